@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Slow, plain models of the algorithms. They share no code with the C."""
