@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154 # the other parts of the rig set the variables
+# Booting the selected target.
+
+# make_initrd MODDIR [FILE...]: $tmp/initrd, from the cached parts and $tmp/overlay.
+make_initrd() {
+	local overlay=$tmp/overlay modules
+
+	[[ -d $1 ]] || die "no directory $1"
+	need "$qemu_package" cpio kmod xz-utils
+	prepare_kernel
+	prepare_root
+	modules=usr/lib/modules/$release
+	mkdir -p "$overlay/work-in" "$overlay/$modules/extra"
+	find "$1/" -maxdepth 1 -name '*.ko' -exec cp -t "$overlay/$modules/extra" {} +
+
+	# The links show depmod the stock modules, which the guest gets from modules.cpio.
+	ln -s usr/lib "$overlay/lib"
+	ln -s "$kernel/$modules"/* "$overlay/$modules"
+	depmod -b "$overlay" "$release"
+	find "$overlay" -type l -delete
+
+	install "$rig/init" "$overlay"
+	(($# == 1)) || cp -rL "${@:2}" "$overlay/work-in"
+	{
+		cat "$root/root.cpio" "$kernel/modules.cpio"
+		(cd "$overlay" && pack .)
+	} >"$tmp/initrd"
+}
+
+# boot TIMEOUT QEMU-ARGUMENT...
+boot() {
+	local disk=${GUEST_DISK:-$tmp/disk} options=("${@:2}")
+
+	[[ -e $disk ]] || truncate -s 512M "$disk"
+	[[ ${GUEST_ICOUNT:-0} == 0 ]] || options+=(-icount "shift=0,sleep=off")
+	[[ ! ${GUEST_SHARE:-} ]] || options+=(
+		-fsdev "local,id=share,security_model=none,path=${GUEST_SHARE//,/,,}"
+		-device "virtio-9p-$bus,fsdev=share,mount_tag=share"
+	)
+	say "booting Linux $release on an emulated ${GUEST_CPU:-$cpu}"
+	# With this much memory, half of an armhf guest's is highmem.
+	timeout --foreground "$1" "$qemu" -M "$machine" -accel "${GUEST_ACCEL:-tcg}" \
+		-cpu "${GUEST_CPU:-$cpu}" -smp "${GUEST_SMP:-1}" -m 1536 \
+		-nodefaults -nic none -display none -no-reboot \
+		-kernel "$kernel/vmlinuz" -initrd "$tmp/initrd" \
+		-append "console=$console loglevel=1 panic=-1 oops=panic ${GUEST_APPEND:-}" \
+		-drive "if=none,id=disk,format=raw,cache=unsafe,file=${disk//,/,,}" \
+		-device "virtio-blk-$bus,drive=disk" "${options[@]}"
+}
+
+# Pass the console on, up to the line with which init reports the script's status.
+hide_shutdown() {
+	sed -un '/@@guest-exit /{s/@@guest-exit .*//;/./p;q};p'
+	cat >/dev/null
+}
+
+# run_script MODDIR SCRIPT [FILE...]
+run_script() {
+	local status
+
+	[[ -f $2 ]] || die "no file $2"
+	install -D "$2" "$tmp/overlay/script"
+	make_initrd "$1" "${@:3}"
+	{ boot "${GUEST_TIMEOUT:-1800}" -serial stdio </dev/null || true; } |
+		tee "$tmp/console" | hide_shutdown
+	status=$(sed -n 's/.*@@guest-exit \([0-9]\+\).*/\1/p' "$tmp/console")
+	[[ $status ]] || die "the guest died or timed out before the script finished"
+	exit "$status"
+}
+
+# run_shell MODDIR [FILE...]
+run_shell() {
+	make_initrd "$@"
+	boot 0 -serial mon:stdio
+}

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154 # the other parts of the rig set the variables
+# Module builds, cached by the hash of all that goes into them.
+
+# copy_sources FROM TO: the files that kbuild can read, and nothing that it wrote.
+copy_sources() (
+	cd "$1" || exit
+	find . \( -name .git -o -path ./build \) -prune -o -type f ! -name '*.mod.c' \
+		\( -name '*.[chS]' -o -name '*.mk' -o -name Kbuild -o -name Makefile \) \
+		-exec cp --parents -t "$2" {} +
+)
+
+# kbuild MAKE-ARGUMENT...: build the copy in $tmp; keep the log and the modules.
+kbuild() {
+	# The settings of a make that called us are not meant for this one.
+	if ! env -u MAKEFLAGS -u MAKELEVEL LC_ALL=C make -j"$(nproc)" -C "$headers" M="$tmp" \
+		ARCH="$kbuild_arch" CROSS_COMPILE="$triplet-" "$@" modules >log 2>&1; then
+		sed "s#$tmp/##g" log
+		exit 1
+	fi
+	sed -i "s#$tmp/##g" log
+	find "$tmp" -name '*.ko' -exec cp -t . {} +
+}
+
+# build_modules SRCDIR OUTDIR [MAKE-ARGUMENT...]
+build_modules() {
+	local build
+
+	[[ -d $1 ]] || die "no directory $1"
+	need make "$compiler_package" libelf1
+	prepare_headers
+	copy_sources "$1" "$tmp"
+	build=$cache/builds/$arch-$kver-$({
+		echo "$release" "${@:3}"
+		"$triplet-$gcc" --version
+		cd "$tmp" && find . -type f -exec sha256sum {} + | sort
+	} | digest)
+	mkdir -p "$cache/builds" "$2"
+	find "$cache/builds" -mindepth 1 -maxdepth 1 -mtime +7 -exec rm -rf {} +
+	trap - ERR # a compiler error is not a fault of the rig
+	once "$build" kbuild "${@:3}"
+	cat "$build/log"
+	cp "$build"/*.ko "$2"
+}

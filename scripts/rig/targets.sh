@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034 # the other parts of the rig read these tables
+# What the rig can build and boot.
+
+ARCHES=(armhf arm64 amd64)
+KERNELS=(6.1 6.12)
+
+# The guests' user space, whatever the host's release is.
+ROOT_SUITES="bookworm bookworm-security"
+ROOT_PACKAGES=(busybox cryptsetup-bin dmsetup e2fsprogs fio kcapi-tools kmod libgcc-s1 strace)
+
+# The stock modules that a guest gets, as patterns below the kernel's module directory.
+STOCK_MODULES=(
+	'crypto/' 'lib/' 'arch/[^/]*/(crypto|lib)/' 'drivers/(dax|md|virtio)/'
+	'drivers/block/(brd|loop|virtio_blk)\.' 'fs/(ext4/|jbd2/|mbcache\.)'
+	'fs/(9p|fscache|netfs)/' 'net/9p/'
+)
+
+# select_target ARCH KVER
+select_target() {
+	arch=$1 kver=$2
+
+	case $arch in
+	armhf)
+		flavour=armmp kbuild_arch=arm triplet=arm-linux-gnueabihf
+		qemu=qemu-system-arm qemu_package=qemu-system-arm
+		machine=virt,highmem=off cpu=cortex-a7 console=ttyAMA0 bus=device
+		;;
+	arm64)
+		flavour=arm64 kbuild_arch=arm64 triplet=aarch64-linux-gnu
+		qemu=qemu-system-aarch64 qemu_package=qemu-system-arm
+		machine=virt cpu=cortex-a53 console=ttyAMA0 bus=device
+		;;
+	amd64)
+		flavour=amd64 kbuild_arch=x86 triplet=x86_64-linux-gnu
+		qemu=qemu-system-x86_64 qemu_package=qemu-system-x86
+		machine=q35 cpu=max console=ttyS0 bus=pci
+		;;
+	*) die "ARCH is one of: ${ARCHES[*]}" ;;
+	esac
+
+	case $kver in
+	6.1) suites=$ROOT_SUITES metapackage=linux-image-$flavour gcc=gcc-12 ;;
+	6.12) suites=$ROOT_SUITES metapackage=linux-image-6.12-$flavour gcc=gcc-12 ;;
+	*) die "KVER is one of: ${KERNELS[*]}" ;;
+	esac
+
+	host_arch=$(dpkg --print-architecture)
+	compiler_package=$gcc
+	[[ $arch == "$host_arch" ]] || compiler_package+=-${triplet/_/-}
+}
