@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The inner loops of Multimix and Xymmer: all that a CPU has to provide.
+ *
+ * Each exists as NAME_generic() in bulk.c and as NAME_simd() in assembly, and
+ * is called through simd_or_generic().  They work on whole 64-byte units,
+ * which are a block of Xymmer's output or a pair of Multimix's blocks, and
+ * know nothing of padding or of the mode.  Data may have any alignment, @dst
+ * is @src or does not overlap it, and a count is at least 1 unless noted.
+ */
+#ifndef LIB_BULK_H
+#define LIB_BULK_H
+
+#include "../arch/mask_order.h"
+#include "../arch/simd.h"
+#include "g512.h"
+
+#define MULTIMIX_BLOCK_SIZE	32
+#define MULTIMIX_PAIR_SIZE	(2 * MULTIMIX_BLOCK_SIZE)
+#define MULTIMIX_MASK_ROUNDS	4
+
+#define XYMMER_BLOCK_SIZE	G512_SIZE
+#define XYMMER_STAGE_BLOCKS	32
+
+/* The two masks that one state of G512 gives, in multimix_mask_slot() order. */
+struct multimix_masks {
+	u32 word[G512_WORDS];
+};
+
+#define DECLARE_BULK(name, ...)			\
+	void name##_generic(__VA_ARGS__);	\
+	asmlinkage void name##_simd(__VA_ARGS__)
+
+/*
+ * @sum = @start + the F-128 terms of @head || @tail under stored masks.  The
+ * input comes in two runs because Mystrium's wide branch has a gap in memory.
+ * @tail_pairs may be 0, and @sum may be @start.
+ */
+DECLARE_BULK(multimix_pairs, struct g512_state *sum,
+	     const struct g512_state *start, const struct multimix_masks *masks,
+	     const u8 *head, size_t head_pairs,
+	     const u8 *tail, size_t tail_pairs);
+
+/*
+ * @sum += the F-128 terms of @src, fused with making their masks.  @masks is
+ * the state that masks the first pair, and advances once for each pair.
+ */
+DECLARE_BULK(multimix_pairs_rolling, struct g512_state *sum,
+	     struct g512_state *masks, const u8 *src, size_t pairs);
+
+/* @dst = @src + @digest and @src - @digest, on eight big-endian 64-bit words */
+DECLARE_BULK(multimix_add, u8 *dst, const u8 *src,
+	     const struct g512_state *digest);
+DECLARE_BULK(multimix_sub, u8 *dst, const u8 *src,
+	     const struct g512_state *digest);
+
+/* @next = FF(@q, 32).  @next may be @q. */
+DECLARE_BULK(xymmer_next_stage, struct g512_state *next,
+	     const struct g512_state *q);
+
+/* @dst = @src ^ (FF(@q, @j) || FF(@q, @j + 1) || ...), with @j + @blocks <= 32 */
+DECLARE_BULK(xymmer_xor_blocks, u8 *dst, const u8 *src, size_t blocks,
+	     const struct g512_state *q, unsigned int j);
+
+/* Put the masks of @state in the order in which they are stored. */
+void multimix_store_masks(struct multimix_masks *masks,
+			  const struct g512_state *state);
+
+/* @sum += the F-128 term of the first block of a pair that has no second. */
+void multimix_lone_block(struct g512_state *sum,
+			 const struct multimix_masks *masks, const u8 *src);
+
+#endif /* LIB_BULK_H */

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Multimix: mask derivation, input encoding and buffering. */
+#include "multimix.h"
+
+#define KEY_ROUNDS		6
+#define MAX_LENGTH_DIGITS	10	/* of a u64, in base 128 */
+
+/* Maskgen(): Algorithm 8 */
+int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
+		    bool simd)
+{
+	struct g512_state *state = &key->later_masks;
+	u8 encoded[G512_SIZE];
+	size_t i;
+
+	if (len < MULTIMIX_MIN_KEY_SIZE || len > MULTIMIX_MAX_KEY_SIZE)
+		return -EINVAL;
+
+	multimix_encode_short(encoded, raw, len);
+	for (i = 0; i < ARRAY_SIZE(state->w); i++)
+		state->w[i] = get_unaligned_be64(&encoded[8 * i]);
+	memzero_explicit(encoded, sizeof(encoded));
+
+	g512_permute(state, KEY_ROUNDS);
+	for (i = 0; i < MULTIMIX_STORED_PAIRS; i++) {
+		multimix_store_masks(&key->masks[i], state);
+		g512_permute(state, MULTIMIX_MASK_ROUNDS);
+	}
+	key->simd = simd;
+	return 0;
+}
+
+void multimix_init(const struct multimix_key *key, struct multimix_state *state)
+{
+	*state = (struct multimix_state){ .later_masks = key->later_masks };
+}
+
+/* Hash @pairs pairs, of which the first is number @index of the input. */
+static void hash_pairs(const struct multimix_key *key,
+		       struct multimix_state *state, u64 index,
+		       const u8 *data, size_t pairs, bool simd)
+{
+	if (pairs && index < MULTIMIX_STORED_PAIRS) {
+		size_t n = min_t(size_t, pairs, MULTIMIX_STORED_PAIRS - index);
+
+		simd_or_generic(simd, multimix_pairs, &state->sum, &state->sum,
+				&key->masks[index], data, n, NULL, 0);
+		data += n * MULTIMIX_PAIR_SIZE;
+		pairs -= n;
+	}
+	if (pairs)
+		simd_or_generic(simd, multimix_pairs_rolling, &state->sum,
+				&state->later_masks, data, pairs);
+}
+
+void multimix_update(const struct multimix_key *key, struct multimix_state *state,
+		     const u8 *data, size_t len, bool simd)
+{
+	size_t held = state->position % MULTIMIX_PAIR_SIZE;
+	u64 index = state->position / MULTIMIX_PAIR_SIZE;
+	size_t rest;
+
+	state->position += len;
+	if (held && held + len >= MULTIMIX_PAIR_SIZE) {
+		size_t n = MULTIMIX_PAIR_SIZE - held;
+
+		memcpy(&state->partial[held], data, n);
+		hash_pairs(key, state, index++, state->partial, 1, simd);
+		data += n;
+		len -= n;
+		held = 0;
+	}
+	hash_pairs(key, state, index, data, len / MULTIMIX_PAIR_SIZE, simd);
+	rest = len % MULTIMIX_PAIR_SIZE;
+	if (rest)
+		memcpy(&state->partial[held], data + len - rest, rest);
+}
+
+/* What ValueLengthEncode() appends: Algorithm 6 */
+void multimix_end_string(const struct multimix_key *key,
+			 struct multimix_state *state, bool simd)
+{
+	u8 suffix[MAX_LENGTH_DIGITS + MULTIMIX_BLOCK_SIZE - 1] = {};
+	u64 len = state->position - state->string_start;
+	size_t first = MAX_LENGTH_DIGITS;
+	u64 end;
+
+	for (; len >= 0x80; len >>= 7)
+		suffix[--first] = 0x80 | (len & 0x7f);
+	suffix[--first] = len;
+
+	end = round_up(state->position + MAX_LENGTH_DIGITS - first,
+		       MULTIMIX_BLOCK_SIZE);
+	multimix_update(key, state, &suffix[first], end - state->position, simd);
+	state->string_start = end;
+}
+
+void multimix_digest(const struct multimix_key *key,
+		     const struct multimix_state *state, struct g512_state *digest)
+{
+	u64 index = state->position / MULTIMIX_PAIR_SIZE;
+	struct multimix_masks masks __uninitialized;
+
+	*digest = state->sum;
+	if (state->position % MULTIMIX_PAIR_SIZE == 0)
+		return;
+
+	if (index < MULTIMIX_STORED_PAIRS) {
+		multimix_lone_block(digest, &key->masks[index], state->partial);
+	} else {
+		multimix_store_masks(&masks, &state->later_masks);
+		multimix_lone_block(digest, &masks, state->partial);
+		memzero_explicit(&masks, sizeof(masks));
+	}
+}
+
+void multimix_length_term(const struct multimix_key *key, size_t start,
+			  size_t len, struct g512_state *term)
+{
+	struct multimix_state state;
+
+	multimix_init(key, &state);
+	state.string_start = start;
+	state.position = start + len;
+	multimix_end_string(key, &state, false);
+	multimix_digest(key, &state, term);
+	memzero_explicit(&state, sizeof(state));
+}

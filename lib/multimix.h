@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Multimix, the keyed hash of a sequence of strings: section 5 of the paper.
+ * Its digest is secret, and is only ever used inside Xymmer and Mystrium.
+ */
+#ifndef LIB_MULTIMIX_H
+#define LIB_MULTIMIX_H
+
+#include "bulk.h"
+
+#define MULTIMIX_MIN_KEY_SIZE	32
+#define MULTIMIX_MAX_KEY_SIZE	63
+
+/* A key stores the masks for the largest disk sector. */
+#define MULTIMIX_STORED_BYTES	4096
+#define MULTIMIX_STORED_PAIRS	(MULTIMIX_STORED_BYTES / MULTIMIX_PAIR_SIZE)
+
+/**
+ * struct multimix_key - an expanded key, which any number of CPUs may share
+ * @masks: the first masks
+ * @later_masks: the state of G512 that gives the masks after those
+ * @simd: whether to use the assembly where the context allows it
+ *
+ * G512 is invertible, so every part of this is as secret as the key.
+ */
+struct multimix_key {
+	struct multimix_masks masks[MULTIMIX_STORED_PAIRS];
+	struct g512_state later_masks;
+	bool simd;
+};
+
+/**
+ * struct multimix_state - a hash in progress; copy it freely, wipe it after use
+ * @sum: the terms of all whole pairs so far
+ * @later_masks: the next masks, once the stored ones have run out
+ * @position: bytes of encoded input so far
+ * @string_start: the position at which the current string began
+ * @partial: the last position % 64 bytes
+ */
+struct multimix_state {
+	struct g512_state sum;
+	struct g512_state later_masks;
+	u64 position;
+	u64 string_start;
+	u8 partial[MULTIMIX_PAIR_SIZE];
+};
+
+/*
+ * Expand a key of 32 to 63 bytes.  @simd may be set only if simd_available().
+ * Any other length gives -EINVAL and leaves @key alone.
+ */
+int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
+		    bool simd);
+
+void multimix_init(const struct multimix_key *key, struct multimix_state *state);
+
+/* Append to the current string. */
+void multimix_update(const struct multimix_key *key, struct multimix_state *state,
+		     const u8 *data, size_t len, bool simd);
+
+/* End the current string, which may be empty, and start the next. */
+void multimix_end_string(const struct multimix_key *key,
+			 struct multimix_state *state, bool simd);
+
+/* The digest so far.  Call it straight after multimix_end_string(). */
+void multimix_digest(const struct multimix_key *key,
+		     const struct multimix_state *state, struct g512_state *digest);
+
+/*
+ * What ending a string of @len bytes that began at position @start adds to a
+ * digest.  Both are multiples of 64, so the term does not depend on the string.
+ * @start + @len is at most MULTIMIX_STORED_BYTES.
+ */
+void multimix_length_term(const struct multimix_key *key, size_t start,
+			  size_t len, struct g512_state *term);
+
+/* ValueLengthEncode() of a string of at most 63 bytes, filled up with zeros. */
+static __always_inline void multimix_encode_short(u8 out[MULTIMIX_PAIR_SIZE],
+						  const u8 *string, size_t len)
+{
+	memcpy(out, string, len);
+	memset(out + len, 0, MULTIMIX_PAIR_SIZE - len);
+	out[len] = len;
+}
+
+#endif /* LIB_MULTIMIX_H */

@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Mystrium: Algorithms 12 and 14.  With the tweak W, four Feistel rounds take
+ * the plaintext T || U || V to the ciphertext X || Y || Z:
+ *
+ *	1.  L      = T + Multimix(U)
+ *	2.  R      = U ^ Xymmer(W; L || V)
+ *	3.  X || Z = (L || V) ^ Xymmer(W; R)
+ *	4.  Y      = R + Multimix(X || Z)
+ *
+ * Decryption runs them from 4 to 1, and subtracts.  In both directions the body
+ * is read twice: once for a wide hash (round 2 or 4), and once to XOR it with
+ * round 3's stream and hash the result (round 4 or 2).
+ *
+ * The rounds are written once, as the work on the head before, between and
+ * after those two passes.  Two drivers supply the passes: a short one for a
+ * contiguous disk sector, and one for any message in any pieces.
+ */
+#include "mystrium.h"
+
+#define BRANCH_SIZE	MYSTRIUM_BRANCH_SIZE
+#define HEAD_SIZE	MYSTRIUM_HEAD_SIZE
+
+static_assert(BRANCH_SIZE == MULTIMIX_PAIR_SIZE);
+static_assert(BRANCH_SIZE == XYMMER_BLOCK_SIZE);
+static_assert(MYSTRIUM_MIN_SECTOR_SIZE << (MYSTRIUM_SECTOR_SIZES - 1) <=
+	      MULTIMIX_STORED_BYTES);
+static_assert(MULTIMIX_STORED_BYTES <= SIMD_MAX_BYTES);
+
+static void set_length_terms(const struct multimix_key *key, size_t len,
+			     struct mystrium_length_terms *terms)
+{
+	multimix_length_term(key, 0, len, &terms->plain);
+	multimix_length_term(key, MULTIMIX_PAIR_SIZE, len, &terms->tweaked);
+}
+
+int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
+		    bool simd)
+{
+	int err = multimix_setkey(&key->multimix, raw, len, simd);
+
+	if (err)
+		return err;
+
+	set_length_terms(&key->multimix, BRANCH_SIZE, &key->narrow);
+	for (int i = 0; i < MYSTRIUM_SECTOR_SIZES; i++)
+		set_length_terms(&key->multimix,
+				 (MYSTRIUM_MIN_SECTOR_SIZE << i) - BRANCH_SIZE,
+				 &key->wide[i]);
+	return 0;
+}
+
+/* The rounds.  @in and @out are the heads of the input and the output. */
+
+static __always_inline u8 *left(struct mystrium_rounds *r)
+{
+	return &r->tweak_and_left[MULTIMIX_PAIR_SIZE];
+}
+
+/* Start Multimix(W; ...). */
+static void hash_tweak(const struct mystrium_key *key, struct multimix_state *hash,
+		       const u8 *tweak, size_t tweak_len, bool simd)
+{
+	multimix_init(&key->multimix, hash);
+	multimix_update(&key->multimix, hash, tweak, tweak_len, simd);
+	multimix_end_string(&key->multimix, hash, simd);
+}
+
+/* digest = Multimix(U) */
+static __always_inline void hash_u(const struct mystrium_key *key,
+				   struct mystrium_rounds *r, const u8 *u, bool simd)
+{
+	simd_or_generic(simd, multimix_pairs, &r->digest, &key->narrow.plain,
+			key->multimix.masks, u, 1, NULL, 0);
+}
+
+/* A short tweak encodes to one block, which puts R astride two pairs. */
+static noinline_for_stack void hash_short_tweak_and_r(const struct mystrium_key *key,
+						      struct mystrium_rounds *r,
+						      size_t tweak_len, bool simd)
+{
+	struct multimix_state hash;
+
+	hash_tweak(key, &hash, r->tweak_and_left, tweak_len, simd);
+	multimix_update(&key->multimix, &hash, r->right, BRANCH_SIZE, simd);
+	multimix_end_string(&key->multimix, &hash, simd);
+	multimix_digest(&key->multimix, &hash, &r->digest);
+	memzero_explicit(&hash, sizeof(hash));
+}
+
+/* digest = Multimix(W; R) */
+static __always_inline void hash_tweak_and_r(const struct mystrium_key *key,
+					     struct mystrium_rounds *r,
+					     size_t tweak_len, bool simd)
+{
+	if (tweak_len < MULTIMIX_BLOCK_SIZE)
+		hash_short_tweak_and_r(key, r, tweak_len, simd);
+	else
+		simd_or_generic(simd, multimix_pairs, &r->digest,
+				&key->narrow.tweaked, key->multimix.masks,
+				r->tweak_and_left, 1, r->right, 1);
+}
+
+/* Start the Xymmer stream that follows from the digest, and XOR a branch with it. */
+static __always_inline void xor_branch(struct mystrium_rounds *r, u8 *dst,
+				       const u8 *src, bool simd)
+{
+	xymmer_stream_init(&r->stream, &r->digest, simd);
+	xymmer_stream_xor_blocks(&r->stream, dst, src, 1, simd);
+}
+
+static __always_inline void rounds_before(const struct mystrium_key *key,
+					  struct mystrium_rounds *r, const u8 *in,
+					  bool enc, bool simd)
+{
+	if (enc) {
+		/* L = T + Multimix(U) */
+		hash_u(key, r, in + BRANCH_SIZE, simd);
+		simd_or_generic(simd, multimix_add, left(r), in, &r->digest);
+	}
+}
+
+/* Takes the first pass's digest, and leaves the stream ready for the second. */
+static __always_inline void rounds_between(const struct mystrium_key *key,
+					   struct mystrium_rounds *r,
+					   u8 *out, const u8 *in, size_t tweak_len,
+					   bool enc, bool simd)
+{
+	/*
+	 * Encryption: R = U ^ Xymmer(W; L || V)
+	 * Decryption: R = Y - Multimix(X || Z)
+	 */
+	if (enc)
+		xor_branch(r, r->right, in + BRANCH_SIZE, simd);
+	else
+		simd_or_generic(simd, multimix_sub, r->right, in + BRANCH_SIZE,
+				&r->digest);
+
+	/*
+	 * Encryption: X = L ^ Xymmer(W; R)
+	 * Decryption: L = X ^ Xymmer(W; R)
+	 */
+	hash_tweak_and_r(key, r, tweak_len, simd);
+	xor_branch(r, enc ? out : left(r), enc ? left(r) : in, simd);
+}
+
+/* Takes the second pass's digest. */
+static __always_inline void rounds_after(const struct mystrium_key *key,
+					 struct mystrium_rounds *r, u8 *out,
+					 bool enc, bool simd)
+{
+	if (enc) {
+		/* Y = R + Multimix(X || Z) */
+		simd_or_generic(simd, multimix_add, out + BRANCH_SIZE, r->right,
+				&r->digest);
+	} else {
+		/* U = R ^ Xymmer(W; L || V), then T = L - Multimix(U) */
+		xor_branch(r, out + BRANCH_SIZE, r->right, simd);
+		hash_u(key, r, out + BRANCH_SIZE, simd);
+		simd_or_generic(simd, multimix_sub, out, left(r), &r->digest);
+	}
+}
+
+/* Any message, in pieces */
+
+/* Start the wide hash: Multimix(W; L || V) if @tweaked, else Multimix(X || Z). */
+static void start_wide_hash(struct mystrium_state *state, bool tweaked, bool simd)
+{
+	const struct mystrium_key *key = state->key;
+	struct mystrium_rounds *r = &state->rounds;
+
+	if (tweaked)
+		hash_tweak(key, &state->hash, r->tweak_and_left, state->tweak_len,
+			   simd);
+	else
+		multimix_init(&key->multimix, &state->hash);
+	multimix_update(&key->multimix, &state->hash,
+			tweaked ? left(r) : state->head, BRANCH_SIZE, simd);
+}
+
+static void end_wide_hash(struct mystrium_state *state, bool simd)
+{
+	multimix_end_string(&state->key->multimix, &state->hash, simd);
+	multimix_digest(&state->key->multimix, &state->hash, &state->rounds.digest);
+}
+
+static void begin(struct mystrium_state *state, bool simd)
+{
+	rounds_before(state->key, &state->rounds, state->head, state->enc, simd);
+	start_wide_hash(state, state->enc, simd);
+}
+
+static void turn(struct mystrium_state *state, bool simd)
+{
+	end_wide_hash(state, simd);
+	rounds_between(state->key, &state->rounds, state->head, state->head,
+		       state->tweak_len, state->enc, simd);
+	start_wide_hash(state, !state->enc, simd);
+}
+
+static void xor_and_hash(struct mystrium_state *state, u8 *dst, const u8 *src,
+			 size_t len, bool simd)
+{
+	xymmer_stream_xor(&state->rounds.stream, dst, src, len, simd);
+	multimix_update(&state->key->multimix, &state->hash, dst, len, simd);
+}
+
+static void finish(struct mystrium_state *state, bool simd)
+{
+	end_wide_hash(state, simd);
+	rounds_after(state->key, &state->rounds, state->head, state->enc, simd);
+}
+
+static bool lengths_are_valid(size_t len, size_t tweak_len)
+{
+	return len >= MYSTRIUM_MIN_SIZE && tweak_len >= MYSTRIUM_MIN_TWEAK_SIZE &&
+	       tweak_len <= MYSTRIUM_MAX_TWEAK_SIZE;
+}
+
+int mystrium_begin(struct mystrium_state *state, const struct mystrium_key *key,
+		   u8 head[MYSTRIUM_HEAD_SIZE], size_t len,
+		   const u8 *tweak, size_t tweak_len, bool enc)
+{
+	if (!lengths_are_valid(len, tweak_len))
+		return -EINVAL;
+
+	state->key = key;
+	state->head = head;
+	state->tweak_len = tweak_len;
+	state->enc = enc;
+	multimix_encode_short(state->rounds.tweak_and_left, tweak, tweak_len);
+	simd_call(key->multimix.simd, begin, state);
+	return 0;
+}
+
+void mystrium_first_pass(struct mystrium_state *state, const u8 *src, size_t len)
+{
+	xymmer_update(&state->key->multimix, &state->hash, src, len);
+}
+
+void mystrium_turn(struct mystrium_state *state)
+{
+	simd_call(state->key->multimix.simd, turn, state);
+}
+
+void mystrium_second_pass(struct mystrium_state *state, u8 *dst, const u8 *src,
+			  size_t len)
+{
+	for (size_t n; len; dst += n, src += n, len -= n) {
+		n = min_t(size_t, len, SIMD_MAX_BYTES);
+		simd_call(state->key->multimix.simd, xor_and_hash, state,
+			  dst, src, n);
+	}
+}
+
+void mystrium_finish(struct mystrium_state *state)
+{
+	simd_call(state->key->multimix.simd, finish, state);
+	memzero_explicit(state, sizeof(*state));
+}
+
+/* A contiguous message */
+
+static noinline_for_stack int crypt_any(const struct mystrium_key *key,
+					u8 *dst, const u8 *src, size_t len,
+					const u8 *tweak, size_t tweak_len, bool enc)
+{
+	struct mystrium_state state __uninitialized;
+	u8 head[HEAD_SIZE] __uninitialized;
+
+	if (!lengths_are_valid(len, tweak_len))
+		return -EINVAL;
+
+	memcpy(head, src, HEAD_SIZE);
+	mystrium_begin(&state, key, head, len, tweak, tweak_len, enc);
+	mystrium_first_pass(&state, src + HEAD_SIZE, len - HEAD_SIZE);
+	mystrium_turn(&state);
+	mystrium_second_pass(&state, dst + HEAD_SIZE, src + HEAD_SIZE,
+			     len - HEAD_SIZE);
+	mystrium_finish(&state);
+	memcpy(dst, head, HEAD_SIZE);
+	memzero_explicit(head, sizeof(head));
+	return 0;
+}
+
+/* A sector's wide hash is one call, since the key has its masks and length term. */
+static __always_inline void hash_sector(const struct mystrium_key *key,
+					struct mystrium_rounds *r, int size_index,
+					const u8 *sector, size_t body_blocks,
+					bool tweaked, bool simd)
+{
+	const struct mystrium_length_terms *terms = &key->wide[size_index];
+
+	simd_or_generic(simd, multimix_pairs, &r->digest,
+			tweaked ? &terms->tweaked : &terms->plain,
+			key->multimix.masks,
+			tweaked ? r->tweak_and_left : sector, tweaked ? 2 : 1,
+			sector + HEAD_SIZE, body_blocks);
+}
+
+static __always_inline void crypt_sector(const struct mystrium_key *key,
+					 u8 *dst, const u8 *src, size_t len,
+					 const u8 *tweak, bool enc, bool simd)
+{
+	int size_index = ilog2(len / MYSTRIUM_MIN_SECTOR_SIZE);
+	size_t body_blocks = (len - HEAD_SIZE) / XYMMER_BLOCK_SIZE;
+	struct mystrium_rounds r __uninitialized;
+
+	multimix_encode_short(r.tweak_and_left, tweak, MYSTRIUM_IV_SIZE);
+	rounds_before(key, &r, src, enc, simd);
+	hash_sector(key, &r, size_index, src, body_blocks, enc, simd);
+	rounds_between(key, &r, dst, src, MYSTRIUM_IV_SIZE, enc, simd);
+	xymmer_stream_xor_blocks(&r.stream, dst + HEAD_SIZE, src + HEAD_SIZE,
+				 body_blocks, simd);
+	hash_sector(key, &r, size_index, dst, body_blocks, !enc, simd);
+	rounds_after(key, &r, dst, enc, simd);
+	memzero_explicit(&r, sizeof(r));
+}
+
+static __always_inline bool is_sector(size_t len, size_t tweak_len)
+{
+	return tweak_len == MYSTRIUM_IV_SIZE && is_power_of_2(len) &&
+	       len >= MYSTRIUM_MIN_SECTOR_SIZE &&
+	       len < MYSTRIUM_MIN_SECTOR_SIZE << MYSTRIUM_SECTOR_SIZES;
+}
+
+static __always_inline int crypt_message(const struct mystrium_key *key,
+					 u8 *dst, const u8 *src, size_t len,
+					 const u8 *tweak, size_t tweak_len, bool enc)
+{
+	if (!is_sector(len, tweak_len))
+		return crypt_any(key, dst, src, len, tweak, tweak_len, enc);
+
+	simd_call(key->multimix.simd, crypt_sector, key, dst, src, len, tweak, enc);
+	return 0;
+}
+
+int mystrium_encrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
+		     size_t len, const u8 *tweak, size_t tweak_len)
+{
+	return crypt_message(key, dst, src, len, tweak, tweak_len, true);
+}
+
+int mystrium_decrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
+		     size_t len, const u8 *tweak, size_t tweak_len)
+{
+	return crypt_message(key, dst, src, len, tweak, tweak_len, false);
+}

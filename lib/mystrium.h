@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Mystrium, a tweakable wide-block cipher: section 8 of the paper, and byte for
+ * byte in Documentation/format.md.  Nothing here allocates or sleeps.
+ */
+#ifndef LIB_MYSTRIUM_H
+#define LIB_MYSTRIUM_H
+
+#include "xymmer.h"
+
+#define MYSTRIUM_MIN_KEY_SIZE	MULTIMIX_MIN_KEY_SIZE
+#define MYSTRIUM_MAX_KEY_SIZE	MULTIMIX_MAX_KEY_SIZE
+#define MYSTRIUM_MIN_TWEAK_SIZE	1
+#define MYSTRIUM_MAX_TWEAK_SIZE	63
+
+/* The tweak of a disk sector.  It is Adiantum's size, so IV modes carry over. */
+#define MYSTRIUM_IV_SIZE	32
+
+/* A message is a head of two branches, T and U, and a body V that is not empty. */
+#define MYSTRIUM_BRANCH_SIZE	64
+#define MYSTRIUM_HEAD_SIZE	(2 * MYSTRIUM_BRANCH_SIZE)
+#define MYSTRIUM_MIN_SIZE	(MYSTRIUM_HEAD_SIZE + 1)
+
+/* dm-crypt's sector sizes: 512, 1024, 2048 and 4096 */
+#define MYSTRIUM_MIN_SECTOR_SIZE	512
+#define MYSTRIUM_SECTOR_SIZES		4
+
+/* multimix_length_term() of one length, for a first string and after a tweak */
+struct mystrium_length_terms {
+	struct g512_state plain;
+	struct g512_state tweaked;
+};
+
+/* An expanded key, which any number of CPUs may share.  Wipe it after use. */
+struct mystrium_key {
+	struct multimix_key multimix;
+	struct mystrium_length_terms narrow;
+	struct mystrium_length_terms wide[MYSTRIUM_SECTOR_SIZES];
+};
+
+/* As multimix_setkey(). */
+int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
+		    bool simd);
+
+/*
+ * Encrypt or decrypt one message.  @dst is @src or does not overlap it.  Gives
+ * -EINVAL, with @dst untouched, if @len or @tweak_len is out of range.
+ */
+int mystrium_encrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
+		     size_t len, const u8 *tweak, size_t tweak_len);
+int mystrium_decrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
+		     size_t len, const u8 *tweak, size_t tweak_len);
+
+/* What the rounds hand on to each other.  Private. */
+struct mystrium_rounds {
+	/* The encoded tweak and then L, adjacent so as to be hashed in one run */
+	u8 tweak_and_left[MULTIMIX_PAIR_SIZE + MYSTRIUM_BRANCH_SIZE];
+	u8 right[MYSTRIUM_BRANCH_SIZE];
+	struct g512_state digest;
+	struct xymmer_stream stream;
+};
+
+/* A message in progress.  Private. */
+struct mystrium_state {
+	struct mystrium_rounds rounds;
+	struct multimix_state hash;
+	const struct mystrium_key *key;
+	u8 *head;
+	u8 tweak_len;
+	bool enc;
+};
+
+/*
+ * A message that is not contiguous takes two passes over its body, each in
+ * pieces of any size:
+ *
+ *	mystrium_begin()
+ *	mystrium_first_pass() for each piece of the input's body
+ *	mystrium_turn()
+ *	mystrium_second_pass() for each piece again, giving the output's body
+ *	mystrium_finish(), which wipes @state
+ *
+ * @head holds the input's first 128 bytes at the start and the output's at the
+ * end; leave it alone in between.  @len is that of the whole message.
+ * mystrium_begin() fails as mystrium_encrypt() does, having changed nothing.
+ */
+int mystrium_begin(struct mystrium_state *state, const struct mystrium_key *key,
+		   u8 head[MYSTRIUM_HEAD_SIZE], size_t len,
+		   const u8 *tweak, size_t tweak_len, bool enc);
+void mystrium_first_pass(struct mystrium_state *state, const u8 *src, size_t len);
+void mystrium_turn(struct mystrium_state *state);
+void mystrium_second_pass(struct mystrium_state *state, u8 *dst, const u8 *src,
+			  size_t len);
+void mystrium_finish(struct mystrium_state *state);
+
+#endif /* LIB_MYSTRIUM_H */

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Xymmer: Algorithm 11, from any offset and in pieces of any size. */
+#include "xymmer.h"
+
+/* XOR with bytes that lie within one block of output. */
+static void xor_part_of_block(struct xymmer_stream *stream, u8 *dst,
+			      const u8 *src, size_t len, bool simd)
+{
+	size_t offset = stream->used % XYMMER_BLOCK_SIZE;
+	u8 block[XYMMER_BLOCK_SIZE] = {};
+
+	xymmer_stream_xor_blocks(stream, block, block, 1, simd);
+	crypto_xor_cpy(dst, src, &block[offset], len);
+	memzero_explicit(block, sizeof(block));
+
+	/* The next call makes this block again, so no keystream is kept. */
+	stream->used -= XYMMER_BLOCK_SIZE - offset - len;
+}
+
+void xymmer_stream_xor(struct xymmer_stream *stream, u8 *dst, const u8 *src,
+		       size_t len, bool simd)
+{
+	while (len) {
+		size_t offset = stream->used % XYMMER_BLOCK_SIZE;
+		size_t n;
+
+		if (offset || len < XYMMER_BLOCK_SIZE) {
+			n = min_t(size_t, len, XYMMER_BLOCK_SIZE - offset);
+			xor_part_of_block(stream, dst, src, n, simd);
+		} else {
+			n = len - len % XYMMER_BLOCK_SIZE;
+			xymmer_stream_xor_blocks(stream, dst, src,
+						 n / XYMMER_BLOCK_SIZE, simd);
+		}
+		dst += n;
+		src += n;
+		len -= n;
+	}
+}
+
+void xymmer_update(const struct multimix_key *key, struct multimix_state *state,
+		   const u8 *data, size_t len)
+{
+	for (size_t n; len; data += n, len -= n) {
+		n = min_t(size_t, len, SIMD_MAX_BYTES);
+		simd_call(key->simd, multimix_update, key, state, data, n);
+	}
+}
+
+void xymmer_end_string(const struct multimix_key *key,
+		       struct multimix_state *state)
+{
+	simd_call(key->simd, multimix_end_string, key, state);
+}
+
+int xymmer_output(const struct multimix_key *key,
+		  const struct multimix_state *state,
+		  struct xymmer_stream *stream, u64 offset)
+{
+	if (!state->position || state->position != state->string_start)
+		return -EINVAL;
+
+	multimix_digest(key, state, &stream->q);
+	for (u64 stage = 0; stage <= offset / XYMMER_STAGE_SIZE; stage++)
+		simd_call(key->simd, xymmer_stream_init, stream, &stream->q);
+	stream->used = offset % XYMMER_STAGE_SIZE;
+	return 0;
+}
+
+void xymmer_xor(const struct multimix_key *key, struct xymmer_stream *stream,
+		u8 *dst, const u8 *src, size_t len)
+{
+	for (size_t n; len; dst += n, src += n, len -= n) {
+		n = min_t(size_t, len, SIMD_MAX_BYTES);
+		simd_call(key->simd, xymmer_stream_xor, stream, dst, src, n);
+	}
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Xymmer, a deck function: it turns a key and a sequence of strings into as
+ * much output as is wanted.  Section 6 of the paper.
+ *
+ * Its key and its input state are Multimix's.  To get Xymmer(M0; M1):
+ *
+ *	multimix_setkey(), multimix_init()
+ *	xymmer_update() for each piece of M0, xymmer_end_string()
+ *	xymmer_update() for each piece of M1, xymmer_end_string()
+ *	xymmer_output(), then xymmer_xor() for each piece of output
+ *
+ * The input state can take further strings afterwards.  The caller wipes both
+ * it and the stream.  Nothing here allocates or sleeps.
+ */
+#ifndef LIB_XYMMER_H
+#define LIB_XYMMER_H
+
+#include "multimix.h"
+
+#define XYMMER_STAGE_SIZE (XYMMER_STAGE_BLOCKS * XYMMER_BLOCK_SIZE)
+
+/**
+ * struct xymmer_stream - a place in the output
+ * @q: the state of the current stage
+ * @used: how many of the stage's bytes are behind us, up to all of them
+ */
+struct xymmer_stream {
+	struct g512_state q;
+	unsigned int used;
+};
+
+/* Append to the current string. */
+void xymmer_update(const struct multimix_key *key, struct multimix_state *state,
+		   const u8 *data, size_t len);
+
+/* End the current string, which may be empty, and start the next. */
+void xymmer_end_string(const struct multimix_key *key,
+		       struct multimix_state *state);
+
+/*
+ * Set @stream to byte @offset of the output, which takes one FF call for every
+ * 2048 bytes skipped.  Gives -EINVAL if no string has been ended, or if bytes
+ * have been appended since.
+ */
+int xymmer_output(const struct multimix_key *key,
+		  const struct multimix_state *state,
+		  struct xymmer_stream *stream, u64 offset);
+
+/* @dst = @src ^ the next @len bytes of output.  @dst may be @src. */
+void xymmer_xor(const struct multimix_key *key, struct xymmer_stream *stream,
+		u8 *dst, const u8 *src, size_t len);
+
+/* The rest is for modes that open their own SIMD sections. */
+
+/* Set @stream to the start of the output that follows from @digest. */
+static __always_inline void xymmer_stream_init(struct xymmer_stream *stream,
+					       const struct g512_state *digest,
+					       bool simd)
+{
+	simd_or_generic(simd, xymmer_next_stage, &stream->q, digest);
+	stream->used = 0;
+}
+
+/* As xymmer_xor(). */
+void xymmer_stream_xor(struct xymmer_stream *stream, u8 *dst, const u8 *src,
+		       size_t len, bool simd);
+
+/* As xymmer_xor(), for one or more whole blocks of a stream at a block's start. */
+static __always_inline void xymmer_stream_xor_blocks(struct xymmer_stream *stream,
+						     u8 *dst, const u8 *src,
+						     size_t blocks, bool simd)
+{
+	unsigned int j = stream->used / XYMMER_BLOCK_SIZE;
+
+	do {
+		size_t n;
+
+		if (j == XYMMER_STAGE_BLOCKS) {
+			simd_or_generic(simd, xymmer_next_stage, &stream->q,
+					&stream->q);
+			j = 0;
+		}
+		n = min_t(size_t, blocks, XYMMER_STAGE_BLOCKS - j);
+		simd_or_generic(simd, xymmer_xor_blocks, dst, src, n,
+				&stream->q, j);
+		dst += n * XYMMER_BLOCK_SIZE;
+		src += n * XYMMER_BLOCK_SIZE;
+		blocks -= n;
+		j += n;
+	} while (blocks);
+	stream->used = j * XYMMER_BLOCK_SIZE;
+}
+
+#endif /* LIB_XYMMER_H */

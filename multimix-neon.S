@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Multimix on ARMv7 NEON, tuned for the in-order Cortex-A7.  For each block,
+ * with the masked words x0..x3 and y0..y3, F-128 adds to the digest z
+ *
+ *	z[i]     += x[i] * y[i]
+ *	z[i + 4] += u[i] * v[i],  u[i] = sum(x) - x[i - 1],  v[i] = sum(y) - y[i]
+ *
+ * lib/bulk.h defines the functions.  Each has its own data layout.
+ */
+#include <linux/linkage.h>
+
+#include "arch/arm/g512-neon.h"
+
+	.text
+
+/*
+ * With stored masks, the two blocks of a pair lie side by side, so the sums u
+ * and v need no shuffle.  With ' for the second block:
+ *
+ *	Wi = (x[i], x'[i], y[i], y'[i])		Zi = (z[i], z'[i])
+ *
+ * Words must be byte-swapped anyway, and vtbl transposes them at no extra cost.
+ * arch/mask_order.h stores the masks in the same order.
+ */
+	_vector		W0,     q0,  d0,  d1
+	_vector		W1,     q1,  d2,  d3
+	_vector		W2,     q2,  d4,  d5
+	_vector		W3,     q3,  d6,  d7
+	_vector		TMP0,   q4,  d8,  d9
+	_vector		TMP1,   q5,  d10, d11
+	_vector		TMP2,   q6,  d12, d13
+	EVEN_WORDS	.req	d14
+	ODD_WORDS	.req	d15
+	_vector		Z0,     q8,  d16, d17
+	_vector		Z1,     q9,  d18, d19
+	_vector		Z2,     q10, d20, d21
+	_vector		Z3,     q11, d22, d23
+	_vector		Z4,     q12, d24, d25
+	_vector		Z5,     q13, d26, d27
+	_vector		Z6,     q14, d28, d29
+	_vector		Z7,     q15, d30, d31
+
+// \raw has the same two words of each block.  Give each word its own register.
+.macro	_transpose	even, odd, raw
+	vtbl.8		\even, {\raw\()_L, \raw\()_H}, EVEN_WORDS
+	vtbl.8		\odd, {\raw\()_L, \raw\()_H}, ODD_WORDS
+.endm
+
+.macro	_load_pair
+.irp raw, TMP0_L, TMP1_L, TMP2_L, W3_L, TMP0_H, TMP1_H, TMP2_H, W3_H
+	vld1.8		{\raw}, [SRC]!
+.endr
+	_transpose	W0_L, W1_L, TMP0
+	_transpose	W0_H, W1_H, TMP2
+	_transpose	W2_H, W3_H, W3
+	_transpose	W2_L, W3_L, TMP1
+.endm
+
+.macro	_add_masks	first, second
+	vld1.32		{TMP0, TMP1}, [MASKS]!
+	vadd.i32	\first, \first, TMP0
+	vadd.i32	\second, \second, TMP1
+.endm
+
+.macro	_f128_pair
+	vadd.i32	TMP0, W0, W1
+	vmlal.u32	Z0, W0_L, W0_H
+	vmlal.u32	Z1, W1_L, W1_H
+	vadd.i32	TMP1, W2, W3
+	vmlal.u32	Z2, W2_L, W2_H
+	vmlal.u32	Z3, W3_L, W3_H
+
+	vadd.i32	W2, W2, TMP0		// u0, v3
+	vadd.i32	W1, W1, TMP1		// u1, v0
+	vadd.i32	W0, W0, TMP1		// u2, v1
+	vadd.i32	W3, W3, TMP0		// u3, v2
+	vmlal.u32	Z4, W2_L, W1_H
+	vmlal.u32	Z5, W1_L, W0_H
+	vmlal.u32	Z6, W0_L, W3_H
+	vmlal.u32	Z7, W3_L, W2_H
+.endm
+
+	.p2align	3
+.Lword_indices:
+	.byte		3, 2, 1, 0, 11, 10, 9, 8
+	.byte		7, 6, 5, 4, 15, 14, 13, 12
+
+// void multimix_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+//			    const struct multimix_masks *masks,
+//			    const u8 *head, size_t head_pairs,
+//			    const u8 *tail, size_t tail_pairs)
+SYM_FUNC_START(multimix_pairs_simd)
+	SUM		.req	r0
+	START		.req	r1
+	PAIRS		.req	r1	// once the start is loaded
+	MASKS		.req	r2
+	SRC		.req	r3
+	LATER_PAIRS	.req	ip
+
+	adr		ip, .Lword_indices
+.irp i, 0, 1, 2, 3, 4, 5, 6, 7
+	vldr		Z\i\()_L, [START, #8 * \i]
+	vmov.i64	Z\i\()_H, #0
+.endr
+	vld1.8		{EVEN_WORDS, ODD_WORDS}, [ip]
+	ldr		PAIRS, [sp]
+	ldr		LATER_PAIRS, [sp, #8]
+
+.Lpair:
+	_load_pair
+	_add_masks	W0, W1
+	_add_masks	W2, W3
+	_f128_pair
+	subs		PAIRS, PAIRS, #1
+	bne		.Lpair
+
+	// Go round once more for the tail.
+	ldr		SRC, [sp, #4]
+	movs		PAIRS, LATER_PAIRS
+	mov		LATER_PAIRS, #0
+	bne		.Lpair
+
+.irp i, 0, 1, 2, 3, 4, 5, 6, 7
+	vadd.i64	Z\i\()_L, Z\i\()_L, Z\i\()_H
+.endr
+.irp i, 0, 1, 2, 3, 4, 5, 6, 7
+	vstr		Z\i\()_L, [SUM, #8 * \i]
+.endr
+	bx		lr
+
+	.unreq		PAIRS
+	.unreq		MASKS
+	.unreq		SRC
+SYM_FUNC_END(multimix_pairs_simd)
+
+/*
+ * Past the stored masks, blocks and digest take G512's layout, backwards rows,
+ * so that the mask state A is added just as it stands.  G512[4] is one serial
+ * chain, and the hashing fills the gaps between its rounds.
+ */
+	_vector		A_0,    q0,  d0,  d1
+	_vector		A_1,    q1,  d2,  d3
+	_vector		A_2,    q2,  d4,  d5
+	_vector		A_3,    q3,  d6,  d7
+	_vector		A_TMP0, q4,  d8,  d9
+	_vector		A_TMP1, q5,  d10, d11
+	_vector		U,      q6,  d12, d13
+	HALF_SUM_X	.req	d14
+	SUM_Y		.req	d15
+	_vector		X0,     q8,  d16, d17
+	_vector		Y0,     q9,  d18, d19
+	_vector		X1,     q10, d20, d21
+	_vector		Y1,     q11, d22, d23
+	_vector		Z10,    q12, d24, d25	// (z[1], z[0])
+	_vector		Z32,    q13, d26, d27
+	_vector		Z54,    q14, d28, d29
+	_vector		Z76,    q15, d30, d31
+
+.macro	_load_block	x, y
+	vld1.8		{A_TMP0, A_TMP1}, [SRC]!
+	vrev64.8	\x\()_H, A_TMP0_L
+	vrev64.8	\x\()_L, A_TMP0_H
+	vrev64.8	\y\()_H, A_TMP1_L
+	vrev64.8	\y\()_L, A_TMP1_H
+.endm
+
+.macro	_multiply_rows	z_first, z_second, x, y
+	vmlal.u32	\z_second, \x\()_L, \y\()_L
+	vmlal.u32	\z_first, \x\()_H, \y\()_H
+.endm
+
+// Add the products of x and y, then set U = u and \y = v.
+.macro	_f128_first_half x, y
+	vadd.i32	SUM_Y, \y\()_L, \y\()_H
+	vadd.i32	HALF_SUM_X, \x\()_L, \x\()_H	// x3 + x1, x2 + x0
+	vext.32		U_L, \x\()_H, \x\()_L, #1	// x0, x3
+	vext.32		U_H, \x\()_L, \x\()_H, #1	// x2, x1
+	vpadd.i32	SUM_Y, SUM_Y, SUM_Y
+	_multiply_rows	Z10, Z32, \x, \y
+	vadd.i32	U_L, U_L, HALF_SUM_X
+	vadd.i32	U_H, U_H, HALF_SUM_X
+	vsub.i32	\y\()_L, SUM_Y, \y\()_L
+	vsub.i32	\y\()_H, SUM_Y, \y\()_H
+.endm
+
+// void multimix_pairs_rolling_simd(struct g512_state *sum,
+//				    struct g512_state *masks,
+//				    const u8 *src, size_t pairs)
+SYM_FUNC_START(multimix_pairs_rolling_simd)
+	MASKS		.req	r1
+	SRC		.req	r2
+	PAIRS		.req	r3
+
+	_move_rows	vldr, SUM, Z10, Z32, Z54, Z76
+	_move_rows	vldr, MASKS, A_0, A_1, A_2, A_3
+.Lrolling_pair:
+	_load_block	X0, Y0
+	_load_block	X1, Y1
+	vadd.i32	X0, X0, A_0
+	vadd.i32	Y0, Y0, A_1
+	vadd.i32	X1, X1, A_2
+	vadd.i32	Y1, Y1, A_3
+
+	  _g512_odd_round A
+	_f128_first_half X0, Y0
+	  _g512_even_round A
+	_multiply_rows	Z54, Z76, U, Y0
+	  _g512_odd_round A
+	_f128_first_half X1, Y1
+	  _g512_even_round A
+	_multiply_rows	Z54, Z76, U, Y1
+
+	subs		PAIRS, PAIRS, #1
+	bne		.Lrolling_pair
+	_move_rows	vstr, MASKS, A_0, A_1, A_2, A_3
+	_move_rows	vstr, SUM, Z10, Z32, Z54, Z76
+	bx		lr
+
+	.unreq		SRC
+SYM_FUNC_END(multimix_pairs_rolling_simd)
+
+/* Adding a digest to a branch works on 64-bit words in their natural order. */
+	DST		.req	r0
+	SRC		.req	r1
+	DIGEST		.req	r2
+
+.macro	_apply_digest	op
+	vld1.8		{W0, W1}, [SRC]!
+	vld1.8		{W2, W3}, [SRC]
+	vld1.64		{Z0, Z1}, [DIGEST]!
+	vld1.64		{Z2, Z3}, [DIGEST]
+.irp i, 0, 1, 2, 3
+	vrev64.8	W\i, W\i
+.endr
+.irp i, 0, 1, 2, 3
+	\op		W\i, W\i, Z\i
+.endr
+.irp i, 0, 1, 2, 3
+	vrev64.8	W\i, W\i
+.endr
+	vst1.8		{W0, W1}, [DST]!
+	vst1.8		{W2, W3}, [DST]
+	bx		lr
+.endm
+
+// void multimix_add_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_add_simd)
+	_apply_digest	vadd.i64
+SYM_FUNC_END(multimix_add_simd)
+
+// void multimix_sub_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_sub_simd)
+	_apply_digest	vsub.i64
+SYM_FUNC_END(multimix_sub_simd)

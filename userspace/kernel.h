@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Stand-ins for the kernel helpers that lib/ uses, on top of the C library. */
+#ifndef USERSPACE_KERNEL_H
+#define USERSPACE_KERNEL_H
+
+#include <assert.h>
+#include <endian.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef uint8_t u8;
+typedef uint32_t u32;
+typedef uint64_t u64;
+
+#ifndef __always_inline
+#define __always_inline inline __attribute__((always_inline))
+#endif
+#define noinline_for_stack __attribute__((noinline))
+#if __has_attribute(uninitialized)
+#define __uninitialized __attribute__((uninitialized))
+#else
+#define __uninitialized
+#endif
+#define asmlinkage
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define round_up(x, step) ((((x) - 1) | ((step) - 1)) + 1)
+#define min_t(type, a, b) ({ type a_ = (a), b_ = (b); a_ < b_ ? a_ : b_; })
+
+static inline bool is_power_of_2(unsigned long x)
+{
+	return x && !(x & (x - 1));
+}
+
+static inline int ilog2(u32 x)
+{
+	return 31 - __builtin_clz(x);
+}
+
+static inline u32 upper_32_bits(u64 x)
+{
+	return x >> 32;
+}
+
+static inline u32 lower_32_bits(u64 x)
+{
+	return x;
+}
+
+static inline u64 mul_u32_u32(u32 a, u32 b)
+{
+	return (u64)a * b;
+}
+
+#define DEFINE_UNALIGNED(order, bits)					\
+static inline u##bits get_unaligned_##order##bits(const void *p)	\
+{									\
+	u##bits x;							\
+									\
+	memcpy(&x, p, sizeof(x));					\
+	return order##bits##toh(x);					\
+}									\
+									\
+static inline void put_unaligned_##order##bits(u##bits x, void *p)	\
+{									\
+	x = hto##order##bits(x);					\
+	memcpy(p, &x, sizeof(x));					\
+}
+
+DEFINE_UNALIGNED(be, 32)
+DEFINE_UNALIGNED(be, 64)
+
+static inline void memzero_explicit(void *p, size_t len)
+{
+	memset(p, 0, len);
+	/* Tell the compiler that the zeros are read. */
+	asm volatile("" : : "r"(p) : "memory");
+}
+
+static inline void crypto_xor_cpy(u8 *dst, const u8 *a, const u8 *b, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		dst[i] = a[i] ^ b[i];
+}
+
+#endif /* USERSPACE_KERNEL_H */
