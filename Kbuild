@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m += mystrium.o mystrium_selftest.o
+
+mystrium-y := mystrium_glue.o lib/bulk.o lib/g512.o lib/multimix.o \
+	      lib/mystrium.o lib/xymmer.o
+mystrium_selftest-y := kernel/selftest.o
+
+# The target kernel's configuration chooses the assembly, never the build host:
+# a 32-bit Raspberry Pi system may well boot a 64-bit kernel.
+simd :=
+ifeq ($(CONFIG_ARM)$(CONFIG_KERNEL_MODE_NEON),yy)
+simd := arm
+endif
+
+mystrium-arm := g512-neon-core.o multimix-neon.o
+mystrium-y += $(if $(simd),$(mystrium-$(simd)))
+
+ccflags-y += -DHAVE_SIMD=$(if $(simd),1,0)

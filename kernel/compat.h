@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What older kernels lack.  Stable kernels take backports, so test for a header
+ * or a macro, never for a version.
+ */
+#ifndef KERNEL_COMPAT_H
+#define KERNEL_COMPAT_H
+
+#include <crypto/skcipher.h>
+
+#if __has_include(<linux/unaligned.h>)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
+
+#ifndef __uninitialized
+#if __has_attribute(uninitialized)
+#define __uninitialized __attribute__((uninitialized))
+#else
+#define __uninitialized
+#endif
+#endif
+
+/* On 6.1, AF_ALG gives no sign that it has cut a message. */
+#ifndef CRYPTO_SKCIPHER_REQ_NOTFINAL
+#define CRYPTO_SKCIPHER_REQ_CONT	0
+#define CRYPTO_SKCIPHER_REQ_NOTFINAL	0
+#endif
+
+#endif /* KERNEL_COMPAT_H */

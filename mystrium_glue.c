@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Mystrium, a tweakable wide-block cipher, as an skcipher whose IV is the tweak.
+ *
+ * It is meant for disk encryption on CPUs without AES instructions, and comes
+ * from "Mystrium: Wide Block Encryption Efficient on Entry-Level Processors" by
+ * Amiri Eliasi, Ghosh and Daemen.  The cipher is in lib/mystrium.c; this file
+ * only walks scatterlists and registers the names.
+ */
+#include <crypto/internal/skcipher.h>
+#include <linux/highmem.h>
+#include <linux/module.h>
+#include <linux/scatterlist.h>
+#include <linux/sizes.h>
+
+#include "kernel/selftest.h"
+#include "lib/mystrium.h"
+#include "testmgr_vectors.h"
+
+/* dm-crypt keeps a key for each volume, on boards with little memory. */
+static_assert(sizeof(struct mystrium_key) <= 6 * SZ_1K);
+
+static int mystrium_setkey_generic(struct crypto_skcipher *tfm, const u8 *key,
+				   unsigned int keylen)
+{
+	return mystrium_setkey(crypto_skcipher_ctx(tfm), key, keylen, false);
+}
+
+static int __maybe_unused mystrium_setkey_simd(struct crypto_skcipher *tfm,
+					       const u8 *key, unsigned int keylen)
+{
+	return mystrium_setkey(crypto_skcipher_ctx(tfm), key, keylen, true);
+}
+
+static bool in_one_page(const struct scatterlist *sg, unsigned int len)
+{
+	return len <= sg->length && len <= PAGE_SIZE &&
+	       sg->offset <= PAGE_SIZE - len;
+}
+
+/* Every request from dm-crypt comes this way. */
+static int crypt_in_one_page(const struct mystrium_key *key,
+			     struct skcipher_request *req, bool enc)
+{
+	u8 *src = kmap_local_page(sg_page(req->src)) + req->src->offset;
+	u8 *dst = kmap_local_page(sg_page(req->dst)) + req->dst->offset;
+	int err;
+
+	if (enc)
+		err = mystrium_encrypt(key, dst, src, req->cryptlen, req->iv,
+				       MYSTRIUM_IV_SIZE);
+	else
+		err = mystrium_decrypt(key, dst, src, req->cryptlen, req->iv,
+				       MYSTRIUM_IV_SIZE);
+	kunmap_local(dst);
+	kunmap_local(src);
+	flush_dcache_page(sg_page(req->dst));
+	return err;
+}
+
+static void start_at_body(struct sg_mapping_iter *miter, struct scatterlist *sg,
+			  int nents, unsigned int direction)
+{
+	sg_miter_start(miter, sg, nents, direction | SG_MITER_ATOMIC);
+	sg_miter_skip(miter, MYSTRIUM_HEAD_SIZE);
+}
+
+static noinline_for_stack void walk_first_pass(struct mystrium_state *state,
+					       struct skcipher_request *req,
+					       int src_nents)
+{
+	size_t left = req->cryptlen - MYSTRIUM_HEAD_SIZE;
+	struct sg_mapping_iter src;
+
+	start_at_body(&src, req->src, src_nents, SG_MITER_FROM_SG);
+	while (left && sg_miter_next(&src)) {
+		size_t n = min(left, src.length);
+
+		mystrium_first_pass(state, src.addr, n);
+		left -= n;
+	}
+	sg_miter_stop(&src);
+}
+
+static noinline_for_stack void walk_second_pass(struct mystrium_state *state,
+						struct skcipher_request *req,
+						int src_nents, int dst_nents)
+{
+	size_t left = req->cryptlen - MYSTRIUM_HEAD_SIZE;
+	struct sg_mapping_iter src, dst;
+
+	start_at_body(&src, req->src, src_nents, SG_MITER_FROM_SG);
+	start_at_body(&dst, req->dst, dst_nents, SG_MITER_TO_SG);
+	while (left && sg_miter_next(&src) && sg_miter_next(&dst)) {
+		size_t n = min3(left, src.length, dst.length);
+
+		mystrium_second_pass(state, dst.addr, src.addr, n);
+		left -= n;
+
+		/* Highmem mappings must be dropped in reverse order. */
+		dst.consumed = n;
+		src.consumed = n;
+		sg_miter_stop(&dst);
+		sg_miter_stop(&src);
+	}
+}
+
+static noinline_for_stack int crypt_scattered(const struct mystrium_key *key,
+					      struct skcipher_request *req, bool enc)
+{
+	int src_nents = sg_nents_for_len(req->src, req->cryptlen);
+	int dst_nents = sg_nents_for_len(req->dst, req->cryptlen);
+	struct mystrium_state state;
+	u8 head[MYSTRIUM_HEAD_SIZE];
+	int err;
+
+	if (src_nents < 0 || dst_nents < 0)
+		return -EINVAL;
+
+	sg_copy_to_buffer(req->src, src_nents, head, sizeof(head));
+	err = mystrium_begin(&state, key, head, req->cryptlen, req->iv,
+			     MYSTRIUM_IV_SIZE, enc);
+	if (!err) {
+		walk_first_pass(&state, req, src_nents);
+		mystrium_turn(&state);
+		walk_second_pass(&state, req, src_nents, dst_nents);
+		mystrium_finish(&state);
+		sg_copy_from_buffer(req->dst, dst_nents, head, sizeof(head));
+	}
+	memzero_explicit(head, sizeof(head));
+	return err;
+}
+
+static int mystrium_crypt(struct skcipher_request *req, bool enc)
+{
+	const struct mystrium_key *key =
+		crypto_skcipher_ctx(crypto_skcipher_reqtfm(req));
+
+	/* An empty request need not have scatterlists, so look at nothing yet. */
+	if (req->cryptlen < MYSTRIUM_MIN_SIZE)
+		return -EINVAL;
+
+	/* The pieces of a cut message would each be a wide block of their own. */
+	if (req->base.flags & (CRYPTO_SKCIPHER_REQ_NOTFINAL | CRYPTO_SKCIPHER_REQ_CONT))
+		return -EMSGSIZE;
+
+	if (in_one_page(req->src, req->cryptlen) &&
+	    in_one_page(req->dst, req->cryptlen))
+		return crypt_in_one_page(key, req, enc);
+	return crypt_scattered(key, req, enc);
+}
+
+static int mystrium_encrypt_request(struct skcipher_request *req)
+{
+	return mystrium_crypt(req, true);
+}
+
+static int mystrium_decrypt_request(struct skcipher_request *req)
+{
+	return mystrium_crypt(req, false);
+}
+
+#define MYSTRIUM_ALG(name, driver_name, priority, setkey_fn) {	\
+	.base.cra_name		= name,				\
+	.base.cra_driver_name	= driver_name,			\
+	.base.cra_priority	= priority,			\
+	.base.cra_blocksize	= 1,				\
+	.base.cra_ctxsize	= sizeof(struct mystrium_key),	\
+	.base.cra_module	= THIS_MODULE,			\
+	.min_keysize		= MYSTRIUM_MIN_KEY_SIZE,	\
+	.max_keysize		= MYSTRIUM_MAX_KEY_SIZE,	\
+	.ivsize			= MYSTRIUM_IV_SIZE,		\
+	.setkey			= setkey_fn,			\
+	.encrypt		= mystrium_encrypt_request,	\
+	.decrypt		= mystrium_decrypt_request,	\
+}
+
+/*
+ * One cipher has three names, because cryptsetup always asks for MODE(CIPHER):
+ * "xymmer-mystrium-plain64" is mystrium(xymmer), and a bare "mystrium" becomes
+ * cbc(mystrium), in which no chaining happens.  LUKS headers hold these names,
+ * so they never change.
+ */
+#define NAMES 3
+
+static struct skcipher_alg algs[] = {
+	MYSTRIUM_ALG("mystrium", "mystrium-generic",
+		     100, mystrium_setkey_generic),
+	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-generic)",
+		     100, mystrium_setkey_generic),
+	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-generic)",
+		     100, mystrium_setkey_generic),
+#if HAVE_SIMD
+	MYSTRIUM_ALG("mystrium", "mystrium-" SIMD_NAME,
+		     300, mystrium_setkey_simd),
+	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-" SIMD_NAME ")",
+		     300, mystrium_setkey_simd),
+	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-" SIMD_NAME ")",
+		     300, mystrium_setkey_simd),
+#endif
+};
+
+static int usable_algs(void)
+{
+	return simd_available() ? ARRAY_SIZE(algs) : NAMES;
+}
+
+static int __init mystrium_module_init(void)
+{
+	return mystrium_selftest_skciphers(algs, usable_algs(), mystrium_tv_template,
+					   ARRAY_SIZE(mystrium_tv_template)) ?:
+	       crypto_register_skciphers(algs, usable_algs());
+}
+
+static void __exit mystrium_module_exit(void)
+{
+	crypto_unregister_skciphers(algs, usable_algs());
+}
+
+module_init(mystrium_module_init);
+module_exit(mystrium_module_exit);
+
+MODULE_DESCRIPTION("Mystrium wide-block cipher");
+MODULE_LICENSE("GPL");
+MODULE_ALIAS_CRYPTO("mystrium");
+MODULE_ALIAS_CRYPTO("mystrium(xymmer)");
+MODULE_ALIAS_CRYPTO("cbc(mystrium)");
+MODULE_ALIAS_CRYPTO("mystrium-generic");
+MODULE_ALIAS_CRYPTO("mystrium(xymmer-generic)");
+MODULE_ALIAS_CRYPTO("cbc(mystrium-generic)");
+#if HAVE_SIMD
+MODULE_ALIAS_CRYPTO("mystrium-" SIMD_NAME);
+MODULE_ALIAS_CRYPTO("mystrium(xymmer-" SIMD_NAME ")");
+MODULE_ALIAS_CRYPTO("cbc(mystrium-" SIMD_NAME ")");
+#endif
