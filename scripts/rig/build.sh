@@ -15,7 +15,7 @@ kbuild() {
 	# The settings of a make that called us are not meant for this one.
 	if ! env -u MAKEFLAGS -u MAKELEVEL LC_ALL=C make -j"$(nproc)" -C "$headers" M="$tmp" \
 		ARCH="$kbuild_arch" CROSS_COMPILE="$triplet-" "$@" modules >log 2>&1; then
-		sed "s#$tmp/##g" log
+		sed "s#$tmp/##g" log >&2
 		exit 1
 	fi
 	sed -i "s#$tmp/##g" log
@@ -41,4 +41,12 @@ build_modules() {
 	once "$build" kbuild "${@:3}"
 	cat "$build/log"
 	cp "$build"/*.ko "$2"
+}
+
+# check_modules SRCDIR: fail on any warning. Kbuild puts KCFLAGS after the kernel's own limit.
+check_modules() {
+	need sparse
+	build_modules "$1" "$tmp/checked" W=1 C=1 KCFLAGS=-Wframe-larger-than=1024 >"$tmp/log"
+	grep -q '^ *CHECK ' "$tmp/log" || die "kbuild did not run sparse"
+	! grep -iE -A3 '(warning|error):' "$tmp/log"
 }

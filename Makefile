@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The commands for people. What kbuild reads is in Kbuild.
+
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
+PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
+
+.PHONY: modules clean demo shell setup lint test test-deep help
+
+modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
+	@test -e "$(KDIR)/Makefile" || { \
+		echo "No kernel headers in $(KDIR)."; \
+		echo "On Debian and Ubuntu: sudo apt install linux-headers-$(KVER)"; \
+		echo "On Fedora: sudo dnf install kernel-devel-$(KVER)"; \
+		exit 1; } >&2
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+clean: ## remove all that was built; downloads stay in the cache
+	rm -rf build Module.symvers modules.order .tmp_*
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' \) -exec rm {} +
+
+demo: ## encrypt a disk on an emulated Cortex-A7
+	@scripts/demo
+
+shell: ## get a prompt in the demo's guest
+	@scripts/demo --shell
+
+setup: ## install what the linters and the tests need
+	@scripts/setup
+
+lint: setup ## run checkpatch, sparse, W=1, shellcheck, ruff and mypy
+	@scripts/lint
+
+test: lint ## run the linters and the tests; PYTEST_ARGS='-k WORD' picks some
+	$(PYTEST)
+
+test-deep: setup ## run the slow tests that `make test` leaves out
+	$(PYTEST) -m deep
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
