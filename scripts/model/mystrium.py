@@ -102,7 +102,7 @@ def xymmer(key: bytes, strings: Sequence[bytes], length: int, offset: int = 0) -
     return bytes(output[offset : offset + length])
 
 
-def _add_digest(key: bytes, data: bytes, string: bytes, sign: int) -> bytes:
+def add_digest(key: bytes, data: bytes, string: bytes, sign: int) -> bytes:
     """Return data + sign * Multimix(string)."""
     pairs = zip(DIGEST.unpack(data), DIGEST.unpack(multimix(key, [string])), strict=True)
     return DIGEST.pack(*(a + sign * b & DIGEST_WORD for a, b in pairs))
@@ -125,18 +125,18 @@ def _split(tweak: bytes, message: bytes) -> tuple[bytes, bytes, bytes]:
 def encrypt(key: bytes, tweak: bytes, plaintext: bytes) -> bytes:
     """Encrypt one wide block."""
     t, u, v = _split(tweak, plaintext)
-    lv = _add_digest(key, t, u, +1) + v
+    lv = add_digest(key, t, u, +1) + v
     r = _xor_stream(key, u, tweak, lv)
     xz = _xor_stream(key, lv, tweak, r)
-    y = _add_digest(key, r, xz, +1)
+    y = add_digest(key, r, xz, +1)
     return xz[:64] + y + xz[64:]
 
 
 def decrypt(key: bytes, tweak: bytes, ciphertext: bytes) -> bytes:
     """Decrypt one wide block."""
     x, y, z = _split(tweak, ciphertext)
-    r = _add_digest(key, y, x + z, -1)
+    r = add_digest(key, y, x + z, -1)
     lv = _xor_stream(key, x + z, tweak, r)
     u = _xor_stream(key, r, tweak, lv)
-    t = _add_digest(key, lv[:64], u, -1)
+    t = add_digest(key, lv[:64], u, -1)
     return t + u + lv[64:]
