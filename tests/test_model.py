@@ -3,9 +3,10 @@
 
 from itertools import islice
 
+import pytest
+
 import gen_vectors
 import known_answers
-import pytest
 from known_answers import LISTS
 from model import mystrium
 

@@ -8,9 +8,10 @@ and out of place, against either guard page, and on each implementation.
 import random
 from functools import cache
 
-import known_answers
 import pytest
 import wrapping
+
+import known_answers
 from model import mystrium
 from model.mystrium import KEY_SIZES, MIN_MESSAGE_SIZE, TWEAK_SIZES
 

@@ -8,9 +8,10 @@ implementation, and checks that an unfinished string gives no output.
 import random
 from functools import cache
 
-import known_answers
 import pytest
 import wrapping
+
+import known_answers
 from known_answers import LISTS
 from model import mystrium
 
