@@ -31,6 +31,8 @@ make_initrd() {
 # boot TIMEOUT QEMU-ARGUMENT...
 boot() {
 	local disk=${GUEST_DISK:-$tmp/disk} options=("${@:2}")
+	# With fixed addresses, QEMU translates a program once and not at every start.
+	local append="console=$console loglevel=1 panic=-1 oops=panic norandmaps"
 
 	[[ -e $disk ]] || truncate -s 512M "$disk"
 	[[ ${GUEST_ICOUNT:-0} == 0 ]] || options+=(-icount "shift=0,sleep=off")
@@ -44,7 +46,7 @@ boot() {
 		-cpu "${GUEST_CPU:-$cpu}" -smp "${GUEST_SMP:-1}" -m 1536 \
 		-nodefaults -nic none -display none -no-reboot \
 		-kernel "$kernel/vmlinuz" -initrd "$tmp/initrd" \
-		-append "console=$console loglevel=1 panic=-1 oops=panic ${GUEST_APPEND:-}" \
+		-append "$append ${GUEST_APPEND:-}" \
 		-drive "if=none,id=disk,format=raw,cache=unsafe,file=${disk//,/,,}" \
 		-device "virtio-blk-$bus,drive=disk" "${options[@]}"
 }

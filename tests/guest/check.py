@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A script for a guest, and what came of it. runner.sh is the other end."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+# A line of `dmesg -r` at the level of a warning or worse.
+WARNING = re.compile(r"^<[0-4]>.*", re.MULTILINE)
+
+HARMLESS_WARNINGS = (
+    "loading out-of-tree module taints kernel",
+    # An emulated CPU stands still whenever the host is busy.
+    "hrtimer: interrupt took",
+    "clocksource",
+    "sched: RT throttling activated",
+)
+
+
+@dataclass
+class Check:
+    script: str
+    files: dict[str, bytes]
+    expected_warnings: tuple[str, ...]
+
+    def __await__(self):
+        return (yield self)
+
+    def write(self, directory):
+        (directory / "in").mkdir(parents=True)
+        (directory / "script").write_text(textwrap.dedent(self.script))
+        for name, data in self.files.items():
+            (directory / "in" / name).write_bytes(data)
+
+
+@dataclass
+class Result:
+    directory: Path
+
+    def _read(self, name):
+        path = self.directory / name
+        return path.read_text(errors="replace") if path.exists() else ""
+
+    @property
+    def status(self):
+        """The script's exit status, or None if the guest never got to its end."""
+        text = self._read("status")
+        return int(text) if text else None
+
+    @property
+    def log(self):
+        return self._read("log")
+
+    @property
+    def dmesg(self):
+        return self._read("dmesg")
+
+    def bytes(self, name):
+        """Return the file that the script wrote as out/NAME."""
+        return (self.directory / "out" / name).read_bytes()
+
+    def text(self, name):
+        return self.bytes(name).decode()
+
+    def warnings(self, expected):
+        """Return the kernel's warnings that match none of the expected patterns."""
+        allowed = re.compile("|".join((*HARMLESS_WARNINGS, *expected)))
+        return [line for line in WARNING.findall(self.dmesg) if not allowed.search(line)]

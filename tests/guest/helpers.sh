@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Functions that every check can use.
+
+# fails COMMAND...: `! COMMAND` would not stop a script under set -e.
+fails() {
+	if "$@"; then
+		echo "should have failed: $*" >&2
+		exit 1
+	fi
+}
+
+# errors COMMAND...: print the command's standard error, and succeed only if it fails.
+# Its standard output goes to out/stdout.
+errors() {
+	local status=0
+
+	{ set +x; } 2>/dev/null
+	{ "$@" >out/stdout; } 2>&1 || status=$?
+	set -x
+	[ $status != 0 ]
+}
+
+# unload: remove all our modules. The newest is listed first, and so before those that it needs.
+unload() {
+	awk '/\(O/ { print $1 }' /proc/modules | xargs -r rmmod
+}
+
+# drivers MODULE: print NAME DRIVER USERS for each algorithm that the module has registered.
+drivers() {
+	awk -v module="$1" '
+		{ field[$1] = $3 }
+		$1 == "refcnt" && field["module"] == module { print field["name"], field["driver"], $3 - 1 }
+	' /proc/crypto
+}
+
+# luks_format ARGUMENT...: cryptsetup luksFormat with ./passphrase and the quickest key derivation.
+luks_format() {
+	printf secret >passphrase
+	cryptsetup luksFormat -q -d passphrase --pbkdf pbkdf2 --pbkdf-force-iterations 1000 "$@"
+}

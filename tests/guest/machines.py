@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The guests, and what a test can ask of one."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from guest.check import Check
+from rig import Target
+
+
+@dataclass(frozen=True)
+class Guest:
+    target: Target
+    implementations: tuple[str, ...]  # those that must register, the preferred one first
+    variant: str = "stock"
+    cpu: str = ""
+    kernel_arguments: str = ""
+    deep: bool = False
+
+    def __str__(self):
+        return f"{self.target}-{self.variant}"
+
+    def run(self, script, files=None, *, expected_warnings=()):
+        """Return a Check. A test awaits one, and gets its Result."""
+        return Check(script, files or {}, expected_warnings)
+
+    def module(self, name):
+        """Return the contents of one of our modules, as built for this guest."""
+        with tempfile.TemporaryDirectory() as directory:
+            self.target.build(directory)
+            return Path(directory, f"{name}.ko").read_bytes()
+
+
+NEON = ("neon", "generic")
+GENERIC = ("generic",)
+
+GUESTS = [
+    Guest(Target("armhf", "6.1"), NEON),
+    Guest(Target("armhf", "6.12"), NEON),
+    Guest(Target("arm64", "6.12"), GENERIC),
+    Guest(Target("amd64", "6.12"), GENERIC),
+    Guest(Target("armhf", "6.1"), GENERIC, "nosimd", cpu="cortex-a7,neon=off"),
+    Guest(Target("armhf", "6.1"), (), "fips", kernel_arguments="fips=1"),
+    Guest(Target("amd64", "6.12"), (), "fips", kernel_arguments="fips=1"),
+]
+
+STOCK = [guest for guest in GUESTS if guest.variant == "stock"]
+LOADABLE = [guest for guest in GUESTS if guest.implementations]
+FIPS = [guest for guest in GUESTS if guest.variant == "fips"]
+
+
+def _case(guest, *values):
+    name = "-".join(map(str, (guest, *values)))
+    return pytest.param(guest, *values, id=name, marks=[pytest.mark.deep] if guest.deep else [])
+
+
+def on(guests):
+    """Run the test in each of these guests."""
+    return pytest.mark.parametrize("guest", [_case(guest) for guest in guests])
+
+
+def on_each_implementation(guests):
+    """Run the test in each of these guests, once for each implementation that it has."""
+    cases = [_case(guest, name) for guest in guests for name in guest.implementations]
+    return pytest.mark.parametrize("guest, implementation", cases)

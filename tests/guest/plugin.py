@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs all the selected tests of a guest in one boot.
+
+A guest test is a coroutine. When the first one is due, every one is run up to its await,
+which yields its Check, and the guests boot in the background. In its own turn, each test
+is then resumed with its Result.
+"""
+
+import inspect
+import os
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from guest.check import Result
+from rig import GUEST, output, run
+
+HERE = Path(__file__).parent
+BOOTS = pytest.StashKey()
+
+
+def boot(guest, directory):
+    """Run the checks in directory/share; return the finished process of scripts/guest."""
+    target, modules, programs = guest.target, directory / "modules", directory / "share/bin"
+    target.build(modules)
+    programs.mkdir()
+    for source in HERE.glob("*.c"):
+        flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-static"]
+        output(target.tool("gcc"), *flags, "-o", programs / source.stem, source)
+    return run(
+        *(GUEST, "run", target.arch, target.kernel, modules),
+        *(HERE / "runner.sh", HERE / "helpers.sh"),
+        GUEST_APPEND=guest.kernel_arguments,
+        GUEST_CPU=guest.cpu,
+        GUEST_SHARE=str(directory / "share"),
+        GUEST_SMP="2",
+    )
+
+
+def guest_of(item):
+    if inspect.iscoroutinefunction(getattr(item, "obj", None)) and hasattr(item, "callspec"):
+        return item.callspec.params.get("guest")
+    return None
+
+
+class Boots:
+    def __init__(self, session):
+        scratch = tempfile.TemporaryDirectory(prefix="mystrium-")
+        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+        session.config.add_cleanup(scratch.cleanup)
+        session.config.add_cleanup(lambda: pool.shutdown(cancel_futures=True))
+
+        self.waiting = {}
+        self.broken = {}
+        directories = {}
+        for number, item in enumerate(filter(guest_of, session.items)):
+            guest = guest_of(item)
+            directory = Path(scratch.name, str(guest))
+            result = Result(directory / f"share/checks/{number:05}")
+            try:
+                coroutine = item.obj(**item.callspec.params)
+                check = coroutine.send(None)
+                check.write(result.directory)
+            except Exception as error:  # to be raised in that test's turn
+                self.broken[item] = error
+                continue
+            self.waiting[item] = coroutine, check, result
+            directories[guest] = directory
+        self.boots = {guest: pool.submit(boot, guest, path) for guest, path in directories.items()}
+
+    def finish(self, item):
+        if item in self.broken:
+            raise self.broken[item]
+        coroutine, check, result = self.waiting.pop(item)
+        process = self.boots[guest_of(item)].result()
+        item.add_report_section("call", "script log", result.log)
+        item.add_report_section("call", "kernel log", result.dmesg)
+        if result.status is None:
+            pytest.fail(f"the guest did not finish this check:\n{process.stdout}", pytrace=False)
+        if result.status:
+            pytest.fail(f"the script exited with {result.status}", pytrace=False)
+        if warnings := result.warnings(check.expected_warnings):
+            pytest.fail("\n".join(["the kernel warned:", *warnings]), pytrace=False)
+        try:
+            coroutine.send(result)
+        except StopIteration:
+            return
+        pytest.fail("a guest test can await only once", pytrace=False)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if not guest_of(pyfuncitem):
+        return None
+    session = pyfuncitem.session
+    if BOOTS not in session.stash:
+        session.stash[BOOTS] = Boots(session)
+    session.stash[BOOTS].finish(pyfuncitem)
+    return True

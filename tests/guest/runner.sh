@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Runs each of /share/checks/* in the guest. check.py is the other end.
+
+TAINT_WARN=512
+SECONDS_PER_CHECK=300
+
+# Undo what a check left.
+restore() {
+	local loop
+
+	if mountpoint -q /mnt; then
+		umount /mnt || return
+	fi
+	set -- /sys/block/dm-*
+	if [ -e "$1" ]; then
+		dmsetup remove_all || return
+	fi
+	for loop in /sys/block/loop*/loop; do
+		loop=${loop%/loop}
+		[ ! -e "$loop/loop" ] || losetup -d "/dev/${loop##*/}" || return
+	done
+}
+
+if [ $(($(cat /proc/sys/kernel/tainted) & TAINT_WARN)) != 0 ]; then
+	dmesg
+	echo "the kernel warned while booting"
+	exit 1
+fi
+dmesg -c >/dev/null
+cp /share/bin/* /usr/bin
+
+for check in /share/checks/*; do
+	cp -r "$check/in" /tmp/check
+	mkdir /tmp/check/out
+	(
+		cd /tmp/check || exit
+		timeout -s KILL $SECONDS_PER_CHECK \
+			sh -euo pipefail -c ". /work-in/helpers.sh; set -x; . $check/script"
+	) >/tmp/log 2>&1
+	status=$?
+	restore >>/tmp/log 2>&1 || status=1
+	cp -r /tmp/check/out /tmp/log "$check"
+	rm -rf /tmp/check
+	dmesg -r -c >"$check/dmesg"
+	echo $status >"$check/status"
+done

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Building the modules, as users and distributions do."""
+
+import re
+
+import pytest
+
+from rig import GUEST, TARGETS, TOP, output, run
+
+each_target = pytest.mark.parametrize("target", TARGETS, ids=str)
+
+
+@each_target
+def test_kbuild_is_silent(target, tmp_path):
+    assert not re.findall(r"(?im)^.*\bwarning:.*", target.build(tmp_path))
+    assert (tmp_path / "mystrium.ko").exists()
+
+
+@each_target
+def test_no_frame_over_1024_bytes_and_no_extra_warning(target):
+    process = run(GUEST, "check", target.arch, target.kernel, TOP)
+    assert process.returncode == 0, process.stdout
+
+
+@pytest.mark.parametrize(
+    "body, complaint",
+    [
+        ("char big[1100]; get_random_bytes(big, sizeof(big)); return big[0];", "frame size"),
+        ("__be32 word = cpu_to_be32(get_random_u32()); return word;", "incorrect type"),
+    ],
+    ids=["frame", "sparse"],
+)
+def test_the_check_catches_a_planted_fault(body, complaint, tmp_path):
+    (tmp_path / "Kbuild").write_text("obj-m := planted.o\n")
+    (tmp_path / "planted.c").write_text(f"""
+        #include <linux/module.h>
+        #include <linux/random.h>
+        static int __init planted(void) {{ {body} }}
+        module_init(planted);
+        MODULE_DESCRIPTION("planted");
+        MODULE_LICENSE("GPL");
+    """)
+    process = run(GUEST, "check", "amd64", "6.12", tmp_path)
+    assert process.returncode == 1
+    assert complaint in process.stdout
+
+
+def test_make_builds_and_cleans(tmp_path):
+    def files():
+        return {path for path in tmp_path.rglob("*") if path.is_file()}
+
+    headers = output(GUEST, "headers", "amd64", "6.12").splitlines()[-1]
+    sources = [path for path in TOP.iterdir() if path.name not in (".git", "build")]
+    output("cp", "-r", *sources, tmp_path)
+    output("make", "clean", cwd=tmp_path)
+    before = files()
+    output("make", f"KDIR={headers}", cwd=tmp_path)
+    assert (tmp_path / "mystrium.ko").exists()
+    output("make", "clean", cwd=tmp_path)
+    assert files() == before
+
+
+def test_make_names_the_missing_headers():
+    process = run("make", "KVER=6.1.0-0-absent", cwd=TOP)
+    assert process.returncode
+    assert "apt install linux-headers-6.1.0-0-absent" in process.stdout
