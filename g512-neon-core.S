@@ -12,6 +12,14 @@
 #include "arch/arm/g512-neon.h"
 
 #define ENC_STEP	251
+#define STAGE_BLOCKS	32
+
+	DST		.req	r0
+	SRC		.req	r1
+	BLOCKS		.req	r2
+	STAGE		.req	r3
+	POWER		.req	r3	// 2^j, once the stage is in registers
+	INDEX		.req	ip	// j
 
 	_vector		A_0,    q0,  d0,  d1
 	_vector		A_1,    q1,  d2,  d3
@@ -104,50 +112,43 @@
 
 	.text
 
-// void xymmer_next_stage_simd(struct g512_state *next, const struct g512_state *q)
-SYM_FUNC_START(xymmer_next_stage_simd)
-	NEXT		.req	r0
-	STAGE		.req	r1
-
-	// Enc(32) is 33 * 251 in row 0, and zero elsewhere.
-	movw		ip, #33 * ENC_STEP
-	vdup.32		A_TMP0, ip
-	_move_rows	vldr, STAGE, T0, T1, T2, T3
-	vadd.i32	T0, T0, A_TMP0
-	_permute	A
-	_feed_forward	A
-	_move_rows	vstr, NEXT, A_0, A_1, A_2, A_3
-	bx		lr
-
-	.unreq		NEXT
-	.unreq		STAGE
-SYM_FUNC_END(xymmer_next_stage_simd)
-
 // void xymmer_xor_blocks_simd(u8 *dst, const u8 *src, size_t blocks,
-//			       const struct g512_state *q, unsigned int j)
+//			       struct g512_state *q, unsigned int j)
 SYM_FUNC_START(xymmer_xor_blocks_simd)
-	DST		.req	r0
-	SRC		.req	r1
-	BLOCKS		.req	r2
-	STAGE		.req	r3
-	POWER		.req	r3	// 2^j, once the stage is loaded
-	INDEX		.req	ip
-
-	// t = q + Enc(j)
 	ldr		INDEX, [sp]
 	_move_rows	vldr, STAGE, T0, T1, T2, T3
+	cmp		INDEX, #STAGE_BLOCKS
+	bne		.Lwithin_stage
+
+	// q = FF(q, 32).  Enc(32) is 33 * 251 in row 0, and zero elsewhere.
+	movw		ip, #(STAGE_BLOCKS + 1) * ENC_STEP
+	vdup.32		A_TMP0, ip
+	vadd.i32	T0, T0, A_TMP0
+	_permute	A
+	vmov.i32	STEP0, #ENC_STEP
+	vmov.i32	STEP1, #1
+.irp row, 2, 3, 0, 1
+	veor		T\row, T\row, A_\row
+.endr
+	_move_rows	vstr, STAGE, T0, T1, T2, T3
+	mov		POWER, #1
+	b		.Lfirst_block
+
+.Lwithin_stage:
+	mov		r3, #ENC_STEP
+	mla		r3, INDEX, r3, r3
+	vdup.32		STEP0, r3
 	mov		POWER, #1
 	lsl		POWER, POWER, INDEX
-	add		INDEX, INDEX, #1
-	vdup.32		STEP0, INDEX
-	vmov.i32	A_TMP0_L, #ENC_STEP
 	vdup.32		STEP1, POWER
-	vmul.i32	STEP0, STEP0, A_TMP0_L
+
+.Lfirst_block:
+	// t = q + Enc(j), where the step holds Enc(j) so far.
 	_add_step	T0, T1
 	vmov.i32	STEP0, #ENC_STEP
 
 	subs		BLOCKS, BLOCKS, #2
-	bmi		.Llast_block
+	bmi		.Lodd_block
 .Ltwo_blocks:
 	_add_step	B_IN0, B_IN1
 	_permute	A, B
@@ -162,9 +163,9 @@ SYM_FUNC_START(xymmer_xor_blocks_simd)
 	subs		BLOCKS, BLOCKS, #2
 	bpl		.Ltwo_blocks
 
+.Lodd_block:
 	tst		BLOCKS, #1
 	beq		.Ldone
-.Llast_block:
 	_permute	A
 	_feed_forward	A
 	_xor_block	A

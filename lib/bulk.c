@@ -5,7 +5,6 @@
  */
 #include "bulk.h"
 
-#define FF_ROUNDS	6
 #define ENC_STEP	251
 
 static __always_inline u32 masked_word(const struct multimix_masks *masks,
@@ -15,27 +14,36 @@ static __always_inline u32 masked_word(const struct multimix_masks *masks,
 	       masks->word[multimix_mask_slot(block, i)];
 }
 
-/* @z += F-128(block + mask), for block 0 or 1 of @pair: Algorithm 13 */
+/*
+ * @z += F-128(block + mask), for block 0 or 1 of @pair: Algorithm 13.
+ *
+ * The order of the steps and the barrier are for speed.  Without the barrier
+ * GCC tries to keep @z in registers across blocks, and spills everything.
+ */
 static __always_inline void f128(u64 z[8], const struct multimix_masks *masks,
 				 const u8 *pair, int block)
 {
 	u32 x0 = masked_word(masks, pair, block, 0);
-	u32 x1 = masked_word(masks, pair, block, 1);
-	u32 x2 = masked_word(masks, pair, block, 2);
-	u32 x3 = masked_word(masks, pair, block, 3);
 	u32 y0 = masked_word(masks, pair, block, 4);
+	u32 x1 = masked_word(masks, pair, block, 1);
 	u32 y1 = masked_word(masks, pair, block, 5);
-	u32 y2 = masked_word(masks, pair, block, 6);
-	u32 y3 = masked_word(masks, pair, block, 7);
+	u32 x2, y2, x3, y3;
 
 	z[0] += mul_u32_u32(x0, y0);
 	z[1] += mul_u32_u32(x1, y1);
+
+	x2 = masked_word(masks, pair, block, 2);
+	y2 = masked_word(masks, pair, block, 6);
+	x3 = masked_word(masks, pair, block, 3);
+	y3 = masked_word(masks, pair, block, 7);
 	z[2] += mul_u32_u32(x2, y2);
 	z[3] += mul_u32_u32(x3, y3);
+
 	z[4] += mul_u32_u32((x0 + x1) + x2, y1 + (y2 + y3));
+	z[7] += mul_u32_u32(x3 + (x0 + x1), (y0 + y1) + y2);
 	z[5] += mul_u32_u32(x1 + (x2 + x3), (y2 + y3) + y0);
 	z[6] += mul_u32_u32((x2 + x3) + x0, y3 + (y0 + y1));
-	z[7] += mul_u32_u32(x3 + (x0 + x1), (y0 + y1) + y2);
+	barrier();
 }
 
 void multimix_lone_block(struct g512_state *sum,
@@ -67,8 +75,12 @@ void multimix_pairs_generic(struct g512_state *sum,
 void multimix_store_masks(struct multimix_masks *masks,
 			  const struct g512_state *state)
 {
-	for (unsigned int i = 0; i < G512_WORDS; i++)
-		masks->word[multimix_mask_slot(i / 8, i % 8)] = g512_word(state, i);
+	for (unsigned int i = 0; i < G512_WORDS; i += 2) {
+		u64 w = state->w[i / 2];
+
+		masks->word[multimix_mask_slot(i / 8, i % 8)] = upper_32_bits(w);
+		masks->word[multimix_mask_slot(i / 8, i % 8 + 1)] = lower_32_bits(w);
+	}
 }
 
 void multimix_pairs_rolling_generic(struct g512_state *sum,
@@ -97,36 +109,58 @@ void multimix_sub_generic(u8 *dst, const u8 *src, const struct g512_state *diges
 		put_unaligned_be64(get_unaligned_be64(src) - digest->w[i], dst);
 }
 
-void xymmer_next_stage_generic(struct g512_state *next, const struct g512_state *q)
+static __always_inline u64 add_to_both_words(u64 pair, u32 x)
 {
-	u8 out[XYMMER_BLOCK_SIZE] = {};
+	return g512_join(upper_32_bits(pair) + x, lower_32_bits(pair) + x);
+}
 
-	xymmer_xor_blocks_generic(out, out, 1, q, XYMMER_STAGE_BLOCKS);
-	for (size_t i = 0; i < ARRAY_SIZE(next->w); i++)
-		next->w[i] = get_unaligned_be64(&out[8 * i]);
-	memzero_explicit(out, sizeof(out));
+/* The two terms of FF(q, j) = t ^ G512[6](t), where t = q + Enc(j): Algorithm 10 */
+struct ff_terms {
+	struct g512_state t;
+	struct g512_state permuted;
+};
+
+/* Enc() is zero in the second half, which the caller has copied from @q. */
+static __always_inline void ff(struct ff_terms *ff, const struct g512_state *q,
+			       unsigned int j)
+{
+	u32 multiple = ENC_STEP * (j + 1);
+	u32 power = 1ULL << j;
+
+	ff->t.w[0] = add_to_both_words(READ_ONCE(q->w[0]), multiple);
+	ff->t.w[1] = add_to_both_words(READ_ONCE(q->w[1]), multiple);
+	ff->t.w[2] = add_to_both_words(READ_ONCE(q->w[2]), power);
+	ff->t.w[3] = add_to_both_words(READ_ONCE(q->w[3]), power);
+	g512_double_round(&ff->permuted, &ff->t);
+	g512_double_round(&ff->permuted, &ff->permuted);
+	g512_double_round(&ff->permuted, &ff->permuted);
+}
+
+static __always_inline u64 ff_pair(const struct ff_terms *ff, int i)
+{
+	return ff->permuted.w[i] ^ READ_ONCE(ff->t.w[i]);
 }
 
 void xymmer_xor_blocks_generic(u8 *dst, const u8 *src, size_t blocks,
-			       const struct g512_state *q, unsigned int j)
+			       struct g512_state *q, unsigned int j)
 {
-	u32 t[G512_WORDS] __uninitialized;
-	u32 w[G512_WORDS] __uninitialized;
-	int i;
+	struct ff_terms terms __uninitialized;
 
-	for (i = 8; i < G512_WORDS; i++)
-		t[i] = g512_word(q, i);
-	for (; blocks; blocks--, j++) {
-		for (i = 0; i < 4; i++) {
-			t[i] = g512_word(q, i) + ENC_STEP * (j + 1);
-			t[i + 4] = g512_word(q, i + 4) + (u32)(1ULL << j);
-		}
-		memcpy(w, t, sizeof(w));
-		for (i = 0; i < FF_ROUNDS; i += 2)
-			g512_double_round(w);
-		for (i = 0; i < G512_WORDS; i++, src += 4, dst += 4)
-			put_unaligned_be32(get_unaligned_be32(src) ^ t[i] ^ w[i], dst);
+	if (j == XYMMER_STAGE_BLOCKS) {
+		terms.t = *q;
+		ff(&terms, q, j);
+		for (int i = 0; i < G512_WORDS / 2; i++)
+			q->w[i] = ff_pair(&terms, i);
+		j = 0;
 	}
-	memzero_explicit(t, sizeof(t));
-	memzero_explicit(w, sizeof(w));
+
+	terms.t = *q;
+	for (; blocks; blocks--, j++) {
+		ff(&terms, q, j);
+#pragma GCC unroll 8
+		for (int i = 0; i < G512_WORDS / 2; i++, src += 8, dst += 8)
+			put_unaligned_be64(get_unaligned_be64(src) ^
+					   ff_pair(&terms, i), dst);
+	}
+	memzero_explicit(&terms, sizeof(terms));
 }

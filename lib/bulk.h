@@ -54,13 +54,13 @@ DECLARE_BULK(multimix_add, u8 *dst, const u8 *src,
 DECLARE_BULK(multimix_sub, u8 *dst, const u8 *src,
 	     const struct g512_state *digest);
 
-/* @next = FF(@q, 32).  @next may be @q. */
-DECLARE_BULK(xymmer_next_stage, struct g512_state *next,
-	     const struct g512_state *q);
-
-/* @dst = @src ^ (FF(@q, @j) || FF(@q, @j + 1) || ...), with @j + @blocks <= 32 */
+/*
+ * @dst = @src ^ (FF(@q, @j) || FF(@q, @j + 1) || ...), within one stage.  A @j of
+ * 32 starts the next stage first: @q becomes FF(@q, 32), and the output begins
+ * at index 0.  @blocks may be 0, to do only that.
+ */
 DECLARE_BULK(xymmer_xor_blocks, u8 *dst, const u8 *src, size_t blocks,
-	     const struct g512_state *q, unsigned int j);
+	     struct g512_state *q, unsigned int j);
 
 /* Put the masks of @state in the order in which they are stored. */
 void multimix_store_masks(struct multimix_masks *masks,

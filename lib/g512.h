@@ -21,37 +21,55 @@ struct g512_state {
 	u64 w[G512_WORDS / 2];
 };
 
-static __always_inline u32 g512_word(const struct g512_state *s, unsigned int i)
+static __always_inline u64 g512_join(u32 high, u32 low)
 {
-	return i % 2 ? lower_32_bits(s->w[i / 2]) : upper_32_bits(s->w[i / 2]);
+	return (u64)high << 32 | low;
 }
 
-/* The words i, i + 1, i + 4 and i + 5 of a round, which mix only together. */
-static __always_inline void g512_half_round(u32 z[8], const u32 q[8], int i)
+/*
+ * x = d + old and z = L(x), for the two pairs of words that mix together.
+ *
+ * READ_ONCE() is for speed: it keeps the older half of the state in memory, so
+ * that the newer half fits the registers of a 32-bit ARM.
+ */
+static __always_inline void g512_mix(u64 *z, const u64 *old, u64 d0, u64 d4)
 {
-	u64 d0 = mul_u32_u32(q[i / 2], q[i / 2 + 4]);
-	u64 d4 = mul_u32_u32(q[i / 2 + 2], q[i / 2 + 6]);
-	u32 x0 = z[i] + upper_32_bits(d0);
-	u32 x1 = z[i + 1] + lower_32_bits(d0);
-	u32 x4 = z[i + 4] + upper_32_bits(d4);
-	u32 x5 = z[i + 5] + lower_32_bits(d4);
+	u64 old0 = READ_ONCE(old[0]);
+	u64 old4 = READ_ONCE(old[2]);
+	u32 x0 = upper_32_bits(old0) + upper_32_bits(d0);
+	u32 x1 = lower_32_bits(old0) + lower_32_bits(d0);
+	u32 x4 = upper_32_bits(old4) + upper_32_bits(d4);
+	u32 x5 = lower_32_bits(old4) + lower_32_bits(d4);
 
-	z[i] = x0 + (x4 + x5);
-	z[i + 1] = x1 + (x4 + x5);
-	z[i + 4] = x4 + (x0 + x1);
-	z[i + 5] = x5 + (x0 + x1);
+	z[0] = g512_join(x0 + (x4 + x5), x1 + (x4 + x5));
+	z[2] = g512_join(x4 + (x0 + x1), x5 + (x0 + x1));
 }
 
-/* G512[2].  Two Feistel rounds leave both halves in place, so nothing moves. */
-static __always_inline void g512_double_round(u32 q[G512_WORDS])
+/*
+ * One round, Algorithm 5, on half-states of four pairs: (@q, @old) becomes
+ * (@z, @q), so callers swap the halves' roles and move nothing.  @z may be @old.
+ */
+static __always_inline void g512_round(u64 *z, const u64 *q, const u64 *old)
 {
-	g512_half_round(&q[8], &q[0], 0);
-	g512_half_round(&q[8], &q[0], 2);
-	g512_half_round(&q[0], &q[8], 0);
-	g512_half_round(&q[0], &q[8], 2);
+	u64 q01 = q[0], q23 = q[1], q45 = q[2], q67 = q[3];
+
+	g512_mix(&z[0], &old[0],
+		 mul_u32_u32(upper_32_bits(q01), upper_32_bits(q45)),
+		 mul_u32_u32(upper_32_bits(q23), upper_32_bits(q67)));
+	g512_mix(&z[1], &old[1],
+		 mul_u32_u32(lower_32_bits(q01), lower_32_bits(q45)),
+		 mul_u32_u32(lower_32_bits(q23), lower_32_bits(q67)));
 }
 
-/* G512[@rounds], for an even number of rounds. */
+/* @out = G512[2](@in), which may be the same state */
+static __always_inline void g512_double_round(struct g512_state *out,
+					      const struct g512_state *in)
+{
+	g512_round(&out->w[4], &in->w[0], &in->w[4]);
+	g512_round(&out->w[0], &out->w[4], &in->w[0]);
+}
+
+/* G512[@rounds], for an even number of rounds */
 void g512_permute(struct g512_state *s, unsigned int rounds);
 
 #endif /* LIB_G512_H */

@@ -57,6 +57,11 @@ static __always_inline u8 *left(struct mystrium_rounds *r)
 	return &r->tweak_and_left[MULTIMIX_PAIR_SIZE];
 }
 
+static __always_inline struct g512_state *digest(struct mystrium_rounds *r)
+{
+	return &r->stream.q;
+}
+
 /* Start Multimix(W; ...). */
 static void hash_tweak(const struct mystrium_key *key, struct multimix_state *hash,
 		       const u8 *tweak, size_t tweak_len, bool simd)
@@ -70,7 +75,7 @@ static void hash_tweak(const struct mystrium_key *key, struct multimix_state *ha
 static __always_inline void hash_u(const struct mystrium_key *key,
 				   struct mystrium_rounds *r, const u8 *u, bool simd)
 {
-	simd_or_generic(simd, multimix_pairs, &r->digest, &key->narrow.plain,
+	simd_or_generic(simd, multimix_pairs, digest(r), &key->narrow.plain,
 			key->multimix.masks, u, 1, NULL, 0);
 }
 
@@ -84,7 +89,7 @@ static noinline_for_stack void hash_short_tweak_and_r(const struct mystrium_key 
 	hash_tweak(key, &hash, r->tweak_and_left, tweak_len, simd);
 	multimix_update(&key->multimix, &hash, r->right, BRANCH_SIZE, simd);
 	multimix_end_string(&key->multimix, &hash, simd);
-	multimix_digest(&key->multimix, &hash, &r->digest);
+	multimix_digest(&key->multimix, &hash, digest(r));
 	memzero_explicit(&hash, sizeof(hash));
 }
 
@@ -96,7 +101,7 @@ static __always_inline void hash_tweak_and_r(const struct mystrium_key *key,
 	if (tweak_len < MULTIMIX_BLOCK_SIZE)
 		hash_short_tweak_and_r(key, r, tweak_len, simd);
 	else
-		simd_or_generic(simd, multimix_pairs, &r->digest,
+		simd_or_generic(simd, multimix_pairs, digest(r),
 				&key->narrow.tweaked, key->multimix.masks,
 				r->tweak_and_left, 1, r->right, 1);
 }
@@ -105,7 +110,7 @@ static __always_inline void hash_tweak_and_r(const struct mystrium_key *key,
 static __always_inline void xor_branch(struct mystrium_rounds *r, u8 *dst,
 				       const u8 *src, bool simd)
 {
-	xymmer_stream_init(&r->stream, &r->digest, simd);
+	xymmer_stream_start(&r->stream);
 	xymmer_stream_xor_blocks(&r->stream, dst, src, 1, simd);
 }
 
@@ -116,7 +121,7 @@ static __always_inline void rounds_before(const struct mystrium_key *key,
 	if (enc) {
 		/* L = T + Multimix(U) */
 		hash_u(key, r, in + BRANCH_SIZE, simd);
-		simd_or_generic(simd, multimix_add, left(r), in, &r->digest);
+		simd_or_generic(simd, multimix_add, left(r), in, digest(r));
 	}
 }
 
@@ -134,7 +139,7 @@ static __always_inline void rounds_between(const struct mystrium_key *key,
 		xor_branch(r, r->right, in + BRANCH_SIZE, simd);
 	else
 		simd_or_generic(simd, multimix_sub, r->right, in + BRANCH_SIZE,
-				&r->digest);
+				digest(r));
 
 	/*
 	 * Encryption: X = L ^ Xymmer(W; R)
@@ -152,12 +157,12 @@ static __always_inline void rounds_after(const struct mystrium_key *key,
 	if (enc) {
 		/* Y = R + Multimix(X || Z) */
 		simd_or_generic(simd, multimix_add, out + BRANCH_SIZE, r->right,
-				&r->digest);
+				digest(r));
 	} else {
 		/* U = R ^ Xymmer(W; L || V), then T = L - Multimix(U) */
 		xor_branch(r, out + BRANCH_SIZE, r->right, simd);
 		hash_u(key, r, out + BRANCH_SIZE, simd);
-		simd_or_generic(simd, multimix_sub, out, left(r), &r->digest);
+		simd_or_generic(simd, multimix_sub, out, left(r), digest(r));
 	}
 }
 
@@ -181,7 +186,7 @@ static void start_wide_hash(struct mystrium_state *state, bool tweaked, bool sim
 static void end_wide_hash(struct mystrium_state *state, bool simd)
 {
 	multimix_end_string(&state->key->multimix, &state->hash, simd);
-	multimix_digest(&state->key->multimix, &state->hash, &state->rounds.digest);
+	multimix_digest(&state->key->multimix, &state->hash, digest(&state->rounds));
 }
 
 static void begin(struct mystrium_state *state, bool simd)
@@ -291,7 +296,7 @@ static __always_inline void hash_sector(const struct mystrium_key *key,
 {
 	const struct mystrium_length_terms *terms = &key->wide[size_index];
 
-	simd_or_generic(simd, multimix_pairs, &r->digest,
+	simd_or_generic(simd, multimix_pairs, digest(r),
 			tweaked ? &terms->tweaked : &terms->plain,
 			key->multimix.masks,
 			tweaked ? r->tweak_and_left : sector, tweaked ? 2 : 1,

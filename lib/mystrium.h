@@ -56,7 +56,7 @@ struct mystrium_rounds {
 	/* The encoded tweak and then L, adjacent so as to be hashed in one run */
 	u8 tweak_and_left[MULTIMIX_PAIR_SIZE + MYSTRIUM_BRANCH_SIZE];
 	u8 right[MYSTRIUM_BRANCH_SIZE];
-	struct g512_state digest;
+	/* Every digest goes to stream.q, where Xymmer's output can start from it. */
 	struct xymmer_stream stream;
 };
 

@@ -53,6 +53,12 @@ void xymmer_end_string(const struct multimix_key *key,
 	simd_call(key->simd, multimix_end_string, key, state);
 }
 
+static void next_stage(struct xymmer_stream *stream, bool simd)
+{
+	simd_or_generic(simd, xymmer_xor_blocks, NULL, NULL, 0, &stream->q,
+			XYMMER_STAGE_BLOCKS);
+}
+
 int xymmer_output(const struct multimix_key *key,
 		  const struct multimix_state *state,
 		  struct xymmer_stream *stream, u64 offset)
@@ -61,9 +67,12 @@ int xymmer_output(const struct multimix_key *key,
 		return -EINVAL;
 
 	multimix_digest(key, state, &stream->q);
-	for (u64 stage = 0; stage <= offset / XYMMER_STAGE_SIZE; stage++)
-		simd_call(key->simd, xymmer_stream_init, stream, &stream->q);
-	stream->used = offset % XYMMER_STAGE_SIZE;
+	xymmer_stream_start(stream);
+	while (offset) {
+		simd_call(key->simd, next_stage, stream);
+		stream->used = min_t(u64, offset, XYMMER_STAGE_SIZE);
+		offset -= stream->used;
+	}
 	return 0;
 }
 

@@ -53,13 +53,11 @@ void xymmer_xor(const struct multimix_key *key, struct xymmer_stream *stream,
 
 /* The rest is for modes that open their own SIMD sections. */
 
-/* Set @stream to the start of the output that follows from @digest. */
-static __always_inline void xymmer_stream_init(struct xymmer_stream *stream,
-					       const struct g512_state *digest,
-					       bool simd)
+/* Start the output that follows from the Multimix digest in @stream->q. */
+static inline void xymmer_stream_start(struct xymmer_stream *stream)
 {
-	simd_or_generic(simd, xymmer_next_stage, &stream->q, digest);
-	stream->used = 0;
+	/* The digest is a stage without output, so it counts as used up. */
+	stream->used = XYMMER_STAGE_SIZE;
 }
 
 /* As xymmer_xor(). */
@@ -74,20 +72,15 @@ static __always_inline void xymmer_stream_xor_blocks(struct xymmer_stream *strea
 	unsigned int j = stream->used / XYMMER_BLOCK_SIZE;
 
 	do {
-		size_t n;
+		unsigned int first = j % XYMMER_STAGE_BLOCKS;
+		size_t n = min_t(size_t, blocks, XYMMER_STAGE_BLOCKS - first);
 
-		if (j == XYMMER_STAGE_BLOCKS) {
-			simd_or_generic(simd, xymmer_next_stage, &stream->q,
-					&stream->q);
-			j = 0;
-		}
-		n = min_t(size_t, blocks, XYMMER_STAGE_BLOCKS - j);
 		simd_or_generic(simd, xymmer_xor_blocks, dst, src, n,
 				&stream->q, j);
 		dst += n * XYMMER_BLOCK_SIZE;
 		src += n * XYMMER_BLOCK_SIZE;
 		blocks -= n;
-		j += n;
+		j = first + n;
 	} while (blocks);
 	stream->used = j * XYMMER_BLOCK_SIZE;
 }

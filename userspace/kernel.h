@@ -26,6 +26,9 @@ typedef uint64_t u64;
 #endif
 #define asmlinkage
 
+#define barrier() asm volatile("" : : : "memory")
+#define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define round_up(x, step) ((((x) - 1) | ((step) - 1)) + 1)
 #define min_t(type, a, b) ({ type a_ = (a), b_ = (b); a_ < b_ ? a_ : b_; })
