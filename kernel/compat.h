@@ -2,6 +2,8 @@
 /*
  * What older kernels lack.  Stable kernels take backports, so test for a header
  * or a macro, never for a version.
+ *
+ * checkpatch-ignore: SPACING
  */
 #ifndef KERNEL_COMPAT_H
 #define KERNEL_COMPAT_H

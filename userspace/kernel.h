@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Stand-ins for the kernel helpers that lib/ uses, on top of the C library. */
+/*
+ * Stand-ins for the kernel helpers that lib/ uses, on top of the C library.
+ *
+ * checkpatch-ignore: COMPLEX_MACRO,PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE
+ */
 #ifndef USERSPACE_KERNEL_H
 #define USERSPACE_KERNEL_H
 

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The kernel's assembly annotations, for building the .S files in user space. */
+/*
+ * The kernel's assembly annotations, for building the .S files in user space.
+ *
+ * checkpatch-ignore: MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING
+ */
 #ifndef USERSPACE_LINKAGE_H
 #define USERSPACE_LINKAGE_H
 
