@@ -9,7 +9,7 @@ SECONDS_PER_CHECK=300
 restore() {
 	local loop
 
-	if mountpoint -q /mnt; then
+	if grep -q ' /mnt ' /proc/mounts; then
 		umount /mnt || return
 	fi
 	set -- /sys/block/dm-*

@@ -93,14 +93,13 @@ async def test_a_corrupted_vector_fails_the_load(guest, vector):
 
 @on(FIPS)
 async def test_fips_mode_refuses_the_load(guest):
-    complaint = "mystrium.*FIPS"
     result = await guest.run(
         """
         grep -x 1 /proc/sys/crypto/fips_enabled
         fails modprobe mystrium
         cp /proc/crypto out
         """,
-        expected_warnings=[complaint],
+        expected_warnings=["mystrium_selftest: "],
     )
-    assert re.search(complaint, result.dmesg)
+    assert re.search("mystrium.*FIPS", result.dmesg)
     assert "mystrium" not in result.text("crypto")
