@@ -17,3 +17,4 @@ mystrium-arm := g512-neon-core.o multimix-neon.o
 mystrium-y += $(if $(simd),$(mystrium-$(simd)))
 
 ccflags-y += -DHAVE_SIMD=$(if $(simd),1,0)
+ccflags-y += $(if $(wildcard $(srctree)/include/linux/unaligned.h),,-DHAVE_ASM_UNALIGNED_H)

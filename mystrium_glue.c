@@ -42,8 +42,11 @@ static bool in_one_page(const struct scatterlist *sg, unsigned int len)
 static int crypt_in_one_page(const struct mystrium_key *key,
 			     struct skcipher_request *req, bool enc)
 {
-	u8 *src = kmap_local_page(sg_page(req->src)) + req->src->offset;
-	u8 *dst = kmap_local_page(sg_page(req->dst)) + req->dst->offset;
+	bool same_page = sg_page(req->src) == sg_page(req->dst);
+	u8 *src_page = kmap_local_page(sg_page(req->src));
+	u8 *dst_page = same_page ? src_page : kmap_local_page(sg_page(req->dst));
+	const u8 *src = src_page + req->src->offset;
+	u8 *dst = dst_page + req->dst->offset;
 	int err;
 
 	if (enc)
@@ -52,8 +55,9 @@ static int crypt_in_one_page(const struct mystrium_key *key,
 	else
 		err = mystrium_decrypt(key, dst, src, req->cryptlen, req->iv,
 				       MYSTRIUM_IV_SIZE);
-	kunmap_local(dst);
-	kunmap_local(src);
+	if (!same_page)
+		kunmap_local(dst_page);
+	kunmap_local(src_page);
 	flush_dcache_page(sg_page(req->dst));
 	return err;
 }
@@ -183,13 +187,8 @@ static int mystrium_decrypt_request(struct skcipher_request *req)
  */
 #define NAMES 3
 
+/* SIMD first, or a volume opened during the load could bind to the slow driver. */
 static struct skcipher_alg algs[] = {
-	MYSTRIUM_ALG("mystrium", "mystrium-generic",
-		     100, mystrium_setkey_generic),
-	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-generic)",
-		     100, mystrium_setkey_generic),
-	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-generic)",
-		     100, mystrium_setkey_generic),
 #if HAVE_SIMD
 	MYSTRIUM_ALG("mystrium", "mystrium-" SIMD_NAME,
 		     300, mystrium_setkey_simd),
@@ -198,23 +197,31 @@ static struct skcipher_alg algs[] = {
 	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-" SIMD_NAME ")",
 		     300, mystrium_setkey_simd),
 #endif
+	MYSTRIUM_ALG("mystrium", "mystrium-generic",
+		     100, mystrium_setkey_generic),
+	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-generic)",
+		     100, mystrium_setkey_generic),
+	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-generic)",
+		     100, mystrium_setkey_generic),
 };
 
-static int usable_algs(void)
-{
-	return simd_available() ? ARRAY_SIZE(algs) : NAMES;
-}
+static struct skcipher_alg *usable_algs __ro_after_init;
+static int usable_count __ro_after_init;
 
 static int __init mystrium_module_init(void)
 {
-	return mystrium_selftest_skciphers(algs, usable_algs(), mystrium_tv_template,
+	usable_count = simd_available() ? ARRAY_SIZE(algs) : NAMES;
+	usable_algs = &algs[ARRAY_SIZE(algs) - usable_count];
+
+	return mystrium_selftest_skciphers(usable_algs, usable_count,
+					   mystrium_tv_template,
 					   ARRAY_SIZE(mystrium_tv_template)) ?:
-	       crypto_register_skciphers(algs, usable_algs());
+	       crypto_register_skciphers(usable_algs, usable_count);
 }
 
 static void __exit mystrium_module_exit(void)
 {
-	crypto_unregister_skciphers(algs, usable_algs());
+	crypto_unregister_skciphers(usable_algs, usable_count);
 }
 
 module_init(mystrium_module_init);

@@ -2,15 +2,14 @@
 /*
  * What older kernels lack.  Stable kernels take backports, so test for a header
  * or a macro, never for a version.
- *
- * checkpatch-ignore: SPACING
  */
 #ifndef KERNEL_COMPAT_H
 #define KERNEL_COMPAT_H
 
 #include <crypto/skcipher.h>
 
-#if __has_include(<linux/unaligned.h>)
+/* Kbuild looks for the header, since sparse lacks __has_include(). */
+#ifndef HAVE_ASM_UNALIGNED_H
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>

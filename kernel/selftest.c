@@ -3,9 +3,10 @@
  * The self-test runner that our modules share.
  *
  * testmgr knows none of our names, and reports "passed" for an algorithm that
- * it does not know.  So each driver is tested here first, through the crypto
- * API, as a short-lived copy marked CRYPTO_ALG_INTERNAL.  Neither dm-crypt nor
- * AF_ALG can bind to such a copy, so no data ever meets an untested driver.
+ * it does not know.  So each driver is tested here before it is registered, and
+ * no data ever meets an untested one.  Until then the crypto API cannot allocate
+ * a transform for it, so the runner lays one out itself and calls the driver's
+ * own entry points.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -19,119 +20,96 @@
 
 #define MAX_IV_SIZE	32
 
-/* Turn a copy of an algorithm into its internal twin. */
-static int make_internal(struct crypto_alg *twin, const struct crypto_alg *alg)
+/* In FIPS mode, registering from an unsigned module would panic the kernel. */
+static int check_not_fips(const struct crypto_alg *alg)
 {
-	/* In FIPS mode, registering from an unsigned module panics the kernel. */
-	if (fips_enabled) {
-		pr_err("%s: not approved for FIPS mode\n", alg->cra_driver_name);
-		return -EPERM;
-	}
-	if (snprintf(twin->cra_name, CRYPTO_MAX_ALG_NAME, "__%s",
-		     alg->cra_driver_name) >= CRYPTO_MAX_ALG_NAME)
-		return -ENAMETOOLONG;
-	strscpy(twin->cra_driver_name, twin->cra_name, CRYPTO_MAX_ALG_NAME);
-	twin->cra_flags |= CRYPTO_ALG_INTERNAL;
-	return 0;
+	if (!fips_enabled)
+		return 0;
+	pr_err("%s: not approved for FIPS mode\n", alg->cra_driver_name);
+	return -EPERM;
 }
 
-/* Run one vector in place, whole or cut in two so as to need a walk. */
+static int report(const struct crypto_alg *alg, int vector, int err)
+{
+	if (err == -ELIBBAD)
+		pr_err("%s: wrong result for test vector %d\n",
+		       alg->cra_driver_name, vector);
+	else if (err)
+		pr_err("%s: error %pe for test vector %d\n",
+		       alg->cra_driver_name, ERR_PTR(err), vector);
+	return err;
+}
+
+/* Run one vector, either whole and out of place, or cut in two and in place. */
 static int crypt_and_compare(struct skcipher_request *req,
 			     const struct cipher_testvec *vec, bool enc, bool cut)
 {
-	unsigned int iv_size = crypto_skcipher_ivsize(crypto_skcipher_reqtfm(req));
-	unsigned int first = cut ? vec->len - vec->len / 3 : vec->len;
+	struct skcipher_alg *alg = crypto_skcipher_alg(crypto_skcipher_reqtfm(req));
+	u8 *src = kmemdup(enc ? vec->ptext : vec->ctext, vec->len, GFP_KERNEL);
+	u8 *dst = cut ? src : kzalloc(vec->len, GFP_KERNEL);
+	unsigned int first = vec->len - vec->len / 3;
 	struct scatterlist sg[2];
 	u8 iv[MAX_IV_SIZE];
-	u8 *buf;
-	int err;
+	int err = -ENOMEM;
 
-	if (iv_size > sizeof(iv))
-		return -EINVAL;
-	buf = kmemdup(enc ? vec->ptext : vec->ctext, vec->len, GFP_KERNEL);
-	if (!buf)
-		return -ENOMEM;
+	if (!src || !dst)
+		goto out;
 
-	memcpy(iv, vec->iv, iv_size);
-	sg_init_table(sg, first < vec->len ? 2 : 1);
-	sg_set_buf(&sg[0], buf, first);
-	if (first < vec->len)
-		sg_set_buf(&sg[1], buf + first, vec->len - first);
-	skcipher_request_set_crypt(req, sg, sg, vec->len, iv);
-
-	err = enc ? crypto_skcipher_encrypt(req) : crypto_skcipher_decrypt(req);
-	if (!err && memcmp(buf, enc ? vec->ctext : vec->ptext, vec->len))
-		err = -ELIBBAD;
-	kfree(buf);
-	return err;
-}
-
-static int run_cipher_vector(struct crypto_skcipher *tfm,
-			     const struct cipher_testvec *vec)
-{
-	struct skcipher_request *req = skcipher_request_alloc(tfm, GFP_KERNEL);
-	int err;
-
-	if (!req)
-		return -ENOMEM;
-	skcipher_request_set_callback(req, 0, NULL, NULL);
-
-	err = crypto_skcipher_setkey(tfm, (const u8 *)vec->key, vec->klen) ?:
-	      crypt_and_compare(req, vec, true, false) ?:
-	      crypt_and_compare(req, vec, true, true) ?:
-	      crypt_and_compare(req, vec, false, false) ?:
-	      crypt_and_compare(req, vec, false, true);
-	skcipher_request_free(req);
-	return err;
-}
-
-static int test_skcipher(const struct skcipher_alg *alg,
-			 const struct cipher_testvec *vecs, int nvecs)
-{
-	struct skcipher_alg *twin = kmemdup(alg, sizeof(*alg), GFP_KERNEL);
-	struct crypto_skcipher *tfm;
-	int err;
-
-	if (!twin)
-		return -ENOMEM;
-	err = make_internal(&twin->base, &alg->base) ?:
-	      crypto_register_skcipher(twin);
-	if (err)
-		goto out_free;
-
-	tfm = crypto_alloc_skcipher(twin->base.cra_name, CRYPTO_ALG_INTERNAL,
-				    CRYPTO_ALG_INTERNAL);
-	err = PTR_ERR_OR_ZERO(tfm);
-	if (err)
-		goto out_unregister;
-
-	for (int i = 0; i < nvecs && !err; i++) {
-		err = run_cipher_vector(tfm, &vecs[i]);
-		if (err == -ELIBBAD)
-			pr_err("%s: wrong result for test vector %d\n",
-			       alg->base.cra_driver_name, i);
+	if (cut) {
+		sg_init_table(sg, 2);
+		sg_set_buf(&sg[0], src, first);
+		sg_set_buf(&sg[1], src + first, vec->len - first);
+	} else {
+		sg_init_one(&sg[0], src, vec->len);
+		sg_init_one(&sg[1], dst, vec->len);
 	}
-	crypto_free_skcipher(tfm);
-out_unregister:
-	crypto_unregister_skcipher(twin);
-out_free:
-	kfree(twin);
+	memcpy(iv, vec->iv, min_t(size_t, alg->ivsize, sizeof(iv)));
+	skcipher_request_set_crypt(req, &sg[0], &sg[!cut], vec->len, iv);
+
+	err = enc ? alg->encrypt(req) : alg->decrypt(req);
+	if (!err && memcmp(dst, enc ? vec->ctext : vec->ptext, vec->len))
+		err = -ELIBBAD;
+out:
+	if (!cut)
+		kfree(dst);
+	kfree(src);
 	return err;
 }
 
-int mystrium_selftest_skciphers(const struct skcipher_alg *algs, int nalgs,
+static int run_cipher_vector(struct skcipher_alg *alg, const struct cipher_testvec *vec)
+{
+	struct crypto_skcipher *tfm;
+	struct skcipher_request *req;
+	int err = -ENOMEM;
+
+	tfm = kzalloc(sizeof(*tfm) + alg->base.cra_ctxsize, GFP_KERNEL);
+	if (!tfm)
+		return err;
+	tfm->base.__crt_alg = &alg->base;
+
+	req = skcipher_request_alloc(tfm, GFP_KERNEL);
+	if (req) {
+		skcipher_request_set_callback(req, 0, NULL, NULL);
+		err = alg->setkey(tfm, (const u8 *)vec->key, vec->klen) ?:
+		      crypt_and_compare(req, vec, true, false) ?:
+		      crypt_and_compare(req, vec, true, true) ?:
+		      crypt_and_compare(req, vec, false, false) ?:
+		      crypt_and_compare(req, vec, false, true);
+	}
+	skcipher_request_free(req);
+	kfree(tfm);
+	return err;
+}
+
+int mystrium_selftest_skciphers(struct skcipher_alg *algs, int nalgs,
 				const struct cipher_testvec *vecs, int nvecs)
 {
-	for (int i = 0; i < nalgs; i++) {
-		int err = test_skcipher(&algs[i], vecs, nvecs);
+	int err = check_not_fips(&algs->base);
 
-		if (err) {
-			pr_err("%s: self-test not passed (%pe), refusing to load\n",
-			       algs[i].base.cra_driver_name, ERR_PTR(err));
-			return err;
-		}
-	}
-	return 0;
+	for (struct skcipher_alg *alg = algs; alg < algs + nalgs; alg++)
+		for (int i = 0; i < nvecs && !err; i++)
+			err = report(&alg->base, i, run_cipher_vector(alg, &vecs[i]));
+	return err;
 }
 EXPORT_SYMBOL_GPL(mystrium_selftest_skciphers);
 

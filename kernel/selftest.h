@@ -12,7 +12,7 @@
  * for any error: -ELIBBAD for a wrong answer, as in the crypto core,
  * and -EPERM in FIPS mode.
  */
-int mystrium_selftest_skciphers(const struct skcipher_alg *algs, int nalgs,
+int mystrium_selftest_skciphers(struct skcipher_alg *algs, int nalgs,
 				const struct cipher_testvec *vecs, int nvecs);
 
 #endif /* KERNEL_SELFTEST_H */

@@ -11,6 +11,7 @@
 #include <linux/kernel.h>
 #include <linux/linkage.h>
 #include <linux/log2.h>
+#include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 #include <linux/types.h>

@@ -6,7 +6,8 @@
  * is called through simd_or_generic().  They work on whole 64-byte units,
  * which are a block of Xymmer's output or a pair of Multimix's blocks, and
  * know nothing of padding or of the mode.  Data may have any alignment, @dst
- * is @src or does not overlap it, and a count is at least 1 unless noted.
+ * is @src (perhaps mapped twice) or does not overlap it, and a count is at least
+ * 1 unless noted.
  */
 #ifndef LIB_BULK_H
 #define LIB_BULK_H

@@ -15,10 +15,13 @@ static inline bool simd_available(void)
 	return elf_hwcap & HWCAP_NEON;
 }
 
-/* Not in softirq on 6.1, and not with interrupts off on later kernels. */
+/*
+ * Not in softirq on 6.1.  On 6.12 a section ends by enabling softirqs, which
+ * needs interrupts on, but that kernel does not check.
+ */
 static inline bool simd_usable(void)
 {
-	return crypto_simd_usable();
+	return crypto_simd_usable() && !irqs_disabled();
 }
 
 static inline void simd_begin(void)
