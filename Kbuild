@@ -11,9 +11,12 @@ mystrium_selftest-y := kernel/selftest.o
 simd :=
 ifeq ($(CONFIG_ARM)$(CONFIG_KERNEL_MODE_NEON),yy)
 simd := arm
+else ifeq ($(CONFIG_X86)$(CONFIG_64BIT),yy)
+simd := x86
 endif
 
 mystrium-arm := g512-neon-core.o multimix-neon.o
+mystrium-x86 := arch/x86/g512-avx2-core.o arch/x86/multimix-avx2.o
 mystrium-y += $(if $(simd),$(mystrium-$(simd)))
 
 ccflags-y += -DHAVE_SIMD=$(if $(simd),1,0)

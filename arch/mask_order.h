@@ -13,6 +13,9 @@ static inline unsigned int multimix_mask_slot(unsigned int block,
 #ifdef __arm__
 	/* x0 x0' y0 y0'  x1 x1' y1 y1' ..., where ' marks block 1 */
 	return 4 * (word % 4) + 2 * (word / 4) + block;
+#elif defined(__x86_64__)
+	/* x0 x1 x2 x3  x0' x1' x2' x3'  y1 y2 y3 y0  y1' y2' y3' y0' */
+	return 4 * block + (word < 4 ? word : 8 + (word + 3) % 4);
 #else
 	return 8 * block + word;
 #endif

@@ -34,6 +34,22 @@ void simd_end(void)
 	asm volatile("vldmia %0, {d8-d15}" : : "r"(saved) : "memory");
 }
 
+#elif HAVE_SIMD && defined(__x86_64__)
+
+bool simd_available(void)
+{
+	return __builtin_cpu_supports("avx2");
+}
+
+void simd_begin(void)
+{
+}
+
+void simd_end(void)
+{
+	asm volatile("vzeroupper");
+}
+
 #else
 
 bool simd_available(void)

@@ -35,14 +35,16 @@ class Guest:
 
 
 NEON = ("neon", "generic")
+AVX2 = ("avx2", "generic")
 GENERIC = ("generic",)
 
 GUESTS = [
     Guest(Target("armhf", "6.1"), NEON),
     Guest(Target("armhf", "6.12"), NEON),
     Guest(Target("arm64", "6.12"), GENERIC),
-    Guest(Target("amd64", "6.12"), GENERIC),
+    Guest(Target("amd64", "6.12"), AVX2),
     Guest(Target("armhf", "6.1"), GENERIC, "nosimd", cpu="cortex-a7,neon=off"),
+    Guest(Target("amd64", "6.1"), GENERIC, "nosimd", cpu="SandyBridge"),  # AVX, but no AVX2
     Guest(Target("armhf", "6.1"), (), "fips", kernel_arguments="fips=1"),
     Guest(Target("amd64", "6.12"), (), "fips", kernel_arguments="fips=1"),
 ]

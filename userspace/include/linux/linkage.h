@@ -9,6 +9,7 @@
 
 #define SYM_FUNC_START(name)	.globl name; .p2align 4; name:
 #define SYM_FUNC_END(name)	.type name, %function; .size name, . - name
+#define RET			ret
 
 #ifdef __arm__
 	.syntax	unified

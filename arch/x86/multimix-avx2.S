@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Multimix with AVX2.  For each block, with the masked words x0..x3 and y0..y3,
+ * F-128 adds to the digest z
+ *
+ *	z[i]     += x[i] * y[i]
+ *	z[i + 4] += u[i] * v[i],  u[i] = x[i] + x[i + 1] + x[i + 2]
+ *				  v[i] = y[i + 1] + y[i + 2] + y[i + 3]
+ *
+ * The two blocks of a pair take one 128-bit lane each, as
+ *
+ *	X = (x0, x1, x2, x3)		Y = (y1, y2, y3, y0)
+ *
+ * With Y turned by one word, u and v are the same sum, and the shuffles that
+ * make it also bring every factor of z[0..3] to a word that vpmuludq reads.
+ * arch/mask_order.h stores the masks in this order.  lib/bulk.h defines the
+ * functions.
+ */
+#include <linux/linkage.h>
+
+#include "g512-avx2.h"
+
+	_vector		X, 0
+	_vector		Y, 1
+	_vector		X_1, 2		// X turned by one word
+	_vector		Z20, 3		// (z[2], z[0])
+	_vector		Z13, 4
+	_vector		Z46, 5
+	_vector		Z57, 6
+	_vector		X_ORDER, 7
+	_vector		Y_ORDER, 8
+	_vector		TMP0, 9
+	_vector		TMP1, 10
+	_vector		TMP2, 11
+
+	.section	.rodata
+	.p2align	4
+.Lx_order:
+	.byte		3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12
+.Ly_order:
+	.byte		7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12, 3, 2, 1, 0
+.Lbswap64:
+	.byte		7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8
+
+.macro	_start_digest
+	vbroadcasti128	.Lx_order(%rip), X_ORDER
+	vbroadcasti128	.Ly_order(%rip), Y_ORDER
+.irp z, Z20, Z13, Z46, Z57
+	vpxor		\z, \z, \z
+.endr
+.endm
+
+.macro	_load_pair
+	vmovdqu		0(SRC), X_L
+	vmovdqu		16(SRC), Y_L
+	vinserti128	$1, 32(SRC), X, X
+	vinserti128	$1, 48(SRC), Y, Y
+	vpshufb		X_ORDER, X, X
+	vpshufb		Y_ORDER, Y, Y
+	add		$64, SRC
+.endm
+
+.macro	_multiply_add	z, a, b, product
+	vpmuludq	\a, \b, \product
+	vpaddq		\product, \z, \z
+.endm
+
+.macro	_f128_pair
+	vpshufd		$LANES(1, 2, 3, 0), X, X_1	// x1, x3 in the even words
+	vpshufd		$LANES(2, 3, 0, 1), X, TMP0	// x2, x0
+	vpshufd		$LANES(1, 2, 3, 0), Y, TMP1	// y2, y0
+	_multiply_add	Z13, X_1, Y, TMP2
+	_multiply_add	Z20, TMP0, TMP1, TMP2
+
+	vpshufd		$LANES(2, 3, 0, 1), Y, TMP2
+	vpaddd		X_1, X, X
+	vpaddd		TMP1, Y, Y
+	vpaddd		TMP0, X, X			// u
+	vpaddd		TMP2, Y, Y			// v
+	_multiply_add	Z46, X, Y, TMP2
+	vpsrlq		$32, X, X
+	vpsrlq		$32, Y, Y
+	_multiply_add	Z57, X, Y, TMP2
+.endm
+
+// Four words of SUM = those of \start + both lanes of (z0, z2) and (z1, z3)
+.macro	_store_half	offset, start, even, odd
+	vpunpcklqdq	\odd, \even, TMP0
+	vpunpckhqdq	\odd, \even, TMP1
+	vinserti128	$1, TMP1_L, TMP0, TMP2
+	vperm2i128	$0x31, TMP1, TMP0, TMP0
+	vpaddq		\offset(\start), TMP2, TMP2
+	vpaddq		TMP2, TMP0, TMP0
+	vmovdqu		TMP0, \offset(SUM)
+.endm
+
+.macro	_store_digest	start
+	vpshufd		$LANES(2, 3, 0, 1), Z20, Z20
+	_store_half	0, \start, Z20, Z13
+	_store_half	32, \start, Z46, Z57
+.endm
+
+	.text
+
+// void multimix_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+//			    const struct multimix_masks *masks,
+//			    const u8 *head, size_t head_pairs,
+//			    const u8 *tail, size_t tail_pairs)
+SYM_FUNC_START(multimix_pairs_simd)
+	.set		SUM, %rdi
+	.set		START, %rsi
+	.set		MASKS, %rdx
+	.set		SRC, %rcx
+	.set		PAIRS, %r8
+	.set		TAIL, %r9
+	.set		LATER_PAIRS, %rax
+
+	mov		8(%rsp), LATER_PAIRS
+	_start_digest
+.Lpair:
+	_load_pair
+	vpaddd		0(MASKS), X, X
+	vpaddd		32(MASKS), Y, Y
+	add		$64, MASKS
+	_f128_pair
+	dec		PAIRS
+	jnz		.Lpair
+
+	// Go round once more for the tail.
+	mov		TAIL, SRC
+	xchg		LATER_PAIRS, PAIRS
+	test		PAIRS, PAIRS
+	jnz		.Lpair
+
+	_store_digest	START
+	RET
+SYM_FUNC_END(multimix_pairs_simd)
+
+/*
+ * Past the stored masks, G512[4] is one serial chain whose latency sets the
+ * speed.  The chain is shorter in the integer unit, where nothing needs a
+ * shuffle, so that makes the masks while AVX2 hashes.  The newer half of the
+ * state is in Q0..Q7, and both halves are in memory after every round.
+ */
+.macro	_word		name, quad, long
+	.set		\name, \long
+	.set		\name\()_64, \quad
+.endm
+
+	_word		Q0, %r8, %r8d
+	_word		Q1, %r9, %r9d
+	_word		Q2, %r10, %r10d
+	_word		Q3, %r11, %r11d
+	_word		Q4, %r12, %r12d
+	_word		Q5, %r13, %r13d
+	_word		Q6, %r14, %r14d
+	_word		Q7, %r15, %r15d
+
+// Word \i of a half of the struct g512_state
+#define WORD(half, i)	(32 * (half) + 4 * ((i) ^ 1))(MASKS)
+
+.macro	_move_words	store, half
+.irp i, 0, 1, 2, 3, 4, 5, 6, 7
+.if \store
+	mov		Q\i, WORD(\half, \i)
+.else
+	mov		WORD(\half, \i), Q\i
+.endif
+.endr
+.endm
+
+.macro	_scalar_multiply d, a, b
+	mov		\a\()_64, \d\()_64
+	imul		\b\()_64, \d\()_64
+.endm
+
+.macro	_scalar_high	high, product
+	mov		\product\()_64, \high\()_64
+	shr		$32, \high\()_64
+.endm
+
+.macro	_scalar_mix	x0, x1, x4, x5
+	lea		(\x0\()_64, \x1\()_64), %eax
+	lea		(\x4\()_64, \x5\()_64), %ebx
+	add		%ebx, \x0
+	add		%ebx, \x1
+	add		%eax, \x4
+	add		%eax, \x5
+.endm
+
+// One round, with the older half of the state in half \old of memory
+.macro	_scalar_round	old
+	imul		Q3_64, Q7_64
+	_scalar_multiply Q3, Q1, Q5
+	_scalar_multiply Q5, Q2, Q6
+	_scalar_multiply Q1, Q0, Q4
+	_scalar_high	Q6, Q7
+	_scalar_high	Q2, Q3
+	_scalar_high	Q4, Q5
+	_scalar_high	Q0, Q1
+.irp i, 7, 3, 5, 1, 6, 2, 4, 0
+	add		WORD(\old, \i), Q\i
+.endr
+	_scalar_mix	Q2, Q3, Q6, Q7
+	_scalar_mix	Q0, Q1, Q4, Q5
+	_move_words	1, \old
+.endm
+
+// Add a row of each half of the mask state to \x, in the order \lanes.
+.macro	_add_rows	x, row, lanes
+	vmovdqu		16 * \row(MASKS), TMP0_L
+	vinserti128	$1, 32 + 16 * \row(MASKS), TMP0, TMP0
+	vpshufd		$\lanes, TMP0, TMP0
+	vpaddd		TMP0, \x, \x
+.endm
+
+	.set		.Lx_lanes, LANES(1, 0, 3, 2)
+	.set		.Ly_lanes, LANES(0, 3, 2, 1)
+
+// void multimix_pairs_rolling_simd(struct g512_state *sum,
+//				    struct g512_state *masks,
+//				    const u8 *src, size_t pairs)
+SYM_FUNC_START(multimix_pairs_rolling_simd)
+	.set		MASKS, %rsi
+	.set		SRC, %rdx
+	.set		PAIRS, %rcx
+
+.irp saved, %rbx, %r12, %r13, %r14, %r15
+	push		\saved
+.endr
+	_move_words	0, 0
+	_start_digest
+.Lrolling_pair:
+	_load_pair
+	_add_rows	X, 0, .Lx_lanes
+	_add_rows	Y, 1, .Ly_lanes
+.rept 2
+	_scalar_round	1
+	_scalar_round	0
+.endr
+	_f128_pair
+	dec		PAIRS
+	jnz		.Lrolling_pair
+
+	_store_digest	SUM
+.irp saved, %r15, %r14, %r13, %r12, %rbx
+	pop		\saved
+.endr
+	RET
+SYM_FUNC_END(multimix_pairs_rolling_simd)
+
+/* Adding a digest to a branch works on 64-bit words in their natural order. */
+	.set		DST, %rdi
+	.set		SRC, %rsi
+	.set		DIGEST, %rdx
+
+.macro	_apply_digest	op
+	vbroadcasti128	.Lbswap64(%rip), TMP1
+.irp offset, 0, 32
+	vmovdqu		\offset(SRC), TMP0
+	vpshufb		TMP1, TMP0, TMP0
+	\op		\offset(DIGEST), TMP0, TMP0
+	vpshufb		TMP1, TMP0, TMP0
+	vmovdqu		TMP0, \offset(DST)
+.endr
+	RET
+.endm
+
+// void multimix_add_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_add_simd)
+	_apply_digest	vpaddq
+SYM_FUNC_END(multimix_add_simd)
+
+// void multimix_sub_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_sub_simd)
+	_apply_digest	vpsubq
+SYM_FUNC_END(multimix_sub_simd)
