@@ -10,7 +10,7 @@
  * A pair of blocks called A owns the rows A_0..A_3.  All pairs share the scratch
  * registers TMP0..TMP2, and the CPU's renaming lets them overlap.
  *
- * checkpatch reads this as C.  checkpatch-ignore: LINE_SPACING
+ * checkpatch reads this as C.  checkpatch-ignore: LINE_SPACING,SPACING
  */
 #ifndef ARCH_X86_G512_AVX2_H
 #define ARCH_X86_G512_AVX2_H
