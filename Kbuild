@@ -11,11 +11,14 @@ mystrium_selftest-y := kernel/selftest.o
 simd :=
 ifeq ($(CONFIG_ARM)$(CONFIG_KERNEL_MODE_NEON),yy)
 simd := arm
+else ifeq ($(CONFIG_ARM64)$(CONFIG_KERNEL_MODE_NEON),yy)
+simd := arm64
 else ifeq ($(CONFIG_X86)$(CONFIG_64BIT),yy)
 simd := x86
 endif
 
 mystrium-arm := g512-neon-core.o multimix-neon.o
+mystrium-arm64 := arch/arm64/g512-neon-core.o arch/arm64/multimix-neon.o
 mystrium-x86 := arch/x86/g512-avx2-core.o arch/x86/multimix-avx2.o
 mystrium-y += $(if $(simd),$(mystrium-$(simd)))
 

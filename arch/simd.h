@@ -22,6 +22,8 @@
 #include "none.h"
 #elif defined(CONFIG_ARM)
 #include "arm/simd.h"
+#elif defined(CONFIG_ARM64)
+#include "arm64/simd.h"
 #elif defined(CONFIG_X86)
 #include "x86/simd.h"
 #endif

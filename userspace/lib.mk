@@ -15,6 +15,7 @@ CFLAGS ?= -O2 -g
 
 cpu := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 assembly-arm := $(wildcard $(top)/*-neon*.S)
+assembly-aarch64 := $(wildcard $(top)/arch/arm64/*.S)
 assembly-x86_64 := $(wildcard $(top)/arch/x86/*.S)
 SIMD ?= $(if $(assembly-$(cpu)),1,0)
 

@@ -34,6 +34,27 @@ void simd_end(void)
 	asm volatile("vldmia %0, {d8-d15}" : : "r"(saved) : "memory");
 }
 
+#elif HAVE_SIMD && defined(__aarch64__)
+
+static __thread u64 saved[8];
+
+bool simd_available(void)
+{
+	return getauxval(AT_HWCAP) & HWCAP_ASIMD;
+}
+
+void simd_begin(void)
+{
+	asm volatile("st1 {v8.1d-v11.1d}, [%0]" : : "r"(&saved[0]) : "memory");
+	asm volatile("st1 {v12.1d-v15.1d}, [%0]" : : "r"(&saved[4]) : "memory");
+}
+
+void simd_end(void)
+{
+	asm volatile("ld1 {v8.1d-v11.1d}, [%0]" : : "r"(&saved[0]) : "memory");
+	asm volatile("ld1 {v12.1d-v15.1d}, [%0]" : : "r"(&saved[4]) : "memory");
+}
+
 #elif HAVE_SIMD && defined(__x86_64__)
 
 bool simd_available(void)

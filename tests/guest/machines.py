@@ -41,8 +41,10 @@ GENERIC = ("generic",)
 GUESTS = [
     Guest(Target("armhf", "6.1"), NEON),
     Guest(Target("armhf", "6.12"), NEON),
-    Guest(Target("arm64", "6.12"), GENERIC),
+    Guest(Target("arm64", "6.12"), NEON),
     Guest(Target("amd64", "6.12"), AVX2),
+    # With SVE in use. QEMU's default for pointer authentication is very slow.
+    Guest(Target("arm64", "6.1"), NEON, "max", cpu="max,pauth-impdef=on"),
     Guest(Target("armhf", "6.1"), GENERIC, "nosimd", cpu="cortex-a7,neon=off"),
     Guest(Target("amd64", "6.1"), GENERIC, "nosimd", cpu="SandyBridge"),  # AVX, but no AVX2
     Guest(Target("armhf", "6.1"), (), "fips", kernel_arguments="fips=1"),

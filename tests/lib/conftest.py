@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 TIMEOUT_SECONDS = 600
 
 # A build for one of these fails unless its assembly is there and runs.
-CPUS_WITH_SIMD = {"arm", "x86_64"}
+CPUS_WITH_SIMD = {"aarch64", "arm", "x86_64"}
 
 
 @dataclass(frozen=True)
