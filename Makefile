@@ -4,8 +4,9 @@
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
+BENCH = PYTHONPATH=scripts python3 -m bench
 
-.PHONY: modules clean demo shell setup lint test test-deep help
+.PHONY: modules clean demo shell setup lint test test-deep bench-a7 bench help
 
 modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 	@test -e "$(KDIR)/Makefile" || { \
@@ -37,6 +38,9 @@ test: lint ## run the linters and the tests; PYTEST_ARGS='-k WORD' picks some
 
 test-deep: setup ## run the slow tests that `make test` leaves out
 	$(PYTEST) -m deep
+
+bench-a7: ## estimate Cortex-A7 cycles per byte; BENCH_ARGS='mystrium-neon 4096' picks rows
+	@$(BENCH) a7 $(BENCH_ARGS)
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Cortex-A7 cycles per byte, estimated by scripts/a7-cycles."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from . import program
+from .figures import DIRECTIONS, LONG_MESSAGES, SECTORS, Case, cases, select
+from .host import TOP, BenchError, output
+
+KEY_SIZE = 32
+# Operations of every driver that has "encrypt". The bytes of the first are the key's.
+SETKEY = "setkey"
+WITH_SETKEY = "setkey+encrypt"
+
+CIPHERS = ("mystrium-neon", "mystrium-generic", "adiantum-neon")
+CASES = [
+    *cases(CIPHERS, DIRECTIONS, SECTORS),
+    *cases(CIPHERS, [SETKEY], [KEY_SIZE]),
+    *cases(["mystrium-neon"], [WITH_SETKEY], SECTORS),
+    *cases(["mystrium-neon"], DIRECTIONS, LONG_MESSAGES),
+]
+
+
+def parse_cycles(report: str) -> int:
+    found = re.findall(r"^\w+: calls=1 .*\bcycles=(\d+)", report, re.MULTILINE)
+    if len(found) != 1:
+        raise BenchError(f"a7-cycles did not report exactly one call: {report!r}")
+    return int(found[0])
+
+
+def cycles(harness: program.Program, case: Case, profile: bool) -> int:
+    def trace(function: str, traced: Case) -> int:
+        options = ["--function", function, *["--profile"] * profile]
+        command = ["--", str(harness.path), "once", *traced.words]
+        report = output(TOP / "scripts/a7-cycles", *options, *command)
+        if profile:
+            print(case, report, file=sys.stderr)
+        return parse_cycles(report)
+
+    if case.operation == SETKEY:
+        return trace("traced_setkey", Case(case.driver, "encrypt", min(SECTORS)))
+    if case.operation == WITH_SETKEY:
+        encrypt = case._replace(operation="encrypt")
+        return trace("traced_setkey", encrypt) + trace("traced_run", encrypt)
+    return trace("traced_run", case)
+
+
+def measure(words: Sequence[str] = (), profile: bool = False) -> Iterator[tuple[Case, float]]:
+    chosen = select(CASES, words)
+    harness = program.build("armhf")
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield from pool.map(lambda case: (case, cycles(harness, case, profile) / case.size), chosen)

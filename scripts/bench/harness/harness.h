@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the harness can measure.  Each file in subjects/ adds its own. */
+#ifndef BENCH_HARNESS_H
+#define BENCH_HARNESS_H
+
+#include "../../../arch/simd.h"
+
+/* A subject with a shorter key or IV takes the first bytes. */
+#define BENCH_KEY_SIZE	32
+#define BENCH_IV_SIZE	32
+
+/* Room after a message, for a tag or a digest */
+#define BENCH_SLACK	64
+
+/**
+ * struct subject - one operation of one driver
+ * @driver: the first word of its rows
+ * @operation: the second
+ * @available: whether this CPU can run it; NULL if any can
+ * @setkey: expands a key into storage of the subject's own
+ * @run: processes one whole message, in place
+ */
+struct subject {
+	const char *driver;
+	const char *operation;
+	bool (*available)(void);
+	void (*setkey)(const u8 *key);
+	void (*run)(u8 *message, size_t len, const u8 *iv);
+};
+
+void add_subjects(const struct subject *subjects, size_t count);
+
+#define ADD_SUBJECTS(array)						\
+static void __attribute__((constructor)) register_##array(void)		\
+{									\
+	add_subjects(array, ARRAY_SIZE(array));				\
+}
+
+#ifdef __arm__
+#define SIMD_NAME "neon"
+#else
+#define SIMD_NAME "avx2"
+#endif
+
+#endif /* BENCH_HARNESS_H */

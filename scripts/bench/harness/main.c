@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * harness list
+ *	prints DRIVER OPERATION for each subject that this CPU can run
+ * harness apply DRIVER OPERATION BYTES
+ *	reads a key, an IV and a message, and writes the result
+ * harness once DRIVER OPERATION BYTES
+ *	calls traced_setkey() and traced_run(), for a7-cycles
+ * harness time ROUNDS [DRIVER OPERATION BYTES]...
+ *	prints a line for each round, with each case's picoseconds per byte
+ *
+ * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO
+ */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "harness.h"
+
+#define MAX_SUBJECTS	128
+#define DISK_SIZE	(640 * 1024)
+#define WORDS_PER_CASE	3
+
+struct bench_case {
+	const struct subject *subject;
+	size_t len;
+};
+
+static const struct subject *subjects[MAX_SUBJECTS];
+static size_t num_subjects;
+
+static u8 disk[DISK_SIZE + BENCH_SLACK] __attribute__((aligned(4096)));
+static u8 key[BENCH_KEY_SIZE] __attribute__((aligned(8)));
+static u64 iv[BENCH_IV_SIZE / sizeof(u64)];
+
+void add_subjects(const struct subject *more, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (num_subjects == MAX_SUBJECTS)
+			errx(1, "too many subjects");
+		subjects[num_subjects++] = &more[i];
+	}
+}
+
+static bool can_run(const struct subject *subject)
+{
+	return !subject->available || subject->available();
+}
+
+static size_t parse_count(const char *text, size_t max)
+{
+	char *end;
+	size_t count = strtoumax(text, &end, 10);
+
+	if (*end || !count || count > max)
+		errx(1, "%s is not a number from 1 to %zu", text, max);
+	return count;
+}
+
+static struct bench_case parse_case(char **words)
+{
+	for (size_t i = 0; i < num_subjects; i++) {
+		const struct subject *subject = subjects[i];
+
+		if (!strcmp(subject->driver, words[0]) &&
+		    !strcmp(subject->operation, words[1]) && can_run(subject))
+			return (struct bench_case){ subject, parse_count(words[2], DISK_SIZE) };
+	}
+	errx(1, "no %s %s on this CPU", words[0], words[1]);
+}
+
+static __attribute__((noipa)) void traced_setkey(const struct bench_case *c)
+{
+	c->subject->setkey(key);
+}
+
+static __attribute__((noipa)) void traced_run(const struct bench_case *c)
+{
+	c->subject->run(disk, c->len, (u8 *)iv);
+}
+
+static void list(void)
+{
+	for (size_t i = 0; i < num_subjects; i++)
+		if (can_run(subjects[i]))
+			printf("%s %s\n", subjects[i]->driver, subjects[i]->operation);
+}
+
+static void once(struct bench_case c)
+{
+	traced_setkey(&c);
+	traced_run(&c);
+}
+
+static void apply(struct bench_case c)
+{
+	if (!fread(key, sizeof(key), 1, stdin) || !fread(iv, sizeof(iv), 1, stdin) ||
+	    !fread(disk, c.len, 1, stdin))
+		errx(1, "the input is too short");
+	once(c);
+	fwrite(disk, c.len, 1, stdout);
+}
+
+static u64 nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* One pass over the disk, each message under the next number as its IV */
+static u64 picoseconds_per_byte(struct bench_case c)
+{
+	size_t done;
+	u64 start;
+
+	traced_setkey(&c);
+	start = nanoseconds();
+	for (done = 0; done + c.len <= DISK_SIZE; done += c.len) {
+		iv[0]++;
+		c.subject->run(disk + done, c.len, (u8 *)iv);
+	}
+	return (nanoseconds() - start) * 1000 / done;
+}
+
+static void time_cases(size_t rounds, char **words)
+{
+	while (rounds--) {
+		for (char **next = words; *next; next += WORDS_PER_CASE)
+			printf("%" PRIu64 " ", picoseconds_per_byte(parse_case(next)));
+		putchar('\n');
+	}
+}
+
+int main(int argc, char **argv)
+{
+	if (argc == 2 && !strcmp(argv[1], "list"))
+		list();
+	else if (argc == 2 + WORDS_PER_CASE && !strcmp(argv[1], "apply"))
+		apply(parse_case(argv + 2));
+	else if (argc == 2 + WORDS_PER_CASE && !strcmp(argv[1], "once"))
+		once(parse_case(argv + 2));
+	else if (argc > 3 && (argc - 3) % WORDS_PER_CASE == 0 && !strcmp(argv[1], "time"))
+		time_cases(parse_count(argv[2], 1000000), argv + 3);
+	else
+		errx(1, "the commands are list, apply, once and time");
+	return 0;
+}

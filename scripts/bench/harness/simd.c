@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Takes the place of userspace/simd.c, so that a SIMD section costs no subject
+ * more than two calls.  The harness keeps nothing in vector registers.
+ */
+#include "harness.h"
+
+bool simd_available(void)
+{
+#ifdef __arm__
+	return true;
+#else
+	return __builtin_cpu_supports("avx2");
+#endif
+}
+
+bool simd_usable(void)
+{
+	return true;
+}
+
+void simd_begin(void)
+{
+}
+
+void simd_end(void)
+{
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the files from Linux's source expect of the headers that they include,
+ * which are empty here.  Where the kernel has a cost that a process cannot have
+ * (masking interrupts, return thunks), the peer goes free.
+ *
+ * checkpatch-ignore: COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING
+ * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO,NEW_TYPEDEFS,CAMELCASE,TRAILING_SEMICOLON
+ */
+#ifndef BENCH_SHIM_H
+#define BENCH_SHIM_H
+
+#ifdef __ASSEMBLER__
+
+#include "../../../userspace/include/linux/linkage.h"
+
+#define SYM_FUNC_START_LOCAL(name)	.p2align 4; name:
+#define SYM_FUNC_ALIAS_LOCAL(alias, name) alias = name
+#define SYM_TYPED_FUNC_START		SYM_FUNC_START
+#define ENTRY(name)			.globl name; .p2align 2; name:
+#define WEAK				ENTRY
+#define ENDPROC				SYM_FUNC_END
+#define FRAME_BEGIN
+#define FRAME_END
+
+#ifdef __arm__
+#define __LINUX_ARM_ARCH__	7
+#define L1_CACHE_SHIFT		6
+#define ARM(code...)		code
+#define PLD(code...)		code
+#define THUMB(code...)
+#define CALGN(code...)
+#define UNWIND(code...)
+#define W(instruction)		instruction
+#define lspull			lsr
+#define lspush			lsl
+
+	.macro	mov_l, dst, value
+	movw	\dst, #:lower16:\value
+	movt	\dst, #:upper16:\value
+	.endm
+
+	.irp	condition,, eq, ne
+	.macro	ret\condition, address
+	bx\condition \address
+	.endm
+	.endr
+
+	.macro	save_and_disable_irqs, flags
+	.endm
+
+	.macro	restore_irqs, flags
+	.endm
+#endif
+
+#else /* C */
+
+#include "../../../userspace/kernel.h"
+
+#ifdef __SIZEOF_INT128__
+typedef unsigned __int128 u128;
+#endif
+
+#define __aligned(bytes)	__attribute__((aligned(bytes)))
+#define __alias(name)		__attribute__((alias(#name)))
+#define __cacheline_aligned	__aligned(64)
+#define ____cacheline_aligned	__aligned(64)
+#define ror32(x, n)		((x) >> (n) | (x) << (32 - (n)))
+#define local_irq_save(flags)	((flags) = 0)
+#define local_irq_restore(flags) ((void)(flags))
+#define IS_ENABLED(option)	0
+#define likely(condition)	__builtin_expect(!!(condition), 1)
+#define __visible
+#define EXPORT_SYMBOL(name)
+#define MODULE_AUTHOR(text)
+#define MODULE_DESCRIPTION(text)
+#define MODULE_LICENSE(text)
+#define CONFIG_CRYPTO_LIB_POLY1305_RSIZE 1
+
+struct crypto_tfm;
+
+/* Both CPUs are little-endian and load unaligned words. */
+struct unaligned32 { u32 x; } __attribute__((packed, may_alias));
+struct unaligned64 { u64 x; } __attribute__((packed, may_alias));
+#define get_unaligned_le32(p)		(((const struct unaligned32 *)(p))->x)
+#define get_unaligned_le64(p)		(((const struct unaligned64 *)(p))->x)
+#define put_unaligned_le32(value, p)	(((struct unaligned32 *)(p))->x = (value))
+#define put_unaligned_le64(value, p)	(((struct unaligned64 *)(p))->x = (value))
+
+#endif
+
+#endif /* BENCH_SHIM_H */

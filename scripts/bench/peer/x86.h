@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Adiantum's parts on x86-64, from the kernel's assembly. */
+#ifndef BENCH_PEER_X86_H
+#define BENCH_PEER_X86_H
+
+chacha_fn chacha_8block_xor_avx2, chacha_8block_xor_avx512vl;
+void hchacha_block_ssse3(const u32 *state, u32 *out, int rounds);
+void nh_avx2(const u32 *key, const u8 *message, size_t len, u64 hash[4]);
+void aesni_enc(const struct crypto_aes_ctx *aes, u8 *out, const u8 *in);
+void aesni_dec(const struct crypto_aes_ctx *aes, u8 *out, const u8 *in);
+
+#define CHACHA_STRIDE	512
+
+#define hchacha		hchacha_block_ssse3
+#define nh		nh_avx2
+
+static void encrypt_block(const struct crypto_aes_ctx *aes, u8 *block)
+{
+	aesni_enc(aes, block, block);
+}
+
+static void decrypt_block(const struct crypto_aes_ctx *aes, u8 *block)
+{
+	aesni_dec(aes, block, block);
+}
+
+static bool has_avx2(void)
+{
+	return simd_available() && __builtin_cpu_supports("aes");
+}
+
+static bool has_avx512(void)
+{
+	return has_avx2() && __builtin_cpu_supports("avx512vl") &&
+	       __builtin_cpu_supports("avx512bw");
+}
+
+#define FOR_EACH_DRIVER(driver)					\
+	driver(avx2, has_avx2, chacha_8block_xor_avx2)		\
+	driver(avx512, has_avx512, chacha_8block_xor_avx512vl)
+
+#endif /* BENCH_PEER_X86_H */
