@@ -10,6 +10,8 @@
  * A block called A owns the rows A_0..A_3, and A_TMP0 and A_TMP1 as scratch.
  * Vectors move only by ld1 and st1 with the element size of the data, which
  * fill the same lanes on a CPU of either byte order.
+ *
+ * checkpatch reads this as C.  checkpatch-ignore: SPACING
  */
 #ifndef ARCH_ARM64_G512_NEON_H
 #define ARCH_ARM64_G512_NEON_H
