@@ -4,7 +4,7 @@
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
-BENCH = PYTHONPATH=scripts python3 -m bench
+BENCH = PYTHONPATH=scripts /usr/bin/python3 -m bench
 
 .PHONY: modules clean demo shell setup lint test test-deep bench-a7 bench help
 
@@ -39,8 +39,11 @@ test: lint ## run the linters and the tests; PYTEST_ARGS='-k WORD' picks some
 test-deep: setup ## run the slow tests that `make test` leaves out
 	$(PYTEST) -m deep
 
-bench-a7: ## estimate Cortex-A7 cycles per byte; BENCH_ARGS='mystrium-neon 4096' picks rows
+bench-a7: setup ## estimate Cortex-A7 cycles per byte; BENCH_ARGS='mystrium-neon 4096' picks rows
 	@$(BENCH) a7 $(BENCH_ARGS)
+
+bench: setup ## run every benchmark and rewrite the docs' figures; METHODS=native runs one
+	@$(BENCH) update $(METHODS)
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from . import program
-from .figures import DIRECTIONS, LONG_MESSAGES, SECTORS, Case, cases, select
+from .figures import LONG_MESSAGES, SECTORS, Case, Entry, at_most, near, select
 from .host import TOP, BenchError, output
 
 KEY_SIZE = 32
@@ -16,12 +16,18 @@ KEY_SIZE = 32
 SETKEY = "setkey"
 WITH_SETKEY = "setkey+encrypt"
 
-CIPHERS = ("mystrium-neon", "mystrium-generic", "adiantum-neon")
-CASES = [
-    *cases(CIPHERS, DIRECTIONS, SECTORS),
-    *cases(CIPHERS, [SETKEY], [KEY_SIZE]),
-    *cases(["mystrium-neon"], [WITH_SETKEY], SECTORS),
-    *cases(["mystrium-neon"], DIRECTIONS, LONG_MESSAGES),
+ENTRIES = [
+    Entry("mystrium-neon", 4096, at_most(5.0, goal=4.5)),
+    Entry("mystrium-neon", 512, at_most(6.8, goal=6.0)),
+    Entry("mystrium-generic", 4096, at_most(12.5, goal=11.0)),
+    Entry("mystrium-generic", 512),
+    Entry("adiantum-neon", 4096, near(10.49)),
+    Entry("adiantum-neon", 512, near(15.07)),
+    *(Entry("mystrium-neon", size, at_most(8.0)) for size in LONG_MESSAGES),
+    *(Entry("mystrium-neon", size, operations=(WITH_SETKEY,)) for size in SECTORS),
+    Entry("mystrium-neon", KEY_SIZE, operations=(SETKEY,)),
+    Entry("mystrium-generic", KEY_SIZE, operations=(SETKEY,)),
+    Entry("adiantum-neon", KEY_SIZE, operations=(SETKEY,)),
 ]
 
 
@@ -50,7 +56,7 @@ def cycles(harness: program.Program, case: Case, profile: bool) -> int:
 
 
 def measure(words: Sequence[str] = (), profile: bool = False) -> Iterator[tuple[Case, float]]:
-    chosen = select(CASES, words)
+    chosen = select(ENTRIES, words)
     harness = program.build("armhf")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         yield from pool.map(lambda case: (case, cycles(harness, case, profile) / case.size), chosen)

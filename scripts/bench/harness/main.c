@@ -7,7 +7,7 @@
  * harness once DRIVER OPERATION BYTES
  *	calls traced_setkey() and traced_run(), for a7-cycles
  * harness time ROUNDS [DRIVER OPERATION BYTES]...
- *	prints a line for each round, with each case's picoseconds per byte
+ *	prints a line for each round, with each case's femtoseconds per byte
  *
  * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO
  */
@@ -111,7 +111,7 @@ static u64 nanoseconds(void)
 }
 
 /* One pass over the disk, each message under the next number as its IV */
-static u64 picoseconds_per_byte(struct bench_case c)
+static u64 femtoseconds_per_byte(struct bench_case c)
 {
 	size_t done;
 	u64 start;
@@ -122,14 +122,14 @@ static u64 picoseconds_per_byte(struct bench_case c)
 		iv[0]++;
 		c.subject->run(disk + done, c.len, (u8 *)iv);
 	}
-	return (nanoseconds() - start) * 1000 / done;
+	return (nanoseconds() - start) * 1000000 / done;
 }
 
 static void time_cases(size_t rounds, char **words)
 {
 	while (rounds--) {
 		for (char **next = words; *next; next += WORDS_PER_CASE)
-			printf("%" PRIu64 " ", picoseconds_per_byte(parse_case(next)));
+			printf("%" PRIu64 " ", femtoseconds_per_byte(parse_case(next)));
 		putchar('\n');
 	}
 }

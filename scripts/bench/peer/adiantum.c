@@ -4,7 +4,7 @@
  * as can be: in place, no scatterlists, no wiping, and only for messages that
  * are a multiple of CHACHA_STRIDE bytes, as sectors are.
  *
- * checkpatch-ignore: COMPLEX_MACRO,MACRO_ARG_UNUSED,NEW_TYPEDEFS
+ * checkpatch-ignore: COMPLEX_MACRO,NEW_TYPEDEFS
  */
 #include <crypto/aes.h>
 #include <crypto/internal/poly1305.h>
@@ -149,6 +149,6 @@ static const struct subject subjects_##name[] = {				\
 	{ "adiantum-" #name, "encrypt", available, setkey_##name, encrypt_##name }, \
 	{ "adiantum-" #name, "decrypt", available, setkey_##name, decrypt_##name }, \
 };										\
-ADD_SUBJECTS(subjects_##name);
+ADD_SUBJECTS(subjects_##name)
 
 FOR_EACH_DRIVER(DEFINE_DRIVER)

@@ -5,7 +5,8 @@
  * (masking interrupts, return thunks), the peer goes free.
  *
  * checkpatch-ignore: COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING
- * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO,NEW_TYPEDEFS,CAMELCASE,TRAILING_SEMICOLON
+ * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO,NEW_TYPEDEFS,MACRO_ARG_UNUSED
+ * checkpatch-ignore: IS_ENABLED_CONFIG
  */
 #ifndef BENCH_SHIM_H
 #define BENCH_SHIM_H

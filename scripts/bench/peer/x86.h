@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Adiantum's parts on x86-64, from the kernel's assembly. */
+/*
+ * Adiantum's parts on x86-64, from the kernel's assembly.
+ *
+ * checkpatch-ignore: COMPLEX_MACRO
+ */
 #ifndef BENCH_PEER_X86_H
 #define BENCH_PEER_X86_H
 

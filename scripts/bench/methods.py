@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""For each method: how to get its record, and the table and headlines that a record makes."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from . import a7, icount, mca, native
+from .figures import DIRECTIONS, SECTORS, Case, Entry, Target, at_most, format_row
+from .host import need, say
+
+# What a run leaves in results.json
+Record = dict[str, Any]
+
+MEASURED = "measured on hardware"
+COUNTED = "counted under emulation"
+ESTIMATED = "estimated by a model"
+
+
+class Headline(NamedTuple):
+    path: str
+    cost: str
+    kind: str
+    gains: list[float]  # for each of SECTORS, Adiantum's cost over ours in our worse direction
+
+
+class Section(NamedTuple):
+    table: str
+    headlines: Sequence[Headline] = ()
+
+
+class Method(NamedTuple):
+    run: Callable[[], Record]
+    present: Callable[[Record], Section]
+
+
+def table(caption: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return f"{caption}\n\n" + "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def joined(values: Iterable[float], digits: int = 2) -> str:
+    return " / ".join(f"{value:.{digits}f}" for value in values)
+
+
+def judged(target: Target | None, values: Sequence[float]) -> list[str]:
+    return [target.text, target.verdict(values)] if target else ["", ""]
+
+
+def described(entry: Entry) -> list[object]:
+    return [f"`{entry.driver}`", " / ".join(entry.operations), entry.size]
+
+
+def recorded(figures: Iterable[tuple[Case, float]]) -> dict[str, float]:
+    rows = {}
+    for case, value in figures:
+        say(format_row(case, value))
+        rows[str(case)] = round(value, 4)
+    return rows
+
+
+def values_of(record: Record, entry: Entry) -> list[float]:
+    """Return nothing for an entry that the last run did not have."""
+    return [record["rows"][str(case)] for case in entry.cases if str(case) in record["rows"]]
+
+
+def run_a7() -> Record:
+    return {"rows": recorded(a7.measure())}
+
+
+def present_a7(record: Record) -> Section:
+    def gain(size: int) -> float:
+        peer, ours = (values_of(record, Entry(f"{n}-neon", size)) for n in ("adiantum", "mystrium"))
+        return min(theirs / mine for theirs, mine in zip(peer, ours, strict=True))
+
+    rows = []
+    for entry in a7.ENTRIES:
+        if values := values_of(record, entry):
+            is_setkey = entry.operations == (a7.SETKEY,)
+            cost = f"{values[0] * entry.size:.0f} a key" if is_setkey else joined(values)
+            rows.append([*described(entry), cost, *judged(entry.target, values)])
+    heading = ["Driver", "Operation", "Bytes", "Cycles per byte", "Target", "Result"]
+    headline = Headline("ARMv7 NEON", "Cortex-A7 cycles", ESTIMATED, [gain(n) for n in SECTORS])
+    return Section(table(f"Cortex-A7 cycles, **{ESTIMATED}**.", heading, rows), [headline])
+
+
+def run_native() -> Record:
+    return {"rows": recorded(native.measure().items()), "cpu": native.cpu_model()}
+
+
+def speed_ratios(record: Record, entry: Entry) -> list[float]:
+    """Return our speed over the fastest rival's, or a sector's speed over this entry's."""
+    rows = record["rows"]
+    if not entry.rivals:
+        return [rows[str(c._replace(size=SECTORS[0]))] / rows[str(c)] for c in entry.cases]
+    return [
+        rows[str(case)] / max(rows.get(str(case._replace(driver=r)), 0) for r in entry.rivals)
+        for case in entry.cases
+    ]
+
+
+def present_native(record: Record) -> Section:
+    rows = []
+    for entry in native.ENTRIES:
+        if values := values_of(record, entry):
+            ratios = speed_ratios(record, entry) if entry.target or entry.rivals else []
+            meaning = "times the faster peer's speed" if entry.rivals else "times a sector's cost"
+            ratio = f"{joined(ratios)} {meaning}" if ratios else ""
+            rows.append(
+                [*described(entry), joined(values, 0), ratio, *judged(entry.target, ratios)]
+            )
+    heading = ["Driver", "Operation", "Bytes", "MB/s", "Ratio", "Target", "Result"]
+    sectors = [Entry("mystrium-avx2", size, rivals=native.PEERS) for size in SECTORS]
+    gains = [min(speed_ratios(record, entry)) for entry in sectors]
+    return Section(
+        table(f"One core of an {record['cpu']}, **{MEASURED}**.", heading, rows),
+        [Headline("x86-64 AVX2", "time", MEASURED, gains)],
+    )
+
+
+def run_icount() -> Record:
+    return {"rows": [asdict(row) for arch in icount.CPUS for row in icount.count(arch)]}
+
+
+def present_icount(record: Record) -> Section:
+    def line(row: icount.Row) -> tuple[str, str, str, int, str]:
+        return row.cpu, row.path, row.name, row.size, row.rival
+
+    def gain(cpu: str, size: int) -> float:
+        wanted = (cpu, "dm-crypt", icount.MYSTRIUM.title, size, icount.ADIANTUM.title)
+        return 1 / max(row.ratio for row in counted if line(row) == wanted)
+
+    counted = [icount.Row(**fields) for fields in record["rows"]]
+    rows = []
+    for (cpu, path, name, size, rival), grouped in groupby(counted, line):
+        group = list(grouped)
+        ratios = [row.ratio for row in group]
+        target = at_most(group[0].target) if group[0].target else None
+        ours = f"{name} {joined(row.per_byte for row in group)}"
+        theirs = f"{rival} {joined(row.rival_per_byte for row in group)}"
+        rows.append([cpu, path, size, ours, theirs, joined(ratios, 3), *judged(target, ratios)])
+    heading = ["CPU", "Through", "Bytes", "Ours", "Beside", "Ratio", "Target", "Result"]
+    caption = f"Instructions per byte ({' / '.join(DIRECTIONS)}), **{COUNTED}**."
+    headlines = [
+        Headline(path, "instructions", COUNTED, [gain(icount.CPUS[arch], n) for n in SECTORS])
+        for arch, path in (("armhf", "ARMv7 NEON"), ("arm64", "arm64 NEON"))
+    ]
+    return Section(table(caption, heading, rows), headlines)
+
+
+def run_mca() -> Record:
+    need("gcc-aarch64-linux-gnu", "llvm")
+    return {"rows": [asdict(row) for row in mca.estimate()]}
+
+
+def present_mca(record: Record) -> Section:
+    rows = [
+        [row.cpu, row.loop, joined([row.instructions_per_byte]), joined([row.cycles_per_byte])]
+        for row in (mca.Row(**fields) for fields in record["rows"])
+    ]
+    heading = ["CPU", "Loop", "Instructions per byte", "Cycles per byte"]
+    return Section(table(f"Loop bodies, **{ESTIMATED}**. They have no target.", heading, rows))
+
+
+METHODS = {
+    "a7": Method(run_a7, present_a7),
+    "icount": Method(run_icount, present_icount),
+    "mca": Method(run_mca, present_mca),
+    "native": Method(run_native, present_native),
+}
