@@ -95,9 +95,9 @@
 // XOR 32 bytes of the message with two rows.  Each half of a row is reversed
 // in place, and the XOR swaps the halves.
 .macro	_xor_rows	first, second
-	vld1.8		{A_TMP0, A_TMP1}, [SRC]!
 	vrev64.8	\first, \first
 	vrev64.8	\second, \second
+	vld1.8		{A_TMP0, A_TMP1}, [SRC]!
 	veor		A_TMP0_L, A_TMP0_L, \first\()_H
 	veor		A_TMP0_H, A_TMP0_H, \first\()_L
 	veor		A_TMP1_L, A_TMP1_L, \second\()_H
@@ -116,37 +116,49 @@
 //			       struct g512_state *q, unsigned int j)
 SYM_FUNC_START(xymmer_xor_blocks_simd)
 	ldr		INDEX, [sp]
-	_move_rows	vldr, STAGE, T0, T1, T2, T3
+	_move_row	vldr, T0, STAGE, 0
 	cmp		INDEX, #STAGE_BLOCKS
 	bne		.Lwithin_stage
 
 	// q = FF(q, 32).  Enc(32) is 33 * 251 in row 0, and zero elsewhere.
 	movw		ip, #(STAGE_BLOCKS + 1) * ENC_STEP
 	vdup.32		A_TMP0, ip
+	_move_row	vldr, T1, STAGE, 16
 	vadd.i32	T0, T0, A_TMP0
+	_move_row	vldr, T2, STAGE, 32
+	_move_row	vldr, T3, STAGE, 48
 	_permute	A
 	vmov.i32	STEP0, #ENC_STEP
 	vmov.i32	STEP1, #1
 .irp row, 2, 3, 0, 1
 	veor		T\row, T\row, A_\row
 .endr
-	_move_rows	vstr, STAGE, T0, T1, T2, T3
+	_move_row	vstr, T2, STAGE, 32
+	_move_row	vstr, T0, STAGE, 0
+	_move_row	vstr, T1, STAGE, 16
+
+	// t = q + Enc(0), and Enc(0) is the first step.
+	_add_step	T0, T1
+	_move_row	vstr, T3, STAGE, 48
 	mov		POWER, #1
-	b		.Lfirst_block
+	b		.Lblocks
 
 .Lwithin_stage:
-	mov		r3, #ENC_STEP
-	mla		r3, INDEX, r3, r3
-	vdup.32		STEP0, r3
-	mov		POWER, #1
-	lsl		POWER, POWER, INDEX
-	vdup.32		STEP1, POWER
-
-.Lfirst_block:
-	// t = q + Enc(j), where the step holds Enc(j) so far.
+	// t = q + Enc(j), by way of the step's registers
+	vdup.32		STEP1, INDEX
+	vmov.i32	A_TMP0_L, #1
+	vmov.i32	STEP0, #ENC_STEP
+	_move_row	vldr, T1, STAGE, 16
+	vmla.i32	STEP0, STEP0, STEP1
+	vshl.u32	STEP1, A_TMP0_L, STEP1
+	_move_row	vldr, T2, STAGE, 32
+	_move_row	vldr, T3, STAGE, 48
 	_add_step	T0, T1
 	vmov.i32	STEP0, #ENC_STEP
+	mov		POWER, #1
+	lsl		POWER, POWER, INDEX
 
+.Lblocks:
 	subs		BLOCKS, BLOCKS, #2
 	bmi		.Lodd_block
 .Ltwo_blocks:

@@ -243,7 +243,8 @@ void mystrium_first_pass(struct mystrium_state *state, const u8 *src, size_t len
 	xymmer_update(&state->key->multimix, &state->hash, src, len);
 }
 
-void mystrium_turn(struct mystrium_state *state)
+/* Inlined, its section's buffer on arm64 would overfill crypt_any()'s frame. */
+noinline_for_stack void mystrium_turn(struct mystrium_state *state)
 {
 	simd_call(state->key->multimix.simd, turn, state);
 }
@@ -303,6 +304,20 @@ static __always_inline void hash_sector(const struct mystrium_key *key,
 			sector + HEAD_SIZE, body_blocks);
 }
 
+/*
+ * Zero 64 aligned bytes, and do it even if nothing reads them.  memset() and
+ * memzero_explicit() are calls, which would add 3% to a small sector.
+ */
+static __always_inline void clear_branch(void *branch)
+{
+	u64 *words = branch;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < BRANCH_SIZE / sizeof(*words); i++)
+		WRITE_ONCE(words[i], 0);
+	barrier();
+}
+
 static __always_inline void crypt_sector(const struct mystrium_key *key,
 					 u8 *dst, const u8 *src, size_t len,
 					 const u8 *tweak, bool enc, bool simd)
@@ -311,7 +326,11 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 	size_t body_blocks = (len - HEAD_SIZE) / XYMMER_BLOCK_SIZE;
 	struct mystrium_rounds r __uninitialized;
 
-	multimix_encode_short(r.tweak_and_left, tweak, MYSTRIUM_IV_SIZE);
+	/* As multimix_encode_short() */
+	clear_branch(r.tweak_and_left);
+	memcpy(r.tweak_and_left, tweak, MYSTRIUM_IV_SIZE);
+	r.tweak_and_left[MYSTRIUM_IV_SIZE] = MYSTRIUM_IV_SIZE;
+
 	rounds_before(key, &r, src, enc, simd);
 	hash_sector(key, &r, size_index, src, body_blocks, enc, simd);
 	rounds_between(key, &r, dst, src, MYSTRIUM_IV_SIZE, enc, simd);
@@ -319,7 +338,10 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 				 body_blocks, simd);
 	hash_sector(key, &r, size_index, dst, body_blocks, !enc, simd);
 	rounds_after(key, &r, dst, enc, simd);
-	memzero_explicit(&r, sizeof(r));
+
+	clear_branch(left(&r));
+	clear_branch(r.right);
+	clear_branch(digest(&r));
 }
 
 static __always_inline bool is_sector(size_t len, size_t tweak_len)

@@ -32,6 +32,7 @@ typedef uint64_t u64;
 
 #define barrier() asm volatile("" : : : "memory")
 #define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
+#define WRITE_ONCE(x, value) (*(volatile typeof(x) *)&(x) = (value))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define round_up(x, step) ((((x) - 1) | ((step) - 1)) + 1)

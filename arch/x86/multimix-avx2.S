@@ -18,7 +18,7 @@
  */
 #include <linux/linkage.h>
 
-#include "g512-avx2.h"
+#include "avx2.h"
 
 	_vector		X, 0
 	_vector		Y, 1
