@@ -29,8 +29,8 @@ def report(job):
         entry(algorithm.name, "unused-generic", 1)
         + entry(algorithm.name, DRIVERS[algorithm], 2)
         + entry("aes", "aes-arm", 2)
-        + f"pass encrypt 1000 {encrypt + 5} 0\npass encrypt 1000 {encrypt} 0\n"
-        + f"pass decrypt 1000 {decrypt} 0\n" * 2
+        + "".join(f"pass encrypt 1000 {encrypt + noise} 0\n" for noise in (5, 0, 300))
+        + f"pass decrypt 1000 {decrypt} 0\n" * 3
     )
 
 

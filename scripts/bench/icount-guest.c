@@ -21,7 +21,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PASSES		3
+#define PASSES		5
 #define PASS_SIZE	(2560 * 1024)
 #define DISK_IO_SIZE	(256 * 1024)
 #define MAX_IV_SIZE	32

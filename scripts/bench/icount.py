@@ -9,6 +9,7 @@ These are counts under emulation, not speeds.
 import argparse
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,8 @@ COMPILERS = {"armhf": "arm-linux-gnueabihf-gcc", "arm64": "aarch64-linux-gnu-gcc
 
 DIRECTIONS = ("encrypt", "decrypt")
 
-# How far the passes of a job may differ, in instructions per byte. Timer ticks fall unevenly.
+# Most passes of a job must be this near to its lowest, in instructions per byte. The kernel's
+# housekeeping adds a little to every pass, and now and then a lot to one.
 MAX_SPREAD = 0.02
 
 
@@ -141,12 +143,12 @@ def check_driver(job: Job, report: str) -> None:
 
 def gross_per_byte(job: Job, report: str, direction: str) -> float:
     passes = re.findall(rf"^pass {direction} (\d+) (\d+) (\d+)$", report, re.MULTILINE)
-    if len(passes) < 2:
+    if len(passes) < 3:
         raise CountError(f"{job}: too few passes to {direction}")
     if any(int(idle) for _, _, idle in passes):
         raise CountError(f"{job}: the guest idled, which would count as instructions")
     counts = [int(elapsed) / int(size) for size, elapsed, _ in passes]
-    if max(counts) - min(counts) > MAX_SPREAD:
+    if statistics.median(counts) - min(counts) > MAX_SPREAD:
         raise CountError(f"{job}: the passes disagree: {', '.join(f'{n:.3f}' for n in counts)}")
     return min(counts)
 
