@@ -75,6 +75,7 @@ void multimix_pairs_generic(struct g512_state *sum,
 void multimix_store_masks(struct multimix_masks *masks,
 			  const struct g512_state *state)
 {
+#pragma GCC unroll 8
 	for (unsigned int i = 0; i < G512_WORDS; i += 2) {
 		u64 w = state->w[i / 2];
 

@@ -75,3 +75,20 @@ unpack() {
 		dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink
 	done
 }
+
+# unpack_linux_source PATH...: these parts of Linux's source, into the current directory.
+unpack_linux_source() {
+	local package=linux-source-6.12
+
+	need xz-utils
+	download "$(dpkg --print-architecture)" "$ROOT_SUITES" $package
+	dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/src/$package.tar.xz | xz -dT0 |
+		tar -x --strip-components=1 "${@/#/$package/}"
+	rm ./*.deb
+}
+
+# prepare_linux_source PATH...: sets $linux_source to a cached directory that has them.
+prepare_linux_source() {
+	linux_source=$cache/source-$(digest <<<"$*")
+	once "$linux_source" unpack_linux_source "$@"
+}
