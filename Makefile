@@ -3,10 +3,11 @@
 
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
+PREFIX ?= /usr/local
 PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
 BENCH = PYTHONPATH=scripts /usr/bin/python3 -m bench
 
-.PHONY: modules clean demo shell setup lint test test-deep bench-a7 bench help
+.PHONY: modules install clean demo shell setup lint test test-deep bench-a7 bench help
 
 modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 	@test -e "$(KDIR)/Makefile" || { \
@@ -15,6 +16,12 @@ modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 		echo "On Fedora: sudo dnf install kernel-devel-$(KVER)"; \
 		exit 1; } >&2
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+install: ## install the modules that were built, and mystrium-bench
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" INSTALL_MOD_PATH="$(DESTDIR)" modules_install
+	install -D -t "$(DESTDIR)$(PREFIX)/sbin" tools/mystrium-bench
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man8" tools/mystrium-bench.8
+	test -n "$(DESTDIR)" || depmod $(KVER)
 
 clean: ## remove all that was built; downloads stay in the cache
 	rm -rf build Module.symvers modules.order .tmp_*

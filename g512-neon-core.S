@@ -10,9 +10,7 @@
 #include <linux/linkage.h>
 
 #include "arch/arm/g512-neon.h"
-
-#define ENC_STEP	251
-#define STAGE_BLOCKS	32
+#include "lib/enc.h"
 
 	DST		.req	r0
 	SRC		.req	r1
@@ -117,11 +115,11 @@
 SYM_FUNC_START(xymmer_xor_blocks_simd)
 	ldr		INDEX, [sp]
 	_move_row	vldr, T0, STAGE, 0
-	cmp		INDEX, #STAGE_BLOCKS
+	cmp		INDEX, #XYMMER_STAGE_BLOCKS
 	bne		.Lwithin_stage
 
 	// q = FF(q, 32).  Enc(32) is 33 * 251 in row 0, and zero elsewhere.
-	movw		ip, #(STAGE_BLOCKS + 1) * ENC_STEP
+	movw		ip, #(XYMMER_STAGE_BLOCKS + 1) * ENC_STEP
 	vdup.32		A_TMP0, ip
 	_move_row	vldr, T1, STAGE, 16
 	vadd.i32	T0, T0, A_TMP0

@@ -5,8 +5,6 @@
  */
 #include "bulk.h"
 
-#define ENC_STEP	251
-
 static __always_inline u32 masked_word(const struct multimix_masks *masks,
 				       const u8 *pair, int block, int i)
 {

@@ -14,6 +14,7 @@
 
 #include "../arch/mask_order.h"
 #include "../arch/simd.h"
+#include "enc.h"
 #include "g512.h"
 
 #define MULTIMIX_BLOCK_SIZE	32
@@ -21,7 +22,6 @@
 #define MULTIMIX_MASK_ROUNDS	4
 
 #define XYMMER_BLOCK_SIZE	G512_SIZE
-#define XYMMER_STAGE_BLOCKS	32
 
 /* The two masks that one state of G512 gives, in multimix_mask_slot() order. */
 struct multimix_masks {

@@ -56,6 +56,10 @@ def test_make_builds_and_cleans(tmp_path):
     before = files()
     output("make", f"KDIR={headers}", cwd=tmp_path)
     assert (tmp_path / "mystrium.ko").exists()
+    root = tmp_path / "build/root"
+    output("make", "install", f"KDIR={headers}", f"DESTDIR={root}", cwd=tmp_path)
+    assert list(root.rglob("mystrium.ko*"))
+    assert (root / "usr/local/sbin/mystrium-bench").exists()
     output("make", "clean", cwd=tmp_path)
     assert files() == before
 

@@ -10,9 +10,7 @@
 #include <linux/linkage.h>
 
 #include "g512-neon.h"
-
-#define ENC_STEP	251
-#define STAGE_BLOCKS	32
+#include "../../lib/enc.h"
 
 	DST		.req	x0
 	SRC		.req	x1
@@ -152,7 +150,7 @@ SYM_FUNC_START(xymmer_xor_blocks_simd)
 	movi		STEP0.4s, #ENC_STEP
 	_load_reverse	ADDRESS
 	add		T_0.4s, T_0.4s, A_TMP0.4s
-	cmp		INDEX, #STAGE_BLOCKS
+	cmp		INDEX, #XYMMER_STAGE_BLOCKS
 	b.ne		.Lwithin_stage
 
 	// q = FF(q, 32), where Enc(32) is zero in row 1.  Then go on from j = 0.

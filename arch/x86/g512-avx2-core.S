@@ -15,9 +15,8 @@
 #include <linux/linkage.h>
 
 #include "avx2.h"
+#include "../../lib/enc.h"
 
-#define ENC_STEP	251
-#define STAGE_BLOCKS	32
 #define MAX_PAIRS	6
 
 	.set		DST, %rdi
@@ -79,7 +78,7 @@
 	.byte		7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8
 
 	// Rows 0 and 1 of Enc(j), and more for lanes that idle at a stage's end
-	.set		.Lenc_count, STAGE_BLOCKS + 8
+	.set		.Lenc_count, XYMMER_STAGE_BLOCKS + 8
 .Lenc:
 	.set		.Lj, 0
 .rept .Lenc_count
@@ -205,7 +204,7 @@ SYM_FUNC_START(xymmer_xor_blocks_simd)
 	shl		$4, INDEX
 	lea		.Lenc(%rip), ENC
 	add		INDEX_64, ENC
-	cmp		$16 * STAGE_BLOCKS, INDEX
+	cmp		$16 * XYMMER_STAGE_BLOCKS, INDEX
 	jne		.Lchoose_batch
 
 	// q = FF(q, 32)

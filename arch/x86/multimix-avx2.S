@@ -155,6 +155,8 @@ SYM_FUNC_END(multimix_pairs_simd)
 	_word		Q5, %r13, %r13d
 	_word		Q6, %r14, %r14d
 	_word		Q7, %r15, %r15d
+	.set		SUM01, %eax
+	.set		SUM45, %ebx
 
 // Word \i of a half of the struct g512_state
 #define WORD(half, i)	(32 * (half) + 4 * ((i) ^ 1))(MASKS)
@@ -180,12 +182,12 @@ SYM_FUNC_END(multimix_pairs_simd)
 .endm
 
 .macro	_scalar_mix	x0, x1, x4, x5
-	lea		(\x0\()_64, \x1\()_64), %eax
-	lea		(\x4\()_64, \x5\()_64), %ebx
-	add		%ebx, \x0
-	add		%ebx, \x1
-	add		%eax, \x4
-	add		%eax, \x5
+	lea		(\x0\()_64, \x1\()_64), SUM01
+	lea		(\x4\()_64, \x5\()_64), SUM45
+	add		SUM45, \x0
+	add		SUM45, \x1
+	add		SUM01, \x4
+	add		SUM01, \x5
 .endm
 
 // One round, with the older half of the state in half \old of memory

@@ -24,6 +24,7 @@ ENTRIES = [
     Entry("adiantum-neon", 4096, near(10.49)),
     Entry("adiantum-neon", 512, near(15.07)),
     *(Entry("mystrium-neon", size, at_most(8.0)) for size in LONG_MESSAGES),
+    Entry("adiantum-neon", 65536),
     *(Entry("mystrium-neon", size, operations=(WITH_SETKEY,)) for size in SECTORS),
     Entry("mystrium-neon", KEY_SIZE, operations=(SETKEY,)),
     Entry("mystrium-generic", KEY_SIZE, operations=(SETKEY,)),

@@ -28,7 +28,8 @@ ENTRIES = [
 def cpu_model() -> str:
     """Name the family and model too, because a hypervisor may blur the name."""
     fields = dict(re.findall(r"^(.*?)\t*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
+    name = f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
+    return f"{name} in a virtual machine" if "hypervisor" in fields["flags"].split() else name
 
 
 def parse_samples(chosen: Sequence[Case], text: str) -> dict[Case, float]:

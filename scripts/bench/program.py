@@ -54,8 +54,11 @@ def known_answers(driver: str) -> list[linux.Vector]:
     if driver.startswith("adiantum-"):
         return linux.vectors()
     if driver.startswith("mystrium-"):
-        key, iv, ptext = (hashlib.shake_128(b"%d" % n).digest(n) for n in (32, 33, 4096))
-        return [linux.Vector(key, iv[:32], ptext, mystrium.encrypt(key, iv[:32], ptext))]
+        key, iv, data = (hashlib.shake_128(b"%d" % n).digest(n) for n in (32, 33, 65536))
+        return [
+            linux.Vector(key, iv[:32], data[:n], mystrium.encrypt(key, iv[:32], data[:n]))
+            for n in (512, 4096, 65536)
+        ]
     return []
 
 

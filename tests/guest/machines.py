@@ -43,6 +43,7 @@ GUESTS = [
     Guest(Target("armhf", "6.12"), NEON),
     Guest(Target("arm64", "6.12"), NEON),
     Guest(Target("amd64", "6.12"), AVX2),
+    Guest(Target("amd64", "6.1"), AVX2, deep=True),
     # With SVE in use. QEMU's default for pointer authentication is very slow.
     Guest(Target("arm64", "6.1"), NEON, "max", cpu="max,pauth-impdef=on"),
     Guest(Target("armhf", "6.1"), GENERIC, "nosimd", cpu="cortex-a7,neon=off"),

@@ -25,4 +25,7 @@ void simd_begin(void)
 
 void simd_end(void)
 {
+#ifdef __x86_64__
+	asm volatile("vzeroupper");
+#endif
 }
