@@ -13,23 +13,20 @@
 #include <linux/scatterlist.h>
 #include <linux/sizes.h>
 
+#include "kernel/drivers.h"
 #include "kernel/selftest.h"
+#include "kernel/walk.h"
 #include "lib/mystrium.h"
 #include "testmgr_vectors.h"
 
 /* dm-crypt keeps a key for each volume, on boards with little memory. */
 static_assert(sizeof(struct mystrium_key) <= 6 * SZ_1K);
 
-static int mystrium_setkey_generic(struct crypto_skcipher *tfm, const u8 *key,
-				   unsigned int keylen)
+static int mystrium_skcipher_setkey(struct crypto_skcipher *tfm, const u8 *key,
+				    unsigned int keylen)
 {
-	return mystrium_setkey(crypto_skcipher_ctx(tfm), key, keylen, false);
-}
-
-static int __maybe_unused mystrium_setkey_simd(struct crypto_skcipher *tfm,
-					       const u8 *key, unsigned int keylen)
-{
-	return mystrium_setkey(crypto_skcipher_ctx(tfm), key, keylen, true);
+	return mystrium_setkey(crypto_skcipher_ctx(tfm), key, keylen,
+			       is_simd_driver(crypto_skcipher_tfm(tfm)));
 }
 
 static bool in_one_page(const struct scatterlist *sg, unsigned int len)
@@ -62,51 +59,22 @@ static int crypt_in_one_page(const struct mystrium_key *key,
 	return err;
 }
 
-static void start_at_body(struct sg_mapping_iter *miter, struct scatterlist *sg,
-			  int nents, unsigned int direction)
+/* The two passes over the body, on scatterlists that are long enough */
+static noinline_for_stack void walk_body(struct mystrium_state *state,
+					 struct skcipher_request *req)
 {
-	sg_miter_start(miter, sg, nents, direction | SG_MITER_ATOMIC);
-	sg_miter_skip(miter, MYSTRIUM_HEAD_SIZE);
-}
+	size_t len = req->cryptlen - MYSTRIUM_HEAD_SIZE;
+	struct walk walk;
 
-static noinline_for_stack void walk_first_pass(struct mystrium_state *state,
-					       struct skcipher_request *req,
-					       int src_nents)
-{
-	size_t left = req->cryptlen - MYSTRIUM_HEAD_SIZE;
-	struct sg_mapping_iter src;
+	walk_start(&walk, NULL, req->src, MYSTRIUM_HEAD_SIZE, len);
+	while (walk_next(&walk))
+		mystrium_first_pass(state, walk.src, walk.len);
 
-	start_at_body(&src, req->src, src_nents, SG_MITER_FROM_SG);
-	while (left && sg_miter_next(&src)) {
-		size_t n = min(left, src.length);
+	mystrium_turn(state);
 
-		mystrium_first_pass(state, src.addr, n);
-		left -= n;
-	}
-	sg_miter_stop(&src);
-}
-
-static noinline_for_stack void walk_second_pass(struct mystrium_state *state,
-						struct skcipher_request *req,
-						int src_nents, int dst_nents)
-{
-	size_t left = req->cryptlen - MYSTRIUM_HEAD_SIZE;
-	struct sg_mapping_iter src, dst;
-
-	start_at_body(&src, req->src, src_nents, SG_MITER_FROM_SG);
-	start_at_body(&dst, req->dst, dst_nents, SG_MITER_TO_SG);
-	while (left && sg_miter_next(&src) && sg_miter_next(&dst)) {
-		size_t n = min3(left, src.length, dst.length);
-
-		mystrium_second_pass(state, dst.addr, src.addr, n);
-		left -= n;
-
-		/* Highmem mappings must be dropped in reverse order. */
-		dst.consumed = n;
-		src.consumed = n;
-		sg_miter_stop(&dst);
-		sg_miter_stop(&src);
-	}
+	walk_start(&walk, req->dst, req->src, MYSTRIUM_HEAD_SIZE, len);
+	while (walk_next(&walk))
+		mystrium_second_pass(state, walk.dst, walk.src, walk.len);
 }
 
 static noinline_for_stack int crypt_scattered(const struct mystrium_key *key,
@@ -125,9 +93,7 @@ static noinline_for_stack int crypt_scattered(const struct mystrium_key *key,
 	err = mystrium_begin(&state, key, head, req->cryptlen, req->iv,
 			     MYSTRIUM_IV_SIZE, enc);
 	if (!err) {
-		walk_first_pass(&state, req, src_nents);
-		mystrium_turn(&state);
-		walk_second_pass(&state, req, src_nents, dst_nents);
+		walk_body(&state, req);
 		mystrium_finish(&state);
 		sg_copy_from_buffer(req->dst, dst_nents, head, sizeof(head));
 	}
@@ -145,7 +111,7 @@ static int mystrium_crypt(struct skcipher_request *req, bool enc)
 		return -EINVAL;
 
 	/* The pieces of a cut message would each be a wide block of their own. */
-	if (req->base.flags & (CRYPTO_SKCIPHER_REQ_NOTFINAL | CRYPTO_SKCIPHER_REQ_CONT))
+	if (skcipher_request_is_cut(req))
 		return -EMSGSIZE;
 
 	if (in_one_page(req->src, req->cryptlen) &&
@@ -164,7 +130,7 @@ static int mystrium_decrypt_request(struct skcipher_request *req)
 	return mystrium_crypt(req, false);
 }
 
-#define MYSTRIUM_ALG(name, driver_name, priority, setkey_fn) {	\
+#define MYSTRIUM_ALG(name, driver_name, priority) {		\
 	.base.cra_name		= name,				\
 	.base.cra_driver_name	= driver_name,			\
 	.base.cra_priority	= priority,			\
@@ -174,7 +140,7 @@ static int mystrium_decrypt_request(struct skcipher_request *req)
 	.min_keysize		= MYSTRIUM_MIN_KEY_SIZE,	\
 	.max_keysize		= MYSTRIUM_MAX_KEY_SIZE,	\
 	.ivsize			= MYSTRIUM_IV_SIZE,		\
-	.setkey			= setkey_fn,			\
+	.setkey			= mystrium_skcipher_setkey,	\
 	.encrypt		= mystrium_encrypt_request,	\
 	.decrypt		= mystrium_decrypt_request,	\
 }
@@ -185,43 +151,27 @@ static int mystrium_decrypt_request(struct skcipher_request *req)
  * cbc(mystrium), in which no chaining happens.  LUKS headers hold these names,
  * so they never change.
  */
-#define NAMES 3
-
-/* SIMD first, or a volume opened during the load could bind to the slow driver. */
 static struct skcipher_alg algs[] = {
 #if HAVE_SIMD
-	MYSTRIUM_ALG("mystrium", "mystrium-" SIMD_NAME,
-		     300, mystrium_setkey_simd),
-	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-" SIMD_NAME ")",
-		     300, mystrium_setkey_simd),
-	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-" SIMD_NAME ")",
-		     300, mystrium_setkey_simd),
+	MYSTRIUM_ALG("mystrium", "mystrium-" SIMD_NAME, SIMD_PRIORITY),
+	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-" SIMD_NAME ")", SIMD_PRIORITY),
+	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-" SIMD_NAME ")", SIMD_PRIORITY),
 #endif
-	MYSTRIUM_ALG("mystrium", "mystrium-generic",
-		     100, mystrium_setkey_generic),
-	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-generic)",
-		     100, mystrium_setkey_generic),
-	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-generic)",
-		     100, mystrium_setkey_generic),
+	MYSTRIUM_ALG("mystrium", "mystrium-generic", GENERIC_PRIORITY),
+	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-generic)", GENERIC_PRIORITY),
+	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-generic)", GENERIC_PRIORITY),
 };
-
-static struct skcipher_alg *usable_algs __ro_after_init;
-static int usable_count __ro_after_init;
 
 static int __init mystrium_module_init(void)
 {
-	usable_count = simd_available() ? ARRAY_SIZE(algs) : NAMES;
-	usable_algs = &algs[ARRAY_SIZE(algs) - usable_count];
-
-	return mystrium_selftest_skciphers(usable_algs, usable_count,
-					   mystrium_tv_template,
-					   ARRAY_SIZE(mystrium_tv_template)) ?:
-	       crypto_register_skciphers(usable_algs, usable_count);
+	return selftest(skciphers, first_usable(algs), usable_count(algs),
+			mystrium_tv_template) ?:
+	       crypto_register_skciphers(first_usable(algs), usable_count(algs));
 }
 
 static void __exit mystrium_module_exit(void)
 {
-	crypto_unregister_skciphers(usable_algs, usable_count);
+	crypto_unregister_skciphers(first_usable(algs), usable_count(algs));
 }
 
 module_init(mystrium_module_init);

@@ -23,10 +23,14 @@
 #endif
 #endif
 
-/* On 6.1, AF_ALG gives no sign that it has cut a message. */
-#ifndef CRYPTO_SKCIPHER_REQ_NOTFINAL
-#define CRYPTO_SKCIPHER_REQ_CONT	0
-#define CRYPTO_SKCIPHER_REQ_NOTFINAL	0
+/* Whether AF_ALG says that this is a piece of a message.  On 6.1 it never does. */
+static inline bool skcipher_request_is_cut(const struct skcipher_request *req)
+{
+#ifdef CRYPTO_SKCIPHER_REQ_NOTFINAL
+	return req->base.flags & (CRYPTO_SKCIPHER_REQ_NOTFINAL | CRYPTO_SKCIPHER_REQ_CONT);
+#else
+	return false;
 #endif
+}
 
 #endif /* KERNEL_COMPAT_H */

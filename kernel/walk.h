@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A walk over a source scatterlist and, in step with it, a destination:
+ *
+ *	err = walk_start(&walk, dst, src, skip, len);
+ *	while (!err && walk_next(&walk))
+ *		process(walk.dst, walk.src, walk.len);
+ *
+ * Unlike skcipher_walk, it can start at an offset, can do without a destination,
+ * never allocates and works in any context.  The loop must not sleep or break.
+ */
+#ifndef KERNEL_WALK_H
+#define KERNEL_WALK_H
+
+#include <linux/minmax.h>
+#include <linux/scatterlist.h>
+
+/**
+ * struct walk - a walk in progress
+ * @dst: the current piece of the destination, if there is one
+ * @src: the current piece of the source
+ * @len: the piece's length, at most a page; lower it to get the rest again
+ * @left: the bytes from the start of the piece to the end of the walk
+ * @in: private
+ * @out: private
+ * @writes: private
+ */
+struct walk {
+	u8 *dst;
+	const u8 *src;
+	size_t len;
+	size_t left;
+	struct sg_mapping_iter in, out;
+	bool writes;
+};
+
+static inline int walk_start_list(struct sg_mapping_iter *miter,
+				  struct scatterlist *sg, size_t skip, size_t len,
+				  unsigned int direction)
+{
+	int nents = sg_nents_for_len(sg, (u64)skip + len);
+
+	if (nents < 0)
+		return nents;
+	sg_miter_start(miter, sg, nents, direction | SG_MITER_ATOMIC);
+	sg_miter_skip(miter, skip);
+	return 0;
+}
+
+/* Walk @len bytes from @skip on.  @dst may be NULL.  -EINVAL if a list is short. */
+static inline int walk_start(struct walk *walk, struct scatterlist *dst,
+			     struct scatterlist *src, size_t skip, size_t len)
+{
+	*walk = (struct walk){ .left = len, .writes = dst };
+
+	return walk_start_list(&walk->in, src, skip, len, SG_MITER_FROM_SG) ?:
+	       dst ? walk_start_list(&walk->out, dst, skip, len, SG_MITER_TO_SG) : 0;
+}
+
+/* Unmap the current piece and map the next.  Returns false at the end. */
+static inline bool walk_next(struct walk *walk)
+{
+	/* Highmem mappings must be dropped in reverse order. */
+	if (walk->writes) {
+		walk->out.consumed = walk->len;
+		sg_miter_stop(&walk->out);
+	}
+	walk->in.consumed = walk->len;
+	sg_miter_stop(&walk->in);
+
+	walk->left -= walk->len;
+	if (!walk->left)
+		return false;
+
+	/* walk_start() has checked that neither list can end here. */
+	sg_miter_next(&walk->in);
+	walk->src = walk->in.addr;
+	walk->len = min(walk->left, walk->in.length);
+	if (walk->writes) {
+		sg_miter_next(&walk->out);
+		walk->dst = walk->out.addr;
+		walk->len = min(walk->len, walk->out.length);
+	}
+	return true;
+}
+
+#endif /* KERNEL_WALK_H */
