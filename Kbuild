@@ -1,14 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-obj-m += mystrium.o mystrium_selftest.o
-
-mystrium-y := mystrium_glue.o lib/bulk.o lib/g512.o lib/multimix.o \
-	      lib/mystrium.o lib/xymmer.o
-mystrium_selftest-y := kernel/selftest.o
-
 # The target kernel's configuration chooses the assembly, never the build host:
 # a 32-bit Raspberry Pi system may well boot a 64-bit kernel.
-simd :=
+simd := none
 ifeq ($(CONFIG_ARM)$(CONFIG_KERNEL_MODE_NEON),yy)
 simd := arm
 else ifeq ($(CONFIG_ARM64)$(CONFIG_KERNEL_MODE_NEON),yy)
@@ -17,10 +11,29 @@ else ifeq ($(CONFIG_X86)$(CONFIG_64BIT),yy)
 simd := x86
 endif
 
+ccflags-y += -DHAVE_SIMD=$(if $(filter none,$(simd)),0,1)
+ccflags-y += $(if $(wildcard $(srctree)/include/linux/unaligned.h),,-DHAVE_ASM_UNALIGNED_H)
+
+obj-m += mystrium_selftest.o
+mystrium_selftest-y := kernel/selftest.o
+
+obj-m += mystrium.o
 mystrium-arm := g512-neon-core.o multimix-neon.o
 mystrium-arm64 := arch/arm64/g512-neon-core.o arch/arm64/multimix-neon.o
 mystrium-x86 := arch/x86/g512-avx2-core.o arch/x86/multimix-avx2.o
-mystrium-y += $(if $(simd),$(mystrium-$(simd)))
+mystrium-y := mystrium_glue.o kernel/mystrium_exports.o lib/bulk.o lib/g512.o \
+	      lib/multimix.o lib/mystrium.o lib/xymmer.o $(mystrium-$(simd))
 
-ccflags-y += -DHAVE_SIMD=$(if $(simd),1,0)
-ccflags-y += $(if $(wildcard $(srctree)/include/linux/unaligned.h),,-DHAVE_ASM_UNALIGNED_H)
+# Any of the others can be left out, as in: make CONFIG_CRYPTO_GIMLI=n
+
+CONFIG_CRYPTO_XYMMER ?= m
+obj-$(CONFIG_CRYPTO_XYMMER) += xymmer.o
+xymmer-y := xymmer_glue.o
+
+CONFIG_CRYPTO_GIMLI ?= m
+
+CONFIG_CRYPTO_CHASKEY ?= m
+
+CONFIG_CRYPTO_CRYPTMT3 ?= m
+
+CONFIG_CRYPTO_MYSTERION ?= m

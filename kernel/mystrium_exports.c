@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What xymmer.ko borrows from mystrium.ko.  These are private, and may change.
+ *
+ * lib/ also builds in user space, so they are here.  checkpatch-ignore: EXPORT_SYMBOL
+ */
+#include <linux/export.h>
+
+#include "../lib/xymmer.h"
+
+EXPORT_SYMBOL_GPL(multimix_setkey);
+EXPORT_SYMBOL_GPL(multimix_init);
+EXPORT_SYMBOL_GPL(xymmer_update);
+EXPORT_SYMBOL_GPL(xymmer_end_string);
+EXPORT_SYMBOL_GPL(xymmer_output);
+EXPORT_SYMBOL_GPL(xymmer_xor);
