@@ -48,6 +48,16 @@ static inline int ilog2(u32 x)
 	return 31 - __builtin_clz(x);
 }
 
+static inline u32 rol32(u32 x, unsigned int n)
+{
+	return x << (n & 31) | x >> (-n & 31);
+}
+
+static inline u32 ror32(u32 x, unsigned int n)
+{
+	return rol32(x, -n);
+}
+
 static inline u32 upper_32_bits(u64 x)
 {
 	return x >> 32;
@@ -80,6 +90,8 @@ static inline void put_unaligned_##order##bits(u##bits x, void *p)	\
 
 DEFINE_UNALIGNED(be, 32)
 DEFINE_UNALIGNED(be, 64)
+DEFINE_UNALIGNED(le, 32)
+DEFINE_UNALIGNED(le, 64)
 
 static inline void memzero_explicit(void *p, size_t len)
 {
