@@ -33,6 +33,8 @@ xymmer-y := xymmer_glue.o
 CONFIG_CRYPTO_GIMLI ?= m
 
 CONFIG_CRYPTO_CHASKEY ?= m
+obj-$(CONFIG_CRYPTO_CHASKEY) += chaskey_mac.o
+chaskey_mac-y := chaskey.o lib/chaskey.o
 
 CONFIG_CRYPTO_CRYPTMT3 ?= m
 

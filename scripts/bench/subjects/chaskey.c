@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "../../../lib/chaskey.h"
+#include "../harness/harness.h"
+
+static struct chaskey_key key;
+
+static void setkey8(const u8 *raw)
+{
+	chaskey_setkey(&key, raw, CHASKEY_KEY_SIZE, 8);
+}
+
+static void setkey12(const u8 *raw)
+{
+	chaskey_setkey(&key, raw, CHASKEY_KEY_SIZE, 12);
+}
+
+static void setkey16(const u8 *raw)
+{
+	chaskey_setkey(&key, raw, CHASKEY_KEY_SIZE, 16);
+}
+
+static void hash(u8 *message, size_t len, const u8 *iv)
+{
+	struct chaskey_state state;
+
+	(void)iv;
+	chaskey_init(&key, &state);
+	chaskey_update(&key, &state, message, len);
+	chaskey_final(&key, &state, message + len);
+}
+
+static const struct subject subjects[] = {
+	{ "chaskey-generic", "hash", NULL, setkey8, hash },
+	{ "chaskey12-generic", "hash", NULL, setkey12, hash },
+	{ "chaskey16-generic", "hash", NULL, setkey16, hash },
+};
+ADD_SUBJECTS(subjects);
