@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from . import program
-from .figures import LONG_MESSAGES, SECTORS, Case, Entry, at_most, near, select
+from .figures import ENCRYPT, HASH, LONG_MESSAGES, SECTORS, Case, Entry, at_most, near, select
 from .host import TOP, BenchError, output
 
 KEY_SIZE = 32
@@ -29,6 +29,24 @@ ENTRIES = [
     Entry("mystrium-neon", KEY_SIZE, operations=(SETKEY,)),
     Entry("mystrium-generic", KEY_SIZE, operations=(SETKEY,)),
     Entry("adiantum-neon", KEY_SIZE, operations=(SETKEY,)),
+]
+OTHER_ENTRIES = [
+    Entry("xymmer-neon", 4096, at_most(1.25), HASH),
+    Entry("xymmer-generic", 4096, operations=HASH),
+    Entry("xymmer-stream-neon", 4096, at_most(2.8), ENCRYPT),
+    Entry("xymmer-stream-generic", 4096, operations=ENCRYPT),
+    Entry("gimli-neon", 4096, at_most(56)),
+    Entry("gimli-generic", 4096),
+    Entry("gimli-256-neon", 4096, at_most(56), HASH),
+    Entry("gimli-256-generic", 4096, operations=HASH),
+    Entry("chaskey-generic", 4096, at_most(5.0), HASH),
+    Entry("chaskey12-generic", 4096, operations=HASH),
+    Entry("chaskey16-generic", 4096, operations=HASH),
+    Entry("cryptmt3-neon", 4096, at_most(8.0), ENCRYPT),
+    Entry("cryptmt3-generic", 4096, operations=ENCRYPT),
+    Entry("mysterion-generic", 4096, at_most(480, goal=325)),
+    Entry("ecb-mysterion-neon", 4096, at_most(80)),
+    Entry("ecb-mysterion-generic", 4096),
 ]
 
 
@@ -57,7 +75,7 @@ def cycles(harness: program.Program, case: Case, profile: bool) -> int:
 
 
 def measure(words: Sequence[str] = (), profile: bool = False) -> Iterator[tuple[Case, float]]:
-    chosen = select(ENTRIES, words)
+    chosen = select(ENTRIES + OTHER_ENTRIES, words)
     harness = program.build("armhf")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         yield from pool.map(lambda case: (case, cycles(harness, case, profile) / case.size), chosen)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from .host import BenchError
 
 DIRECTIONS = ("encrypt", "decrypt")
+ENCRYPT = ("encrypt",)
+HASH = ("hash",)
 SECTORS = (4096, 512)
 LONG_MESSAGES = (65536, 655360)
 

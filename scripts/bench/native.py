@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from . import program
-from .figures import LONG_MESSAGES, SECTORS, Case, Entry, at_least, at_most, select
+from .figures import ENCRYPT, HASH, LONG_MESSAGES, SECTORS, Case, Entry, at_least, at_most, select
 from .host import BenchError, say
 
 ROUNDS = 301
@@ -22,6 +22,21 @@ ENTRIES = [
         for driver in ("mystrium-generic", *PEERS)
         for size in SECTORS + LONG_MESSAGES
     ),
+]
+OTHER_ENTRIES = [
+    Entry("xymmer-avx2", 4096, None, HASH, rivals=("xymmer-generic",)),
+    Entry("xymmer-generic", 4096, operations=HASH),
+    Entry("xymmer-stream-avx2", 4096, None, ENCRYPT, rivals=("xymmer-stream-generic",)),
+    Entry("xymmer-stream-generic", 4096, operations=ENCRYPT),
+    Entry("gimli-avx2", 4096, rivals=("gimli-generic",)),
+    Entry("gimli-generic", 4096),
+    Entry("gimli-256-avx2", 4096, None, HASH, rivals=("gimli-256-generic",)),
+    Entry("gimli-256-generic", 4096, operations=HASH),
+    *(Entry(f"chaskey{rounds}-generic", 4096, operations=HASH) for rounds in ("", 12, 16)),
+    Entry("cryptmt3-avx2", 4096, at_least(1.4), ENCRYPT, rivals=("cryptmt3-generic",)),
+    Entry("cryptmt3-generic", 4096, operations=ENCRYPT),
+    Entry("mysterion-generic", 4096),
+    Entry("ecb-mysterion-generic", 4096),
 ]
 
 
@@ -43,7 +58,8 @@ def parse_samples(chosen: Sequence[Case], text: str) -> dict[Case, float]:
 def measure(words: Sequence[str] = ()) -> dict[Case, float]:
     if platform.machine() != "x86_64":
         raise BenchError("the native benchmark needs an x86-64 host")
-    chosen = sorted(select(ENTRIES, words), key=lambda case: (case.size, case.operation))
+    chosen = select(ENTRIES + OTHER_ENTRIES, words)
+    chosen.sort(key=lambda case: (case.size, case.operation))
     harness = program.build("amd64")
     drivers = harness.drivers()
     if "adiantum-avx2" not in drivers:
