@@ -31,6 +31,11 @@ obj-$(CONFIG_CRYPTO_XYMMER) += xymmer.o
 xymmer-y := xymmer_glue.o
 
 CONFIG_CRYPTO_GIMLI ?= m
+obj-$(CONFIG_CRYPTO_GIMLI) += gimli.o
+gimli-arm := gimli-neon.o
+gimli-arm64 := arch/arm64/gimli-neon.o
+gimli-x86 := arch/x86/gimli-avx2.o
+gimli-y := gimli_glue.o lib/gimli.o $(gimli-$(simd))
 
 CONFIG_CRYPTO_CHASKEY ?= m
 obj-$(CONFIG_CRYPTO_CHASKEY) += chaskey_mac.o

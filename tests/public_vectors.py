@@ -19,3 +19,10 @@ def load(name):
         message = f"no {path}; set PUBLIC_VECTORS to the directory that has it"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
     return json.loads(path.read_text())
+
+
+def fields(name, listing, *members):
+    """Return these hexadecimal members of each vector in a list of NAME.json, as bytes."""
+    vectors = load(name)[listing]
+    assert vectors
+    return [[bytes.fromhex(vector[member]) for member in members] for vector in vectors]

@@ -3,23 +3,17 @@
 
 import pytest
 
-import public_vectors
 from model import gimli
-
-
-def public(file, name, *fields):
-    vectors = public_vectors.load(file)[name]
-    assert vectors
-    return [[bytes.fromhex(vector[field]) for field in fields] for vector in vectors]
+from public_vectors import fields
 
 
 def test_permutation():
-    for before, after in public("gimli-hash", "permutation", "input", "output"):
+    for before, after in fields("gimli-hash", "permutation", "input", "output"):
         assert gimli.permute(before) == after
 
 
 def test_hash():
-    for message, digest in public("gimli-hash", "vectors", "message", "digest"):
+    for message, digest in fields("gimli-hash", "vectors", "message", "digest"):
         assert gimli.digest(message) == digest
 
 
@@ -27,13 +21,13 @@ def test_hash():
     ("name", "function"), [("xof", gimli.xof), ("length_parameterised", gimli.digest_l)]
 )
 def test_other_lengths(name, function):
-    for message, digest in public("gimli-hash", name, "message", "digest"):
+    for message, digest in fields("gimli-hash", name, "message", "digest"):
         assert function(message, len(digest)) == digest
 
 
 def test_cipher():
-    fields = "key", "nonce", "ad", "plaintext", "ciphertext", "tag"
-    for *inputs, plaintext, ciphertext, tag in public("gimli-aead", "vectors", *fields):
+    names = "key", "nonce", "ad", "plaintext", "ciphertext", "tag"
+    for *inputs, plaintext, ciphertext, tag in fields("gimli-aead", "vectors", *names):
         assert gimli.encrypt(*inputs, plaintext) == ciphertext + tag
         assert gimli.decrypt(*inputs, ciphertext + tag) == plaintext
 

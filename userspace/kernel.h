@@ -36,6 +36,7 @@ typedef uint64_t u64;
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define round_up(x, step) ((((x) - 1) | ((step) - 1)) + 1)
+#define swap(a, b) ({ typeof(a) old_ = (a); (a) = (b); (b) = old_; })
 #define min_t(type, a, b) ({ type a_ = (a), b_ = (b); a_ < b_ ? a_ : b_; })
 
 static inline bool is_power_of_2(unsigned long x)
@@ -98,6 +99,15 @@ static inline void memzero_explicit(void *p, size_t len)
 	memset(p, 0, len);
 	/* Tell the compiler that the zeros are read. */
 	asm volatile("" : : "r"(p) : "memory");
+}
+
+static inline int crypto_memneq(const u8 *a, const u8 *b, size_t len)
+{
+	volatile u8 difference = 0;
+
+	for (size_t i = 0; i < len; i++)
+		difference |= a[i] ^ b[i];
+	return difference != 0;
 }
 
 static inline void crypto_xor_cpy(u8 *dst, const u8 *a, const u8 *b, size_t len)

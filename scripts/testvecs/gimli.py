@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The load-time vectors of Gimli-Cipher and Gimli-Hash."""
+
+from model import gimli
+from testvecs import Table, Vector, sample
+
+# (associated data, message); dm-crypt sends 24 bytes of the former
+AEAD_SIZES = [(0, 0), (15, 1), (16, 16), (24, 128), (33, 79)]
+HASH_SIZES = [0, 15, 16, 100]
+
+
+def _aead(ad_size: int, size: int, forged: bool = False) -> Vector:
+    key = sample(f"gimli key {size}", gimli.KEY_SIZE)
+    iv = sample(f"gimli iv {size}", gimli.NONCE_SIZE)
+    assoc = sample(f"gimli assoc {size}", ad_size)
+    ptext = sample(f"gimli ptext {size}", size)
+    ctext = gimli.encrypt(key, iv, assoc, ptext)
+    vector: Vector = {
+        "key": key,
+        "klen": len(key),
+        "iv": iv,
+        "assoc": assoc,
+        "alen": ad_size,
+        "ptext": ptext,
+        "plen": size,
+        "ctext": ctext,
+        "clen": len(ctext),
+    }
+    if forged:
+        # Only the last byte is wrong. testmgr still needs plen, to find the size of the tag.
+        del vector["ptext"]
+        vector |= {"ctext": ctext[:-1] + bytes([ctext[-1] ^ 0x80]), "novrfy": 1}
+    return vector
+
+
+def _hash(size: int) -> Vector:
+    plaintext = sample(f"gimli-256 plaintext {size}", size)
+    return {"plaintext": plaintext, "psize": size, "digest": gimli.digest(plaintext)}
+
+
+def tables() -> list[Table]:
+    aeads = [*(_aead(*sizes) for sizes in AEAD_SIZES), _aead(5, 20, forged=True)]
+    return [
+        Table("aead_testvec", "gimli", aeads),
+        Table("hash_testvec", "gimli_256", [_hash(size) for size in HASH_SIZES]),
+    ]
