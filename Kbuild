@@ -42,5 +42,13 @@ obj-$(CONFIG_CRYPTO_CHASKEY) += chaskey_mac.o
 chaskey_mac-y := chaskey.o lib/chaskey.o
 
 CONFIG_CRYPTO_CRYPTMT3 ?= m
+obj-$(CONFIG_CRYPTO_CRYPTMT3) += cryptmt3_stream.o
+cryptmt3_stream-y := cryptmt3.o lib/cryptmt3.o \
+		     $(if $(filter none,$(simd)),,arch/cryptmt3-vector.o)
+# Not CC_FLAGS_FPU, which 6.1 lacks and which on x86 stops at SSE2.
+vector-flags-arm := -march=armv7-a -mfloat-abi=softfp -mfpu=neon
+vector-flags-x86 := -mavx2
+CFLAGS_arch/cryptmt3-vector.o := $(vector-flags-$(simd))
+CFLAGS_REMOVE_arch/cryptmt3-vector.o := -mgeneral-regs-only
 
 CONFIG_CRYPTO_MYSTERION ?= m

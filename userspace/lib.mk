@@ -21,9 +21,14 @@ SIMD ?= $(if $(assembly-$(cpu)),1,0)
 
 lib-sources := $(wildcard $(top)/lib/*.c) $(top)/userspace/simd.c
 ifeq ($(SIMD),1)
-lib-sources += $(assembly-$(cpu))
+lib-sources += $(assembly-$(cpu)) $(wildcard $(top)/arch/*-vector.c)
 # As in the kernel, vector registers belong to the assembly: see simd.c.
 $(O)/lib/%.o: lib-cflags := -mgeneral-regs-only
+# Vector C keeps to the calling convention by itself.
+vector-flags-arm := -mfpu=neon
+vector-flags-x86_64 := -mavx2
+$(O)/arch/%-vector.o: override CFLAGS := $(filter-out -mgeneral-regs-only,$(CFLAGS))
+$(O)/arch/%-vector.o: lib-cflags := $(vector-flags-$(cpu))
 endif
 lib-objects := $(patsubst $(top)/%,$(O)/%.o,$(basename $(lib-sources)))
 

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * CryptMT3's set-up, and its keystream in pieces of any size.
+ *
+ * Where the paper and its authors' code differ, this follows the code.  But
+ * their keystream depends on where a message ends, and ours does not: for
+ * lengths of 3 to 8 modulo 16, up to four of the last bytes differ.
+ */
+#include "cryptmt3.h"
+
+#include "../arch/simd.h"
+#include "cryptmt3_loops.h"
+
+static bool is_valid_size(size_t size)
+{
+	return size && size <= CRYPTMT3_MAX_SIZE && size % CRYPTMT3_ROW_SIZE == 0;
+}
+
+int cryptmt3_setkey(struct cryptmt3_key *key, const u8 *raw, size_t size, bool use_simd)
+{
+	if (!is_valid_size(size))
+		return -EINVAL;
+	memcpy(key->bytes, raw, size);
+	/* Leave nothing of a longer key. */
+	memset(key->bytes + size, 0, sizeof(key->bytes) - size);
+	key->size = size;
+	key->use_simd = use_simd;
+	return 0;
+}
+
+/* Append @bytes to the @count rows at the start of R, and return the new count. */
+static unsigned int append_rows(struct cryptmt3_state *state, unsigned int count,
+				const u8 *bytes, size_t size)
+{
+	for (const u8 *end = bytes + size; bytes < end; bytes += CRYPTMT3_ROW_SIZE)
+		store(state->x[count++],
+		      ROW(get_unaligned_le32(bytes), get_unaligned_le32(bytes + 4),
+			  get_unaligned_le32(bytes + 8), get_unaligned_le32(bytes + 12)));
+	return count;
+}
+
+int cryptmt3_init(const struct cryptmt3_key *key, struct cryptmt3_state *state,
+		  const u8 *iv, size_t iv_size)
+{
+	u32 (*r)[CRYPTMT3_LANES] = state->x;
+	unsigned int h = 0;
+	struct booter b;
+
+	if (!is_valid_size(iv_size))
+		return -EINVAL;
+
+	for (int copy = 0; copy < 2; copy++) {
+		h = append_rows(state, h, iv, iv_size);
+		h = append_rows(state, h, key->bytes, key->size);
+	}
+	b.previous = load(r[h - 2]);
+	b.last = add(load(r[h - 1]), ROW(314159, 265358, 979323, 846264));
+	store(r[h - 1], b.last);
+	/* The paper has the key's first row; the code rounds its index down. */
+	b.a = or(load(r[iv_size / CRYPTMT3_ROW_SIZE / 4 * 4]), all(1));
+
+	/* Idle for once round a ring of H + 2, so that the live rows start at 0 again. */
+	for (unsigned int j = 0; j < h + 2; j++) {
+		boot(&b, load(r[j]));
+		store(r[j < 2 ? j + h : j - 2], b.last);
+	}
+	store_booter(state, &b);
+	store(state->y, b.last);
+	state->height = h;
+	state->next = 0;
+	state->spare_len = 0;
+	state->use_simd = key->use_simd;
+	return 0;
+}
+
+/* X[156] is never filtered, and so the ring starts one row later than X did. */
+static void start_mother(struct cryptmt3_state *state)
+{
+	u32 (*x)[CRYPTMT3_LANES] = state->x;
+
+	/* This constant ensures the generator's period. */
+	x[0][3] = 0x4d734e48;
+	store(x[CRYPTMT3_STATE_ROWS],
+	      recur(load(x[0]), load(x[MIDDLE]), load(x[CRYPTMT3_STATE_ROWS - 1])));
+	state->height = 0;
+}
+
+noinline_for_stack void cryptmt3_xor_rows_generic(struct cryptmt3_state *state, u8 *dst,
+						  const u8 *src, size_t rows)
+{
+	xor_rows(state, dst, src, rows);
+}
+
+static void xor_whole_rows(struct cryptmt3_state *state, u8 *dst, const u8 *src,
+			   size_t rows, bool simd)
+{
+	while (rows) {
+		size_t n = min_t(size_t, rows, (CRYPTMT3_STATE_ROWS - state->next) / 2);
+
+		simd_or_generic(simd, cryptmt3_xor_rows, state, dst, src, n);
+		dst += n * CRYPTMT3_ROW_SIZE;
+		src += n * CRYPTMT3_ROW_SIZE;
+		rows -= n;
+
+		state->next += 2 * n;
+		if (state->next == CRYPTMT3_STATE_ROWS) {
+			state->next = 0;
+			if (state->height)
+				start_mother(state);
+		}
+	}
+}
+
+/* Use the spare keystream on at most @len bytes, and return how many. */
+static size_t xor_spare(struct cryptmt3_state *state, u8 *dst, const u8 *src, size_t len)
+{
+	len = min_t(size_t, len, state->spare_len);
+	if (len)
+		crypto_xor_cpy(dst, src, &state->spare[CRYPTMT3_ROW_SIZE - state->spare_len], len);
+	state->spare_len -= len;
+	return len;
+}
+
+/* No keystream may be spare. */
+static void xor_section(struct cryptmt3_state *state, u8 *dst, const u8 *src, size_t len,
+			bool simd)
+{
+	size_t whole = len - len % CRYPTMT3_ROW_SIZE;
+
+	xor_whole_rows(state, dst, src, whole / CRYPTMT3_ROW_SIZE, simd);
+	if (whole < len) {
+		memset(state->spare, 0, CRYPTMT3_ROW_SIZE);
+		xor_whole_rows(state, state->spare, state->spare, 1, simd);
+		state->spare_len = CRYPTMT3_ROW_SIZE;
+		xor_spare(state, dst + whole, src + whole, len - whole);
+	}
+}
+
+void cryptmt3_xor(struct cryptmt3_state *state, u8 *dst, const u8 *src, size_t len)
+{
+	size_t done = xor_spare(state, dst, src, len);
+
+	while (done < len) {
+		size_t n = min_t(size_t, len - done, SIMD_MAX_BYTES);
+
+		simd_call(state->use_simd, xor_section, state, dst + done, src + done, n);
+		done += n;
+	}
+}
