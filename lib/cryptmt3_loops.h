@@ -66,7 +66,7 @@ static __always_inline struct row recur(struct row oldest, struct row middle, st
 	struct row mask = ROW(0xffdfafdf, 0xf5dabfff, 0xffdbffff, 0xef7bffff);
 
 	return xor(xor(pick(oldest, 1, 2, 3, 0), and(last, mask)),
-		   xor(pick(middle, 1, 3, 0, 2), shr64(middle, 3)));
+		   xor(pick(middle, 1, 3, 0, 2), shr64_3(middle)));
 }
 
 static __always_inline struct row filter(struct row y, struct row x)

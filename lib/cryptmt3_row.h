@@ -3,7 +3,9 @@
  * CryptMT3's rows of four 32-bit lanes, in memory order; the paper writes lane 3
  * first.  A row is a vector if the includer defines VECTOR_ROWS.
  *
- * checkpatch-ignore: COMPLEX_MACRO,SPACING
+ * checkpatch takes the operators in macros for calls, and vector types need typedefs.
+ * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL,NEW_TYPEDEFS,SPACING
+ * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO
  */
 #ifndef LIB_CRYPTMT3_ROW_H
 #define LIB_CRYPTMT3_ROW_H
@@ -37,9 +39,15 @@ static __always_inline void store(u32 *p, struct row x)
 	*(stored_u32x4 *)p = x.lane;
 }
 
-static __always_inline struct row shr64(struct row x, unsigned int bits)
+static __always_inline struct row shr64_3(struct row x)
 {
-	return (struct row){ (u32x4)((u64x2)x.lane >> bits) };
+#ifdef __arm__
+	/* GCC 12 would take the lanes through core registers and the stack. */
+	asm("vshr.u64 %q0, %q1, #3" : "=w"(x.lane) : "w"(x.lane));
+#else
+	x.lane = (u32x4)((u64x2)x.lane >> 3);
+#endif
+	return x;
 }
 
 static __always_inline void xor_bytes(u8 *dst, const u8 *src, struct row x)
@@ -70,11 +78,11 @@ static __always_inline void store(u32 *p, struct row x)
 	p[3] = x.lane[3];
 }
 
-/* Shift lanes 1:0 and lanes 3:2 as two 64-bit numbers. */
-static __always_inline struct row shr64(struct row x, unsigned int bits)
+/* Shift lanes 1:0 and lanes 3:2 right by 3, as two 64-bit numbers. */
+static __always_inline struct row shr64_3(struct row x)
 {
-	return ROW(x.lane[0] >> bits | x.lane[1] << (32 - bits), x.lane[1] >> bits,
-		   x.lane[2] >> bits | x.lane[3] << (32 - bits), x.lane[3] >> bits);
+	return ROW(x.lane[0] >> 3 | x.lane[1] << 29, x.lane[1] >> 3,
+		   x.lane[2] >> 3 | x.lane[3] << 29, x.lane[3] >> 3);
 }
 
 static __always_inline void xor_bytes(u8 *dst, const u8 *src, struct row x)
