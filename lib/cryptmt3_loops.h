@@ -74,13 +74,6 @@ static __always_inline struct row filter(struct row y, struct row x)
 	return mul(xor(y, shr(pick(y, 1, 2, 3, 0), 1)), x);
 }
 
-/* A row of keystream: each lane of two memories, folded to 16 bits */
-static __always_inline struct row output(struct row low, struct row high)
-{
-	return or(and(xor(low, shr(low, 16)), all(0x0000ffff)),
-		  and(xor(high, shl(high, 16)), all(0xffff0000)));
-}
-
 static __always_inline void xor_booter_rows(struct cryptmt3_state *state, u8 *dst,
 					    const u8 *src, size_t rows)
 {
@@ -98,7 +91,7 @@ static __always_inline void xor_booter_rows(struct cryptmt3_state *state, u8 *ds
 		second = boot(&b, load(x[1]));
 		store(x[1], second);
 		y = filter(low, second);
-		xor_bytes(dst, src, output(low, y));
+		xor_bytes(dst, src, fold(low, y));
 
 		/* The last H rows of R are never anyone's R[j]. */
 		if (x < &state->x[CRYPTMT3_STATE_ROWS - height]) {
@@ -128,7 +121,7 @@ static __always_inline void xor_mother_rows(struct cryptmt3_state *state, u8 *ds
 		last = recur(load(x[1]), load(middle[1]), last);
 		store(x[1], last);
 		y = filter(low, last);
-		xor_bytes(dst, src, output(low, y));
+		xor_bytes(dst, src, fold(low, y));
 
 		middle += 2;
 		if (middle == &ring[CRYPTMT3_STATE_ROWS])

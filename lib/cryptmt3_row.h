@@ -17,6 +17,7 @@
 /* sparse knows no vectors, and the casts between them assume little-endian. */
 #if defined(VECTOR_ROWS) && !defined(__CHECKER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 
+typedef u16 u16x8 __attribute__((vector_size(CRYPTMT3_ROW_SIZE)));
 typedef u32 u32x4 __attribute__((vector_size(CRYPTMT3_ROW_SIZE)));
 typedef u64 u64x2 __attribute__((vector_size(CRYPTMT3_ROW_SIZE)));
 
@@ -28,6 +29,12 @@ struct row {
 };
 
 #define lanewise(a, op, b)	((struct row){ (a).lane op (b).lane })
+
+#ifdef __clang__
+#define shuffle16(a, b, ...)	__builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define shuffle16(a, b, ...)	__builtin_shuffle(a, b, (u16x8){ __VA_ARGS__ })
+#endif
 
 static __always_inline struct row load(const u32 *p)
 {
@@ -48,6 +55,15 @@ static __always_inline struct row shr64_3(struct row x)
 	x.lane = (u32x4)((u64x2)x.lane >> 3);
 #endif
 	return x;
+}
+
+static __always_inline struct row fold(struct row low, struct row high)
+{
+	u16x8 l = (u16x8)low.lane, h = (u16x8)high.lane;
+	u16x8 even = shuffle16(l, h, 0, 8, 2, 10, 4, 12, 6, 14);
+	u16x8 odd = shuffle16(l, h, 1, 9, 3, 11, 5, 13, 7, 15);
+
+	return (struct row){ (u32x4)(even ^ odd) };
 }
 
 static __always_inline void xor_bytes(u8 *dst, const u8 *src, struct row x)
@@ -83,6 +99,18 @@ static __always_inline struct row shr64_3(struct row x)
 {
 	return ROW(x.lane[0] >> 3 | x.lane[1] << 29, x.lane[1] >> 3,
 		   x.lane[2] >> 3 | x.lane[3] << 29, x.lane[3] >> 3);
+}
+
+static __always_inline u32 fold_lane(u32 low, u32 high)
+{
+	return ((low ^ low >> 16) & 0x0000ffff) | ((high ^ high << 16) & 0xffff0000);
+}
+
+/* XOR the halves of each lane: @low gives the low 16 bits, and @high the rest. */
+static __always_inline struct row fold(struct row low, struct row high)
+{
+	return ROW(fold_lane(low.lane[0], high.lane[0]), fold_lane(low.lane[1], high.lane[1]),
+		   fold_lane(low.lane[2], high.lane[2]), fold_lane(low.lane[3], high.lane[3]));
 }
 
 static __always_inline void xor_bytes(u8 *dst, const u8 *src, struct row x)
