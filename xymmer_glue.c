@@ -17,45 +17,33 @@
 #include "lib/xymmer.h"
 #include "testmgr_vectors.h"
 
-#define XYMMER_DIGEST_SIZE	32
-#define XYMMER_IV_SIZE		32
-
 static int xymmer_setkey(struct crypto_tfm *tfm, const u8 *key, unsigned int keylen)
 {
 	return multimix_setkey(crypto_tfm_ctx(tfm), key, keylen, is_simd_driver(tfm));
 }
 
-static int xymmer_hash_setkey(struct crypto_shash *tfm, const u8 *key,
-			      unsigned int keylen)
+static int xymmer_shash_setkey(struct crypto_shash *tfm, const u8 *key,
+			       unsigned int keylen)
 {
 	return xymmer_setkey(crypto_shash_tfm(tfm), key, keylen);
 }
 
-static int xymmer_hash_init(struct shash_desc *desc)
+static int xymmer_shash_init(struct shash_desc *desc)
 {
 	multimix_init(crypto_shash_ctx(desc->tfm), shash_desc_ctx(desc));
 	return 0;
 }
 
-static int xymmer_hash_update(struct shash_desc *desc, const u8 *data,
-			      unsigned int len)
+static int xymmer_shash_update(struct shash_desc *desc, const u8 *data,
+			       unsigned int len)
 {
 	xymmer_update(crypto_shash_ctx(desc->tfm), shash_desc_ctx(desc), data, len);
 	return 0;
 }
 
-static int xymmer_hash_final(struct shash_desc *desc, u8 *out)
+static int xymmer_shash_final(struct shash_desc *desc, u8 *out)
 {
-	const struct multimix_key *key = crypto_shash_ctx(desc->tfm);
-	struct multimix_state *state = shash_desc_ctx(desc);
-	struct xymmer_stream stream;
-
-	xymmer_end_string(key, state);
-	xymmer_output(key, state, &stream, 0);
-	memset(out, 0, XYMMER_DIGEST_SIZE);
-	xymmer_xor(key, &stream, out, out, XYMMER_DIGEST_SIZE);
-	memzero_explicit(&stream, sizeof(stream));
-	memzero_explicit(state, sizeof(*state));
+	xymmer_hash_final(crypto_shash_ctx(desc->tfm), shash_desc_ctx(desc), out);
 	return 0;
 }
 
@@ -69,18 +57,6 @@ struct keystream {
 	const struct multimix_key *key;
 	struct xymmer_stream stream;
 };
-
-static void keystream_start(struct keystream *ks, const u8 *iv)
-{
-	struct multimix_state state;
-
-	multimix_init(ks->key, &state);
-	xymmer_update(ks->key, &state, iv, XYMMER_IV_SIZE);
-	xymmer_end_string(ks->key, &state);
-	xymmer_end_string(ks->key, &state);
-	xymmer_output(ks->key, &state, &ks->stream, 0);
-	memzero_explicit(&state, sizeof(state));
-}
 
 static void keystream_xor(void *state, u8 *dst, const u8 *src, size_t len)
 {
@@ -98,7 +74,7 @@ static int xymmer_stream_crypt(struct skcipher_request *req)
 
 	if (err)
 		return err;
-	keystream_start(&ks, req->iv);
+	xymmer_cipher_init(ks.key, &ks.stream, req->iv);
 	err = stream_crypt(req, &ks, keystream_xor);
 	memzero_explicit(&ks, sizeof(ks));
 	return err;
@@ -113,10 +89,10 @@ static int xymmer_stream_crypt(struct skcipher_request *req)
 	.base.cra_module	= THIS_MODULE,				\
 	.digestsize		= XYMMER_DIGEST_SIZE,			\
 	.descsize		= sizeof(struct multimix_state),	\
-	.setkey			= xymmer_hash_setkey,			\
-	.init			= xymmer_hash_init,			\
-	.update			= xymmer_hash_update,			\
-	.final			= xymmer_hash_final,			\
+	.setkey			= xymmer_shash_setkey,			\
+	.init			= xymmer_shash_init,			\
+	.update			= xymmer_shash_update,			\
+	.final			= xymmer_shash_final,			\
 }
 
 #define XYMMER_STREAM(driver, priority) {				\

@@ -11,6 +11,6 @@
 EXPORT_SYMBOL_GPL(multimix_setkey);
 EXPORT_SYMBOL_GPL(multimix_init);
 EXPORT_SYMBOL_GPL(xymmer_update);
-EXPORT_SYMBOL_GPL(xymmer_end_string);
-EXPORT_SYMBOL_GPL(xymmer_output);
+EXPORT_SYMBOL_GPL(xymmer_hash_final);
+EXPORT_SYMBOL_GPL(xymmer_cipher_init);
 EXPORT_SYMBOL_GPL(xymmer_xor);

@@ -26,7 +26,21 @@
 /* The two masks that one state of G512 gives, in multimix_mask_slot() order. */
 struct multimix_masks {
 	u32 word[G512_WORDS];
-};
+} __aligned(8);
+
+/*
+ * Zero 64 bytes that are aligned for u64, even if nothing reads them.  memset()
+ * and memzero_explicit() are calls, each of which adds 1% to a small sector.
+ */
+static __always_inline void clear_unit(void *unit)
+{
+	u64 *words = unit;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < G512_SIZE / sizeof(*words); i++)
+		WRITE_ONCE(words[i], 0);
+	barrier();
+}
 
 #define DECLARE_BULK(name, ...)			\
 	void name##_generic(__VA_ARGS__);	\

@@ -32,7 +32,11 @@ int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
 
 void multimix_init(const struct multimix_key *key, struct multimix_state *state)
 {
-	*state = (struct multimix_state){ .later_masks = key->later_masks };
+	clear_unit(&state->sum);
+	clear_unit(state->partial);
+	state->later_masks = key->later_masks;
+	state->position = 0;
+	state->string_start = 0;
 }
 
 /* Hash @pairs pairs, of which the first is number @index of the input. */
@@ -40,7 +44,7 @@ static void hash_pairs(const struct multimix_key *key,
 		       struct multimix_state *state, u64 index,
 		       const u8 *data, size_t pairs, bool simd)
 {
-	if (pairs && index < MULTIMIX_STORED_PAIRS) {
+	if (index < MULTIMIX_STORED_PAIRS) {
 		size_t n = min_t(size_t, pairs, MULTIMIX_STORED_PAIRS - index);
 
 		simd_or_generic(simd, multimix_pairs, &state->sum, &state->sum,
@@ -70,7 +74,8 @@ void multimix_update(const struct multimix_key *key, struct multimix_state *stat
 		len -= n;
 		held = 0;
 	}
-	hash_pairs(key, state, index, data, len / MULTIMIX_PAIR_SIZE, simd);
+	if (len >= MULTIMIX_PAIR_SIZE)
+		hash_pairs(key, state, index, data, len / MULTIMIX_PAIR_SIZE, simd);
 	rest = len % MULTIMIX_PAIR_SIZE;
 	if (rest)
 		memcpy(&state->partial[held], data + len - rest, rest);
@@ -80,11 +85,12 @@ void multimix_update(const struct multimix_key *key, struct multimix_state *stat
 void multimix_end_string(const struct multimix_key *key,
 			 struct multimix_state *state, bool simd)
 {
-	u8 suffix[MAX_LENGTH_DIGITS + MULTIMIX_BLOCK_SIZE - 1] = {};
 	u64 len = state->position - state->string_start;
+	u8 suffix[MULTIMIX_PAIR_SIZE] __aligned(8) __uninitialized;
 	size_t first = MAX_LENGTH_DIGITS;
 	u64 end;
 
+	clear_unit(suffix);
 	for (; len >= 0x80; len >>= 7)
 		suffix[--first] = 0x80 | (len & 0x7f);
 	suffix[--first] = len;
@@ -110,7 +116,7 @@ void multimix_digest(const struct multimix_key *key,
 	} else {
 		multimix_store_masks(&masks, &state->later_masks);
 		multimix_lone_block(digest, &masks, state->partial);
-		memzero_explicit(&masks, sizeof(masks));
+		clear_unit(&masks);
 	}
 }
 

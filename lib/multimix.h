@@ -42,7 +42,7 @@ struct multimix_state {
 	struct g512_state later_masks;
 	u64 position;
 	u64 string_start;
-	u8 partial[MULTIMIX_PAIR_SIZE];
+	u8 partial[MULTIMIX_PAIR_SIZE] __aligned(8);
 };
 
 /*

@@ -304,20 +304,6 @@ static __always_inline void hash_sector(const struct mystrium_key *key,
 			sector + HEAD_SIZE, body_blocks);
 }
 
-/*
- * Zero 64 aligned bytes, and do it even if nothing reads them.  memset() and
- * memzero_explicit() are calls, which would add 3% to a small sector.
- */
-static __always_inline void clear_branch(void *branch)
-{
-	u64 *words = branch;
-
-#pragma GCC unroll 8
-	for (size_t i = 0; i < BRANCH_SIZE / sizeof(*words); i++)
-		WRITE_ONCE(words[i], 0);
-	barrier();
-}
-
 static __always_inline void crypt_sector(const struct mystrium_key *key,
 					 u8 *dst, const u8 *src, size_t len,
 					 const u8 *tweak, bool enc, bool simd)
@@ -327,7 +313,7 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 	struct mystrium_rounds r __uninitialized;
 
 	/* As multimix_encode_short() */
-	clear_branch(r.tweak_and_left);
+	clear_unit(r.tweak_and_left);
 	memcpy(r.tweak_and_left, tweak, MYSTRIUM_IV_SIZE);
 	r.tweak_and_left[MYSTRIUM_IV_SIZE] = MYSTRIUM_IV_SIZE;
 
@@ -339,9 +325,9 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 	hash_sector(key, &r, size_index, dst, body_blocks, !enc, simd);
 	rounds_after(key, &r, dst, enc, simd);
 
-	clear_branch(left(&r));
-	clear_branch(r.right);
-	clear_branch(digest(&r));
+	clear_unit(left(&r));
+	clear_unit(r.right);
+	clear_unit(digest(&r));
 }
 
 static __always_inline bool is_sector(size_t len, size_t tweak_len)

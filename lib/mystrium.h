@@ -54,8 +54,8 @@ int mystrium_decrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
 /* What the rounds hand on to each other.  Private. */
 struct mystrium_rounds {
 	/* The encoded tweak and then L, adjacent so as to be hashed in one run */
-	u8 tweak_and_left[MULTIMIX_PAIR_SIZE + MYSTRIUM_BRANCH_SIZE];
-	u8 right[MYSTRIUM_BRANCH_SIZE];
+	u8 tweak_and_left[MULTIMIX_PAIR_SIZE + MYSTRIUM_BRANCH_SIZE] __aligned(8);
+	u8 right[MYSTRIUM_BRANCH_SIZE] __aligned(8);
 	/* Every digest goes to stream.q, where Xymmer's output can start from it. */
 	struct xymmer_stream stream;
 };

@@ -7,11 +7,12 @@ static void xor_part_of_block(struct xymmer_stream *stream, u8 *dst,
 			      const u8 *src, size_t len, bool simd)
 {
 	size_t offset = stream->used % XYMMER_BLOCK_SIZE;
-	u8 block[XYMMER_BLOCK_SIZE] = {};
+	u8 block[XYMMER_BLOCK_SIZE] __aligned(8) __uninitialized;
 
+	clear_unit(block);
 	xymmer_stream_xor_blocks(stream, block, block, 1, simd);
 	crypto_xor_cpy(dst, src, &block[offset], len);
-	memzero_explicit(block, sizeof(block));
+	clear_unit(block);
 
 	/* The next call makes this block again, so no keystream is kept. */
 	stream->used -= XYMMER_BLOCK_SIZE - offset - len;
@@ -83,4 +84,44 @@ void xymmer_xor(const struct multimix_key *key, struct xymmer_stream *stream,
 		n = min_t(size_t, len, SIMD_MAX_BYTES);
 		simd_call(key->simd, xymmer_stream_xor, stream, dst, src, n);
 	}
+}
+
+static void hash_final(const struct multimix_key *key, struct multimix_state *state,
+		       u8 *digest, bool simd)
+{
+	static const u8 zeros[XYMMER_DIGEST_SIZE];
+	struct xymmer_stream stream __uninitialized;
+
+	multimix_end_string(key, state, simd);
+	multimix_digest(key, state, &stream.q);
+	xymmer_stream_start(&stream);
+	xor_part_of_block(&stream, digest, zeros, XYMMER_DIGEST_SIZE, simd);
+	clear_unit(&stream.q);
+}
+
+void xymmer_hash_final(const struct multimix_key *key, struct multimix_state *state,
+		       u8 digest[XYMMER_DIGEST_SIZE])
+{
+	simd_call(key->simd, hash_final, key, state, digest);
+	memzero_explicit(state, sizeof(*state));
+}
+
+static void cipher_init(const struct multimix_key *key, struct xymmer_stream *stream,
+			const u8 *iv, bool simd)
+{
+	struct multimix_state state __uninitialized;
+
+	multimix_init(key, &state);
+	multimix_update(key, &state, iv, XYMMER_IV_SIZE, simd);
+	multimix_end_string(key, &state, simd);
+	multimix_end_string(key, &state, simd);
+	multimix_digest(key, &state, &stream->q);
+	xymmer_stream_start(stream);
+	memzero_explicit(&state, sizeof(state));
+}
+
+void xymmer_cipher_init(const struct multimix_key *key, struct xymmer_stream *stream,
+			const u8 iv[XYMMER_IV_SIZE])
+{
+	simd_call(key->simd, cipher_init, key, stream, iv);
 }

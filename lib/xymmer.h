@@ -51,6 +51,17 @@ int xymmer_output(const struct multimix_key *key,
 void xymmer_xor(const struct multimix_key *key, struct xymmer_stream *stream,
 		u8 *dst, const u8 *src, size_t len);
 
+#define XYMMER_DIGEST_SIZE	32
+#define XYMMER_IV_SIZE		32
+
+/* As a keyed hash: end the one string, give its first output, and wipe @state. */
+void xymmer_hash_final(const struct multimix_key *key, struct multimix_state *state,
+		       u8 digest[XYMMER_DIGEST_SIZE]);
+
+/* As a stream cipher: set @stream to the start of Xymmer(@iv; empty string). */
+void xymmer_cipher_init(const struct multimix_key *key, struct xymmer_stream *stream,
+			const u8 iv[XYMMER_IV_SIZE]);
+
 /* The rest is for modes that open their own SIMD sections. */
 
 /* Start the output that follows from the Multimix digest in @stream->q. */

@@ -29,6 +29,7 @@ typedef uint64_t u64;
 #else
 #define __uninitialized
 #endif
+#define __aligned(bytes) __attribute__((aligned(bytes)))
 #define asmlinkage
 
 #define barrier() asm volatile("" : : : "memory")
@@ -113,8 +114,10 @@ static inline int crypto_memneq(const u8 *a, const u8 *b, size_t len)
 
 static inline void crypto_xor_cpy(u8 *dst, const u8 *a, const u8 *b, size_t len)
 {
-	for (size_t i = 0; i < len; i++)
-		dst[i] = a[i] ^ b[i];
+	for (; len >= 4; len -= 4, dst += 4, a += 4, b += 4)
+		put_unaligned_le32(get_unaligned_le32(a) ^ get_unaligned_le32(b), dst);
+	while (len--)
+		*dst++ = *a++ ^ *b++;
 }
 
 #endif /* USERSPACE_KERNEL_H */

@@ -13,7 +13,7 @@ import wrapping
 
 import known_answers
 from known_answers import LISTS
-from model import mystrium
+from model import mystrium, xymmer
 
 STAGE_SIZE = 2048
 KEY = bytes(range(32))
@@ -85,6 +85,16 @@ def computed(requests):
 )
 def test_deck(run, requests):
     run("xymmer deck", computed(requests))
+
+
+def hashes_and_ciphertexts(rng):
+    for length in [*range(66), 2048, 4095, 4096, 4200]:
+        key, iv, message = (rng.randbytes(n) for n in (32 + length % 32, xymmer.IV_SIZE, length))
+        yield [key, message, xymmer.digest(key, message), iv, xymmer.crypt(key, iv, message)]
+
+
+def test_as_a_hash_and_a_stream_cipher(run):
+    run("xymmer hash_and_cipher", computed(hashes_and_ciphertexts))
 
 
 def test_states_that_wrap_with_enc(run):

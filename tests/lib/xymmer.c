@@ -137,6 +137,39 @@ static void test_stage(void)
 	}
 }
 
+/* key, message, its hash, IV, the message encrypted */
+static void test_hash_and_cipher(void)
+{
+	struct bytes raw = next_bytes(), message = next_bytes(), hash = next_bytes();
+	struct bytes iv = next_bytes(), ciphertext = next_bytes();
+	bool simd;
+
+	while (next_implementation(&simd)) {
+		struct multimix_key *key = new_key(raw, simd);
+		struct multimix_state *state = guarded_object(sizeof(*state));
+		struct xymmer_stream *stream = guarded_object(sizeof(*stream));
+		u8 *digest = guarded_bytes(XYMMER_DIGEST_SIZE, anywhere());
+		u8 *iv_copy = guarded_copy(iv, anywhere());
+
+		multimix_init(key, state);
+		for_each_piece(piece, message)
+			xymmer_update(key, state, piece.src, piece.len);
+		xymmer_hash_final(key, state, digest);
+		check(equals(digest, hash));
+		check(all_bytes_are(state, sizeof(*state), 0));
+
+		xymmer_cipher_init(key, stream, iv_copy);
+		for_each_mapped_piece(piece, message, ciphertext)
+			xymmer_xor(key, stream, piece.dst, piece.src, piece.len);
+
+		guarded_free(iv_copy);
+		guarded_free(digest);
+		guarded_free(stream);
+		guarded_free(state);
+		guarded_free(key);
+	}
+}
+
 /* rounds, input, output */
 static void test_g512(void)
 {
@@ -152,6 +185,7 @@ static void test_g512(void)
 const struct operation operations[] = {
 	{ "deck", test_deck },
 	{ "stage", test_stage },
+	{ "hash_and_cipher", test_hash_and_cipher },
 	{ "g512", test_g512 },
 	{}
 };

@@ -2,8 +2,6 @@
 #include "../../../lib/xymmer.h"
 #include "../harness/harness.h"
 
-#define DIGEST_SIZE 32
-
 static struct multimix_key key;
 
 static void setkey_simd(const u8 *raw)
@@ -18,36 +16,24 @@ static void setkey_generic(const u8 *raw)
 
 static void hash(u8 *message, size_t len, const u8 *iv)
 {
-	struct multimix_state state;
-	struct xymmer_stream stream;
-	u8 *digest = message + len;
+	/* The crypto API hands the driver a state that it has not cleared. */
+	struct multimix_state state __uninitialized;
 
 	(void)iv;
 	multimix_init(&key, &state);
 	xymmer_update(&key, &state, message, len);
-	xymmer_end_string(&key, &state);
-	xymmer_output(&key, &state, &stream, 0);
-	memset(digest, 0, DIGEST_SIZE);
-	xymmer_xor(&key, &stream, digest, digest, DIGEST_SIZE);
-	memzero_explicit(&stream, sizeof(stream));
-	memzero_explicit(&state, sizeof(state));
+	xymmer_hash_final(&key, &state, message + len);
 }
 
 static void encrypt(u8 *message, size_t len, const u8 *iv)
 {
-	struct multimix_state state;
 	struct xymmer_stream stream;
-	u8 next_iv[BENCH_IV_SIZE] = {};
+	u8 next_iv[XYMMER_IV_SIZE] = {};
 
-	multimix_init(&key, &state);
-	xymmer_update(&key, &state, iv, BENCH_IV_SIZE);
-	xymmer_end_string(&key, &state);
-	xymmer_end_string(&key, &state);
-	xymmer_output(&key, &state, &stream, 0);
+	xymmer_cipher_init(&key, &stream, iv);
 	xymmer_xor(&key, &stream, message, message, len);
 	xymmer_xor(&key, &stream, next_iv, next_iv, sizeof(next_iv));
 	memzero_explicit(&stream, sizeof(stream));
-	memzero_explicit(&state, sizeof(state));
 }
 
 static const struct subject subjects[] = {
