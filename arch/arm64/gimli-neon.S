@@ -32,22 +32,23 @@
 	FIRST_CONSTANT	.req	v21
 	CONSTANT_STEP	.req	v22
 
-// The SP-box on all columns, with X rearranged by \order
+// The SP-box on all columns, with X rearranged by \order.  The instructions are
+// ordered to stall an in-order CPU least.
 .macro	_sp_box		order
 	shl		ROT_Y.4s, Y.4s, #9
 	tbl		ROT_X.16b, {X.16b}, \order\().16b
 	sri		ROT_Y.4s, Y.4s, #32 - 9
 	orr		TERM_Y.16b, ROT_X.16b, Z.16b
 	and		TERM_X.16b, ROT_X.16b, ROT_Y.16b
-	and		TERM_Z.16b, ROT_Y.16b, Z.16b
-	eor		Y.16b, ROT_Y.16b, ROT_X.16b
 	add		TERM_Y.4s, TERM_Y.4s, TERM_Y.4s
 	eor		X.16b, Z.16b, ROT_Y.16b
-	shl		TERM_X.4s, TERM_X.4s, #3
+	and		TERM_Z.16b, ROT_Y.16b, Z.16b
 	add		Z.4s, Z.4s, Z.4s
+	eor		Y.16b, ROT_Y.16b, ROT_X.16b
+	shl		TERM_X.4s, TERM_X.4s, #3
 	shl		TERM_Z.4s, TERM_Z.4s, #2
-	eor		Y.16b, Y.16b, TERM_Y.16b
 	eor		Z.16b, Z.16b, ROT_X.16b
+	eor		Y.16b, Y.16b, TERM_Y.16b
 	eor		X.16b, X.16b, TERM_X.16b
 	eor		Z.16b, Z.16b, TERM_Z.16b
 .endm
