@@ -52,3 +52,9 @@ CFLAGS_arch/cryptmt3-vector.o := $(vector-flags-$(simd))
 CFLAGS_REMOVE_arch/cryptmt3-vector.o := -mgeneral-regs-only
 
 CONFIG_CRYPTO_MYSTERION ?= m
+obj-$(CONFIG_CRYPTO_MYSTERION) += mysterion_cipher.o
+mysterion_cipher-y := mysterion.o lib/mysterion.o lib/mysterion_ecb.o \
+		      lib/mysterion_generic.o \
+		      $(if $(filter arm arm64,$(simd)),arch/mysterion-vector.o)
+CFLAGS_arch/mysterion-vector.o := $(vector-flags-$(simd))
+CFLAGS_REMOVE_arch/mysterion-vector.o := -mgeneral-regs-only

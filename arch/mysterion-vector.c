@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Batches of Mysterion in NEON registers, which have four lanes.
+ *
+ * checkpatch-ignore: NEW_TYPEDEFS (word_t is the parameter of mysterion_batch.h)
+ */
+#include "../lib/mysterion.h"
+
+/* sparse has no vector types.  It sees the same code in lib/mysterion_generic.c. */
+#if MYSTERION_HAVE_SIMD && !defined(__CHECKER__)
+
+typedef u32 word_t __attribute__((vector_size(16)));
+
+static __always_inline word_t splat(u32 x)
+{
+	return (word_t){ x, x, x, x };
+}
+
+static __always_inline word_t ror_lanes(word_t w, int by)
+{
+	return w >> by | w << (32 - by);
+}
+
+#include "../lib/mysterion_batch.h"
+
+static_assert(BATCH == MYSTERION_SIMD_BATCH);
+
+void mysterion_batches_simd(const struct mysterion_ecb_key *key, u8 *dst,
+			    const u8 *src, size_t blocks, bool enc)
+{
+	crypt_batches(key, dst, src, blocks, enc);
+}
+
+#endif
