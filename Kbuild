@@ -14,6 +14,10 @@ endif
 ccflags-y += -DHAVE_SIMD=$(if $(filter none,$(simd)),0,1)
 ccflags-y += $(if $(wildcard $(srctree)/include/linux/unaligned.h),,-DHAVE_ASM_UNALIGNED_H)
 
+# For vector C.  Not CC_FLAGS_FPU, which 6.1 lacks and which on x86 stops at SSE2.
+vector-flags-arm := -march=armv7-a -mfloat-abi=softfp -mfpu=neon
+vector-flags-x86 := -mavx2
+
 obj-m += mystrium_selftest.o
 mystrium_selftest-y := kernel/selftest.o
 
@@ -45,9 +49,6 @@ CONFIG_CRYPTO_CRYPTMT3 ?= m
 obj-$(CONFIG_CRYPTO_CRYPTMT3) += cryptmt3_stream.o
 cryptmt3_stream-y := cryptmt3.o lib/cryptmt3.o \
 		     $(if $(filter none,$(simd)),,arch/cryptmt3-vector.o)
-# Not CC_FLAGS_FPU, which 6.1 lacks and which on x86 stops at SSE2.
-vector-flags-arm := -march=armv7-a -mfloat-abi=softfp -mfpu=neon
-vector-flags-x86 := -mavx2
 CFLAGS_arch/cryptmt3-vector.o := $(vector-flags-$(simd))
 CFLAGS_REMOVE_arch/cryptmt3-vector.o := -mgeneral-regs-only
 

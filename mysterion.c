@@ -127,38 +127,28 @@ static struct skcipher_alg ecbs[] = {
 	MYSTERION_ECB("generic", ECB_GENERIC_PRIORITY),
 };
 
-/* usable_count() alone would drop the only driver of an x86 CPU without AVX2. */
-static int ecb_count(void)
-{
-	return MYSTERION_HAVE_SIMD ? usable_count(ecbs) : 1;
-}
-
-static struct skcipher_alg *first_ecb(void)
-{
-	return &ecbs[ARRAY_SIZE(ecbs) - ecb_count()];
-}
-
 static int __init mysterion_module_init(void)
 {
 	int err;
 
 	/* ECB goes first, so that xts never finds the cipher without it. */
 	err = selftest(ciphers, &cipher, 1, mysterion_tv_template) ?:
-	      selftest(skciphers, first_ecb(), ecb_count(), mysterion_tv_template) ?:
-	      crypto_register_skciphers(first_ecb(), ecb_count());
+	      selftest(skciphers, first_usable(ecbs), usable_count(ecbs),
+		       mysterion_tv_template) ?:
+	      crypto_register_skciphers(first_usable(ecbs), usable_count(ecbs));
 	if (err)
 		return err;
 
 	err = crypto_register_alg(&cipher);
 	if (err)
-		crypto_unregister_skciphers(first_ecb(), ecb_count());
+		crypto_unregister_skciphers(first_usable(ecbs), usable_count(ecbs));
 	return err;
 }
 
 static void __exit mysterion_module_exit(void)
 {
 	crypto_unregister_alg(&cipher);
-	crypto_unregister_skciphers(first_ecb(), ecb_count());
+	crypto_unregister_skciphers(first_usable(ecbs), usable_count(ecbs));
 }
 
 module_init(mysterion_module_init);

@@ -19,8 +19,8 @@ static inline bool is_simd_driver(struct crypto_tfm *tfm)
 }
 
 /* The part of such an array that this CPU can run */
-#define usable_count(algs) \
-	(ARRAY_SIZE(algs) >> (HAVE_SIMD && !simd_available()))
-#define first_usable(algs) (&(algs)[ARRAY_SIZE(algs) - usable_count(algs)])
+#define unusable_count(algs) (HAVE_SIMD && !simd_available() ? ARRAY_SIZE(algs) / 2 : 0)
+#define usable_count(algs) (ARRAY_SIZE(algs) - unusable_count(algs))
+#define first_usable(algs) (&(algs)[unusable_count(algs)])
 
 #endif /* KERNEL_DRIVERS_H */
