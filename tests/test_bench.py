@@ -7,7 +7,20 @@ from xml.etree import ElementTree
 import pytest
 
 from bench import __main__ as cli
-from bench import a7, chart, figures, host, icount, linux, methods, native, program, report
+from bench import (
+    a7,
+    answers,
+    calls,
+    chart,
+    figures,
+    host,
+    icount,
+    linux,
+    methods,
+    native,
+    program,
+    report,
+)
 from bench.figures import Case, Entry
 from bench.host import TOP, BenchError
 
@@ -102,6 +115,7 @@ def test_counted_directions_share_a_line(monkeypatch):
         ]
 
     monkeypatch.setattr(icount, "count", count)
+    monkeypatch.setattr(calls, "count", lambda _: [])
     section = methods.present_icount(methods.run_icount())
     assert section.table.count("| 0.250 / 0.500 | ≤ 0.4 | **missed** |") == 4
     assert [headline.gains for headline in section.headlines] == [[2, 2], [2, 2]]
@@ -128,10 +142,35 @@ def script(tmp_path, body):
     return program.Program("amd64", path)
 
 
-def test_a_wrong_cipher_is_not_measured(tmp_path):
-    copies_its_input = script(tmp_path, 'tail -c "$4"')
-    with pytest.raises(BenchError, match="mystrium-avx2 encrypt 4096 gives the wrong bytes"):
-        copies_its_input.check("mystrium-avx2", program.known_answers("mystrium-avx2"))
+@pytest.mark.parametrize(
+    ("subject", "message"),
+    [
+        ("mystrium-avx2 encrypt", "mystrium-avx2 encrypt 512 gives the wrong bytes"),
+        ("gimli-neon decrypt", "gimli-neon decrypt 4096 gives the wrong bytes"),
+        ("chaskey12-generic hash", "chaskey12-generic hash 4096 gives the wrong bytes"),
+        ("chaskey12-generic encrypt", "no model to check chaskey12-generic encrypt"),
+        ("rot13-generic encrypt", "no model to check rot13"),
+    ],
+)
+def test_an_unchecked_subject_is_not_measured(tmp_path, subject, message):
+    copies_its_message = script(tmp_path, f'[ "$1" = list ] && echo {subject} || tail -c +65')
+    with pytest.raises(BenchError, match=message):
+        copies_its_message.check(subject.split()[:1])
+
+
+def test_every_other_row_has_an_answer():
+    for case in figures.select(a7.OTHER_ENTRIES + native.OTHER_ENTRIES, []):
+        known = answers.known_answers(case.driver.rpartition("-")[0])
+        assert (case.operation, case.size) in {(a.operation, a.size) for a in known}
+
+
+def test_the_tables_say_where_ours_is_slower():
+    lost, won = (("cpu", ("ours", [1, cost]), ("theirs", [2, 2])) for cost in (3, 1))
+    assert methods.calls_table({"calls": [lost]}).endswith("| 0.50 / 1.50 | **slower** |")
+    assert methods.calls_table({"calls": [won]}).endswith("| 0.50 / 0.50 | faster |")
+    mysterion = Entry("mysterion-generic", 4096)
+    assert methods.beside_paper(mysterion, [300, 326]) == ["325 (Cortex-M4)", "**more**"]
+    assert methods.beside_paper(mysterion, [300, 324]) == ["325 (Cortex-M4)", "fewer"]
 
 
 def test_a_host_without_avx2_is_told(tmp_path, monkeypatch):
@@ -159,7 +198,7 @@ def test_a_failed_method_keeps_its_figures(tmp_path, monkeypatch):
     def fail():
         raise BenchError("no guest")
 
-    for name in report.RESULTS, report.PAGE, report.README:
+    for name in report.RESULTS, report.PAGE, report.OTHERS_PAGE, report.README:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes((TOP / name).read_bytes())
     before = report.load(tmp_path)

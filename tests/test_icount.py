@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What scripts/bench/icount.py makes of a guest's reports, and which ones it refuses."""
+"""What scripts/bench/icount.py and calls.py make of a guest's reports, and which they refuse."""
 
 import pytest
 
-from bench import icount
+from bench import calls, icount
 from bench.icount import ADIANTUM, MYSTRIUM, NULL, CountError, Job
 
 DRIVERS = {
@@ -73,6 +73,32 @@ def test_untrustworthy_report(reports, algorithm, old, new, message):
     reports[job] = reports[job].replace(old, new)
     with pytest.raises(CountError, match=message):
         icount.rows("armhf", reports)
+
+
+def call_report(driver, **costs):
+    passes = [f"pass {operation} 1000 {cost} 0\n" for operation, cost in costs.items()]
+    return f"driver {driver}\n" + "".join(3 * passes)
+
+
+def test_each_algorithm_stands_beside_its_rival():
+    reports = {
+        algorithm: call_report(f"{algorithm.name}-{suffix}", hash=n, encrypt=2 * n, decrypt=3 * n)
+        for algorithms, suffix, n in (
+            (calls.RIVALS, "generic", 1000),
+            (calls.RIVALS.values(), "neon", 4000),
+        )
+        for algorithm in algorithms
+    }
+    rows = {row.ours.driver: row for row in calls.rows("armhf", reports)}
+    assert rows["xymmer-generic"].rival == ("hmac(sha256)-neon", [4])
+    assert rows["gimli-generic"].ours.per_byte == [2, 3]
+    assert rows["gimli-generic"].rival == ("rfc7539(chacha20,poly1305)-neon", [8, 12])
+
+
+@pytest.mark.parametrize("driver", ["hmac(sha256-ce)", "hmac(sha256-generic)", ""])
+def test_an_unfair_rival_is_refused(driver):
+    with pytest.raises(CountError, match="ran on"):
+        calls.parse_count(calls.HMAC, call_report(driver, hash=1000))
 
 
 def test_failed_command_shows_its_output():

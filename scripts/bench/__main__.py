@@ -30,7 +30,7 @@ def update(names: Sequence[str]) -> None:
             say(str(error))
             failed.append(name)
     report.write(TOP)
-    say(f"wrote {report.PAGE}, its chart and {report.README}")
+    say(f"wrote {report.PAGE}, its chart, {report.OTHERS_PAGE} and {report.README}")
     if failed:
         raise BenchError(f"these methods failed, and keep their last figures: {', '.join(failed)}")
 

@@ -77,5 +77,6 @@ def cycles(harness: program.Program, case: Case, profile: bool) -> int:
 def measure(words: Sequence[str] = (), profile: bool = False) -> Iterator[tuple[Case, float]]:
     chosen = select(ENTRIES + OTHER_ENTRIES, words)
     harness = program.build("armhf")
+    harness.check(case.driver for case in chosen)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         yield from pool.map(lambda case: (case, cycles(harness, case, profile) / case.size), chosen)

@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -141,7 +141,7 @@ def check_driver(job: Job, report: str) -> None:
         raise CountError(f"{job} ran on {used or 'no driver'}, not on {job.algorithm.driver}")
 
 
-def gross_per_byte(job: Job, report: str, direction: str) -> float:
+def gross_per_byte(job: Job | str, report: str, direction: str) -> float:
     passes = re.findall(rf"^pass {direction} (\d+) (\d+) (\d+)$", report, re.MULTILINE)
     if len(passes) < 3:
         raise CountError(f"{job}: too few passes to {direction}")
@@ -205,26 +205,28 @@ def run(*command: str | Path, **environment: str) -> None:
         raise CountError(f"{command[0]} failed:\n{error.stdout.decode(errors='replace')}") from None
 
 
-def job_line(number: int, job: Job) -> str:
+def job_line(job: Job) -> str:
     algorithm = job.algorithm
     return (
-        f"{number} {job.path} {algorithm.name} {algorithm.dm_cipher}"
-        f" {algorithm.key_size} {algorithm.iv_size} {job.size}\n"
+        f"{job.path} {algorithm.name} {algorithm.dm_cipher}"
+        f" {algorithm.key_size} {algorithm.iv_size} {job.size}"
     )
 
 
-def run_jobs(arch: str, jobs: list[Job]) -> dict[Job, str]:
-    """Return what icount-guest.c printed for each job, all in one boot."""
+def boot(
+    arch: str, script: str, jobs: Sequence[str], *files: Path, modules: Sequence[Path] = ()
+) -> list[str]:
+    """Return a guest script's report for each job. The guest has our modules and these too."""
     guest = TOP / "scripts/guest"
     with tempfile.TemporaryDirectory(prefix="mystrium-") as directory:
         share = Path(directory)
-        modules, program, job_list = share / "modules", share / "icount-guest", share / "jobs"
-        job_list.write_text("".join(job_line(number, job) for number, job in enumerate(jobs)))
-        flags = ("-O2", "-Wall", "-Wextra", "-Werror", "-static")
-        run(COMPILERS[arch], *flags, "-o", program, HERE / "icount-guest.c")
-        run(guest, "build", arch, KERNEL, TOP, modules)
+        built, job_list = share / "modules", share / "jobs"
+        job_list.write_text("".join(f"{number} {job}\n" for number, job in enumerate(jobs)))
+        for source in TOP, *modules:
+            run(guest, "build", arch, KERNEL, source, built)
         run(
-            *(guest, "run", arch, KERNEL, modules, HERE / "icount-guest.sh", program, job_list),
+            *(guest, "run", arch, KERNEL, built, HERE / script, job_list),
+            *files,
             GUEST_ACCEL="tcg",
             # The kernel's self-tests would keep the CPU busy long after the boot.
             GUEST_APPEND="cryptomgr.notests=1",
@@ -233,7 +235,17 @@ def run_jobs(arch: str, jobs: list[Job]) -> dict[Job, str]:
             GUEST_SHARE=directory,
             GUEST_SMP="1",
         )
-        return {job: (share / str(number)).read_text() for number, job in enumerate(jobs)}
+        return [(share / str(number)).read_text() for number in range(len(jobs))]
+
+
+def run_jobs(arch: str, jobs: list[Job]) -> dict[Job, str]:
+    """Return what icount-guest.c printed for each job, all in one boot."""
+    with tempfile.TemporaryDirectory(prefix="mystrium-") as directory:
+        program = Path(directory, "icount-guest")
+        flags = ("-O2", "-Wall", "-Wextra", "-Werror", "-static")
+        run(COMPILERS[arch], *flags, "-o", program, HERE / "icount-guest.c")
+        reports = boot(arch, "icount-guest.sh", [job_line(job) for job in jobs], program)
+        return dict(zip(jobs, reports, strict=True))
 
 
 def count(arch: str) -> list[Row]:

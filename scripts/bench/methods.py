@@ -6,9 +6,10 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from . import a7, icount, mca, native
+from . import a7, calls, icount, mca, native
 from .figures import DIRECTIONS, SECTORS, Case, Entry, Target, at_most, format_row
 from .host import need, say
+from .papers import PUBLISHED
 
 # What a run leaves in results.json
 Record = dict[str, Any]
@@ -28,6 +29,7 @@ class Headline(NamedTuple):
 class Section(NamedTuple):
     table: str
     headlines: Sequence[Headline] = ()
+    others: str = ""  # the table for the algorithms other than Mystrium
 
 
 class Method(NamedTuple):
@@ -60,6 +62,10 @@ def recorded(figures: Iterable[tuple[Case, float]]) -> dict[str, float]:
     return rows
 
 
+def measured(record: Record, entries: Iterable[Entry]) -> list[tuple[Entry, list[float]]]:
+    return [(entry, values) for entry in entries if (values := values_of(record, entry))]
+
+
 def values_of(record: Record, entry: Entry) -> list[float]:
     """Return nothing for an entry that the last run did not have."""
     return [record["rows"][str(case)] for case in entry.cases if str(case) in record["rows"]]
@@ -69,20 +75,33 @@ def run_a7() -> Record:
     return {"rows": recorded(a7.measure())}
 
 
+def a7_row(entry: Entry, values: Sequence[float]) -> list[object]:
+    is_setkey = entry.operations == (a7.SETKEY,)
+    cost = f"{values[0] * entry.size:.0f} a key" if is_setkey else joined(values)
+    return [*described(entry), cost, *judged(entry.target, values)]
+
+
+def beside_paper(entry: Entry, values: Sequence[float]) -> list[object]:
+    if entry.driver not in PUBLISHED:
+        return ["", ""]
+    cycles, platform = PUBLISHED[entry.driver]
+    return [f"{cycles} ({platform})", "**more**" if max(values) > cycles else "fewer"]
+
+
 def present_a7(record: Record) -> Section:
     def gain(size: int) -> float:
         peer, ours = (values_of(record, Entry(f"{n}-neon", size)) for n in ("adiantum", "mystrium"))
         return min(theirs / mine for theirs, mine in zip(peer, ours, strict=True))
 
-    rows = []
-    for entry in a7.ENTRIES:
-        if values := values_of(record, entry):
-            is_setkey = entry.operations == (a7.SETKEY,)
-            cost = f"{values[0] * entry.size:.0f} a key" if is_setkey else joined(values)
-            rows.append([*described(entry), cost, *judged(entry.target, values)])
+    caption = f"Cortex-A7 cycles, **{ESTIMATED}**."
     heading = ["Driver", "Operation", "Bytes", "Cycles per byte", "Target", "Result"]
-    headline = Headline("ARMv7 NEON", "Cortex-A7 cycles", ESTIMATED, [gain(n) for n in SECTORS])
-    return Section(table(f"Cortex-A7 cycles, **{ESTIMATED}**.", heading, rows), [headline])
+    rows = [a7_row(*row) for row in measured(record, a7.ENTRIES)]
+    others = [a7_row(*row) + beside_paper(*row) for row in measured(record, a7.OTHER_ENTRIES)]
+    return Section(
+        table(caption, heading, rows),
+        [Headline("ARMv7 NEON", "Cortex-A7 cycles", ESTIMATED, [gain(n) for n in SECTORS])],
+        table(caption, [*heading, "Published", "Ours takes"], others),
+    )
 
 
 def run_native() -> Record:
@@ -100,27 +119,43 @@ def speed_ratios(record: Record, entry: Entry) -> list[float]:
     ]
 
 
-def present_native(record: Record) -> Section:
+def native_table(record: Record, entries: Iterable[Entry], rival: str) -> str:
     rows = []
-    for entry in native.ENTRIES:
-        if values := values_of(record, entry):
-            ratios = speed_ratios(record, entry) if entry.target or entry.rivals else []
-            meaning = "times the faster peer's speed" if entry.rivals else "times a sector's cost"
-            ratio = f"{joined(ratios)} {meaning}" if ratios else ""
-            rows.append(
-                [*described(entry), joined(values, 0), ratio, *judged(entry.target, ratios)]
-            )
+    for entry, values in measured(record, entries):
+        ratios = speed_ratios(record, entry) if entry.target or entry.rivals else []
+        meaning = f"times {rival} speed" if entry.rivals else "times a sector's cost"
+        ratio = f"{joined(ratios)} {meaning}" if ratios else ""
+        rows.append([*described(entry), joined(values, 0), ratio, *judged(entry.target, ratios)])
     heading = ["Driver", "Operation", "Bytes", "MB/s", "Ratio", "Target", "Result"]
+    return table(f"One core of an {record['cpu']}, **{MEASURED}**.", heading, rows)
+
+
+def present_native(record: Record) -> Section:
     sectors = [Entry("mystrium-avx2", size, rivals=native.PEERS) for size in SECTORS]
     gains = [min(speed_ratios(record, entry)) for entry in sectors]
     return Section(
-        table(f"One core of an {record['cpu']}, **{MEASURED}**.", heading, rows),
+        native_table(record, native.ENTRIES, "the faster peer's"),
         [Headline("x86-64 AVX2", "time", MEASURED, gains)],
+        native_table(record, native.OTHER_ENTRIES, "the generic"),
     )
 
 
 def run_icount() -> Record:
-    return {"rows": [asdict(row) for arch in icount.CPUS for row in icount.count(arch)]}
+    return {
+        "rows": [asdict(row) for arch in icount.CPUS for row in icount.count(arch)],
+        "calls": [row for arch in icount.CPUS for row in calls.count(arch)],
+    }
+
+
+def calls_table(record: Record) -> str:
+    rows = []
+    for cpu, (driver, ours), (rival, theirs) in record["calls"]:
+        ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
+        counts = [f"`{driver}`", joined(ours), f"`{rival}`", joined(theirs), joined(ratios)]
+        rows.append([cpu, *counts, "**slower**" if max(ratios) > 1 else "faster"])
+    heading = ["CPU", "Ours", "Count", "Rival", "Count", "Ratio", "By this count, ours is"]
+    caption = f"Instructions per byte (hash, or {' / '.join(DIRECTIONS)}), **{COUNTED}**."
+    return table(caption, heading, rows)
 
 
 def present_icount(record: Record) -> Section:
@@ -146,7 +181,7 @@ def present_icount(record: Record) -> Section:
         Headline(path, "instructions", COUNTED, [gain(icount.CPUS[arch], n) for n in SECTORS])
         for arch, path in (("armhf", "ARMv7 NEON"), ("arm64", "arm64 NEON"))
     ]
-    return Section(table(caption, heading, rows), headlines)
+    return Section(table(caption, heading, rows), headlines, calls_table(record))
 
 
 def run_mca() -> Record:

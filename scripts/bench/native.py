@@ -61,12 +61,13 @@ def measure(words: Sequence[str] = ()) -> dict[Case, float]:
     chosen = select(ENTRIES + OTHER_ENTRIES, words)
     chosen.sort(key=lambda case: (case.size, case.operation))
     harness = program.build("amd64")
-    drivers = harness.drivers()
+    drivers = {driver for driver, _ in harness.subjects()}
     if "adiantum-avx2" not in drivers:
         raise BenchError("this CPU lacks AVX2 or AES-NI, so the native comparison cannot run here")
     for driver in sorted({case.driver for case in chosen} - drivers):
         say(f"this CPU cannot run {driver}")
     chosen = [case for case in chosen if case.driver in drivers]
+    harness.check(case.driver for case in chosen)
     say(f"timing {ROUNDS} rounds on {cpu_model()}")
     arguments = [word for case in chosen for word in case.words]
     return parse_samples(chosen, harness.run("time", str(ROUNDS), *arguments).decode())

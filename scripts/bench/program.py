@@ -4,13 +4,13 @@
 import hashlib
 import re
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from model import mystrium
-
 from . import linux
+from .answers import known_answers
 from .figures import Case
 from .host import PACKAGE, TOP, BenchError, need, output, pipe, say
 
@@ -50,18 +50,6 @@ def kbuild_log(arch: str) -> str:
         return output(TOP / "scripts/guest", "build", arch, KERNEL, probe, probe / "out", "V=1")
 
 
-def known_answers(driver: str) -> list[linux.Vector]:
-    if driver.startswith("adiantum-"):
-        return linux.vectors()
-    if driver.startswith("mystrium-"):
-        key, iv, data = (hashlib.shake_128(b"%d" % n).digest(n) for n in (32, 33, 65536))
-        return [
-            linux.Vector(key, iv[:32], data[:n], mystrium.encrypt(key, iv[:32], data[:n]))
-            for n in (512, 4096, 65536)
-        ]
-    return []
-
-
 @dataclass(frozen=True)
 class Program:
     arch: str
@@ -70,15 +58,21 @@ class Program:
     def run(self, *words: str, stdin: bytes = b"") -> bytes:
         return pipe(*EMULATOR[self.arch], self.path, *words, stdin=stdin)
 
-    def drivers(self) -> set[str]:
-        """Return the drivers that this CPU can run."""
-        return {line.split()[0] for line in self.run("list").decode().splitlines()}
+    def subjects(self) -> set[tuple[str, ...]]:
+        """Return each driver and operation that this CPU can run."""
+        return {tuple(line.split()) for line in self.run("list").decode().splitlines()}
 
-    def check(self, driver: str, vectors: list[linux.Vector]) -> None:
-        for key, iv, ptext, ctext in vectors:
-            for operation, given, wanted in ("encrypt", ptext, ctext), ("decrypt", ctext, ptext):
-                case = Case(driver, operation, len(given))
-                if self.run("apply", *case.words, stdin=key + iv + given) != wanted:
+    def check(self, drivers: Iterable[str]) -> None:
+        """Check every operation of these drivers."""
+        wanted = set(drivers)
+        for driver, operation in sorted(s for s in self.subjects() if s[0] in wanted):
+            algorithm = driver.rpartition("-")[0]
+            answers = [a for a in known_answers(algorithm) if a.operation == operation]
+            if not answers:
+                raise BenchError(f"there is no model to check {driver} {operation} against")
+            for answer in answers:
+                case = Case(driver, operation, answer.size)
+                if not self.run("apply", *case.words, stdin=answer.given).startswith(answer.wanted):
                     raise BenchError(f"{case} gives the wrong bytes")
 
 
@@ -96,9 +90,7 @@ def build(arch: str) -> Program:
     program = Program(arch, TOP / f"build/bench/{arch}-{digest}/harness")
     directory = program.path.parent
     directory.mkdir(parents=True, exist_ok=True)
-    say(f"building and checking {program.path.relative_to(TOP)}")
+    say(f"building {program.path.relative_to(TOP)}")
     make = ["env", "-u", "MAKEFLAGS", "make", "-s", "-f", f"{PACKAGE}/harness/harness.mk"]
     output("flock", directory, *make, f"O={directory}", *settings, program.path)
-    for driver in sorted(program.drivers()):
-        program.check(driver, known_answers(driver))
     return program

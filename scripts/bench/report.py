@@ -12,6 +12,7 @@ from .methods import METHODS, Headline, Record, table
 
 RESULTS = "scripts/bench/results.json"
 PAGE = "Documentation/performance.md"
+OTHERS_PAGE = "Documentation/performance-others.md"
 CHART = "Documentation/performance.svg"
 README = "README.md"
 
@@ -44,15 +45,17 @@ def headline_block(headlines: Sequence[Headline]) -> str:
 def render(top: Path) -> dict[str, str]:
     """Return what each document should hold."""
     records = load(top)
-    page = (top / PAGE).read_text()
+    page, others = ((top / name).read_text() for name in (PAGE, OTHERS_PAGE))
     headlines: list[Headline] = []
     for name, method in METHODS.items():
         if name in records:
             section = method.present(records[name])
             page = replace_block(page, name, section.table)
+            if section.others:
+                others = replace_block(others, name, section.others)
             headlines += section.headlines
     readme = replace_block((top / README).read_text(), "headline", headline_block(headlines))
-    return {PAGE: page, CHART: chart.draw(headlines), README: readme}
+    return {PAGE: page, OTHERS_PAGE: others, CHART: chart.draw(headlines), README: readme}
 
 
 def write(top: Path) -> None:

@@ -3,7 +3,7 @@
  * harness list
  *	prints DRIVER OPERATION for each subject that this CPU can run
  * harness apply DRIVER OPERATION BYTES
- *	reads a key, an IV and a message, and writes the result
+ *	reads a key, an IV, a message and any tag, and writes the result and its slack
  * harness once DRIVER OPERATION BYTES
  *	calls traced_setkey() and traced_run(), for a7-cycles
  * harness time ROUNDS [DRIVER OPERATION BYTES]...
@@ -96,10 +96,10 @@ static void once(struct bench_case c)
 static void apply(struct bench_case c)
 {
 	if (!fread(key, sizeof(key), 1, stdin) || !fread(iv, sizeof(iv), 1, stdin) ||
-	    !fread(disk, c.len, 1, stdin))
+	    fread(disk, 1, c.len + BENCH_SLACK, stdin) < c.len)
 		errx(1, "the input is too short");
 	once(c);
-	fwrite(disk, c.len, 1, stdout);
+	fwrite(disk, c.len + BENCH_SLACK, 1, stdout);
 }
 
 static u64 nanoseconds(void)
