@@ -46,6 +46,22 @@ static int chaskey_hash_final(struct shash_desc *desc, u8 *out)
 	return 0;
 }
 
+static int chaskey_hash_export(struct shash_desc *desc, void *out)
+{
+	memcpy(out, shash_desc_ctx(desc), sizeof(struct chaskey_state));
+	return 0;
+}
+
+static int chaskey_hash_import(struct shash_desc *desc, const void *in)
+{
+	const struct chaskey_state *state = in;
+
+	if (get_unaligned(&state->held) > CHASKEY_BLOCK_SIZE)
+		return -EINVAL;
+	memcpy(shash_desc_ctx(desc), in, sizeof(*state));
+	return 0;
+}
+
 #define CHASKEY_ALG(name, setkey_fn) {					\
 	.base.cra_name		= name,					\
 	.base.cra_driver_name	= name "-generic",			\
@@ -55,10 +71,13 @@ static int chaskey_hash_final(struct shash_desc *desc, u8 *out)
 	.base.cra_module	= THIS_MODULE,				\
 	.digestsize		= CHASKEY_TAG_SIZE,			\
 	.descsize		= sizeof(struct chaskey_state),		\
+	.statesize		= sizeof(struct chaskey_state),		\
 	.setkey			= setkey_fn,				\
 	.init			= chaskey_hash_init,			\
 	.update			= chaskey_hash_update,			\
 	.final			= chaskey_hash_final,			\
+	.export			= chaskey_hash_export,			\
+	.import			= chaskey_hash_import,			\
 }
 
 static struct shash_alg algs[] = {

@@ -67,15 +67,15 @@
 	.byte		1, 2, 3, 0, 5, 6, 7, 4
 	.byte		5, 6, 7, 4, 1, 2, 3, 0
 	// The round constant goes in ahead of the small swap, so into column 1.
-	.quad		(0x9e377900 + 24) << 32
-	.quad		4 << 32
+	.long		0, 0x9e377900 + 24
+	.long		0, 4
 
 // void gimli_blocks_simd(u8 s[48], u8 *dst, const u8 *src, size_t blocks,
 //			  bool decrypt);
 SYM_FUNC_START(gimli_blocks_simd)
 	adr		ip, .Lconstants
 	vld1.8		{ROL24, SWAP_ROL24}, [ip]!
-	vld1.64		{FIRST_CONSTANT, CONSTANT_STEP}, [ip]
+	vld1.32		{FIRST_CONSTANT, CONSTANT_STEP}, [ip]
 	ldr		DECRYPT, [sp]
 	push		{STATE, lr}
 	vld1.8		{X, Y}, [STATE]!

@@ -147,7 +147,8 @@ static int run_aead(struct aead_alg *alg, struct aead_request *req,
 	if (enc)
 		err = alg->encrypt(req) ?: expect(b.out + vec->alen, vec->ctext, vec->clen);
 	else if (vec->novrfy)
-		err = alg->decrypt(req) == -EBADMSG ? 0 : -ELIBBAD;
+		err = alg->decrypt(req) != -EBADMSG ||
+		      memchr_inv(b.out + vec->alen, 0, vec->plen) ? -ELIBBAD : 0;
 	else
 		err = alg->decrypt(req) ?: expect(b.out + vec->alen, vec->ptext, vec->plen);
 	kfree(b.in);

@@ -14,12 +14,14 @@
 
 #include <linux/minmax.h>
 #include <linux/scatterlist.h>
+#include <linux/sizes.h>
 
 /**
  * struct walk - a walk in progress
  * @dst: the current piece of the destination, if there is one
  * @src: the current piece of the source
- * @len: the piece's length, at most a page; lower it to get the rest again
+ * @len: the piece's length, at most 4 KiB since a mapping holds off preemption;
+ *	 lower it to get the rest again
  * @left: the bytes from the start of the piece to the end of the walk
  * @in: private
  * @out: private
@@ -75,7 +77,7 @@ static inline bool walk_next(struct walk *walk)
 	/* walk_start() has checked that neither list can end here. */
 	sg_miter_next(&walk->in);
 	walk->src = walk->in.addr;
-	walk->len = min(walk->left, walk->in.length);
+	walk->len = min3(walk->left, walk->in.length, (size_t)SZ_4K);
 	if (walk->writes) {
 		sg_miter_next(&walk->out);
 		walk->dst = walk->out.addr;

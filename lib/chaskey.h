@@ -29,7 +29,7 @@ struct chaskey_key {
 };
 
 /**
- * struct chaskey_state - a message in progress; copy it freely
+ * struct chaskey_state - a message in progress, and as secret as the key
  * @v: the chaining value
  * @block: the latest bytes, held back until it is known whether they are the last
  * @held: how many of those there are, up to a whole block

@@ -66,6 +66,7 @@ int cryptmt3_init(const struct cryptmt3_key *key, struct cryptmt3_state *state,
 	}
 	store_booter(state, &b);
 	store(state->y, b.last);
+	memzero_explicit(&b, sizeof(b));
 	state->height = h;
 	state->next = 0;
 	state->spare_len = 0;

@@ -30,7 +30,7 @@ struct multimix_key {
 };
 
 /**
- * struct multimix_state - a hash in progress; copy it freely, wipe it after use
+ * struct multimix_state - a hash in progress, and as secret as the key
  * @sum: the terms of all whole pairs so far
  * @later_masks: the next masks, once the stored ones have run out
  * @position: bytes of encoded input so far
