@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * One AF_ALG skcipher request, with scatterlists of a chosen shape.
+ * AF_ALG requests with scatterlists of a chosen shape, any number in one
+ * process.  afalg.py is the other end.  On standard input, each is a line
  *
- *   afalg [-dfim] NAME KEY IV SOURCE [DESTINATION] <input >output
+ *   TYPE NAME FLAGS KEY IV AD TAG INPUT OUTPUT SOURCE DESTINATION
  *
- * KEY and IV are hexadecimal. SOURCE and DESTINATION are lists of LENGTH@OFFSET;
- * each piece lies in pages of its own, that far into the first. The source is
- * spliced, so the cipher sees these very pages. The destination is written out
- * even if the request fails.
+ * and then the key, the IV and the input.  The six fields from KEY on are sizes;
+ * a KEY or TAG of -1 is never set.  SOURCE and DESTINATION are lists of
+ * LENGTH@OFFSET; each piece lies in pages of its own, that far into the first.
+ * A cipher's source is spliced, so that it sees these very pages.  The FLAGS:
  *
- *   -d  decrypt
- *   -f  print each piece's first page frame number on standard error
- *   -i  in place, without DESTINATION
- *   -m  tell the kernel that more input follows
+ *   c  hash: after each piece, go on in a copy of the socket
+ *   d  decrypt
+ *   f  print each piece's first page frame number on standard error
+ *   i  in place: SOURCE is the destination too
+ *   m  tell the kernel that more input follows
+ *   s  read each piece of the destination with a call of its own
+ *
+ * A reply is the line "STEP ERRNO BYTES_READ", and then the whole destination
+ * even if STEP failed.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -25,19 +31,29 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #define PAGE		4096
 #define MAX_PIECES	32
-#define MAX_BYTES	256	/* in a key or an IV */
+#define MAX_IV_SIZE	64
 #define FILL		0xa5
 
 struct shape {
 	struct iovec pieces[MAX_PIECES];
 	int count;
-	size_t length;
+};
+
+struct request {
+	struct sockaddr_alg address;
+	char flags[8];
+	int key_size, iv_size, ad_size, tag_size, input_size, output_size;
+	uint8_t *key, *iv, *input;
+	struct shape source, destination;
+	int tfm, socket;
+	ssize_t bytes_read;
 };
 
 static long must(long result, const char *what)
@@ -47,14 +63,9 @@ static long must(long result, const char *what)
 	return result;
 }
 
-static size_t parse_hex(uint8_t *bytes, const char *hex)
+static bool has(const struct request *req, char flag)
 {
-	size_t length = strlen(hex) / 2;
-
-	for (size_t i = 0; i < length; i++)
-		if (i == MAX_BYTES || sscanf(hex + 2 * i, "%2hhx", &bytes[i]) != 1)
-			errx(2, "bad hexadecimal: %s", hex);
-	return length;
+	return strchr(req->flags, flag);
 }
 
 static size_t mapping_size(size_t offset, size_t length)
@@ -72,25 +83,53 @@ static void map_shape(struct shape *shape, char *text)
 		    offset >= PAGE || shape->count == MAX_PIECES)
 			errx(2, "bad piece: %s", piece);
 		pages = mmap(NULL, mapping_size(offset, length), PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 		if (pages == MAP_FAILED)
 			err(1, "mmap");
 		memset(pages, FILL, mapping_size(offset, length));
 		shape->pieces[shape->count++] = (struct iovec){ pages + offset, length };
-		shape->length += length;
 	}
 }
 
-static void check_margins(const struct shape *shape)
+static void check_margin(const uint8_t *start, const uint8_t *end)
+{
+	if (start < end && (*start != FILL || memcmp(start, start + 1, end - start - 1)))
+		errx(1, "a byte outside the message changed");
+}
+
+static void unmap_shape(const struct shape *shape)
 {
 	for (int i = 0; i < shape->count; i++) {
-		const uint8_t *start = shape->pieces[i].iov_base;
+		uint8_t *start = shape->pieces[i].iov_base;
 		size_t offset = (uintptr_t)start % PAGE, length = shape->pieces[i].iov_len;
-		const uint8_t *pages = start - offset;
+		uint8_t *pages = start - offset;
 
-		for (size_t j = 0; j < mapping_size(offset, length); j++)
-			if ((j < offset || j >= offset + length) && pages[j] != FILL)
-				errx(1, "a byte outside the message changed");
+		check_margin(pages, start);
+		check_margin(start + length, pages + mapping_size(offset, length));
+		munmap(pages, mapping_size(offset, length));
+	}
+}
+
+/* In place, an AEAD's input and output differ in length. */
+static struct shape first_bytes(const struct shape *whole, size_t length)
+{
+	struct shape part = {};
+
+	do {
+		struct iovec piece = whole->pieces[part.count];
+
+		piece.iov_len = MIN(piece.iov_len, length);
+		length -= piece.iov_len;
+		part.pieces[part.count++] = piece;
+	} while (length && part.count < whole->count);
+	return part;
+}
+
+static void fill_source(const struct shape *source, const uint8_t *input)
+{
+	for (int i = 0; i < source->count; i++) {
+		memcpy(source->pieces[i].iov_base, input, source->pieces[i].iov_len);
+		input += source->pieces[i].iov_len;
 	}
 }
 
@@ -117,52 +156,37 @@ static void print_frames(const struct shape *shape)
 	close(pagemap);
 }
 
-static int open_cipher(const char *name, const char *key_hex)
+static int send_to_hash(struct request *req)
 {
-	struct sockaddr_alg address = { .salg_family = AF_ALG, .salg_type = "skcipher" };
-	int tfm = must(socket(AF_ALG, SOCK_SEQPACKET, 0), "socket");
-	int request, room = 1 << 24;
-	uint8_t key[MAX_BYTES];
-	size_t key_length = parse_hex(key, key_hex);
+	for (int i = 0; i < req->source.count; i++) {
+		const struct iovec *piece = &req->source.pieces[i];
+		bool more = i + 1 < req->source.count || has(req, 'm');
 
-	snprintf((char *)address.salg_name, sizeof(address.salg_name), "%s", name);
-	must(bind(tfm, (struct sockaddr *)&address, sizeof(address)), "bind");
-	must(setsockopt(tfm, SOL_ALG, ALG_SET_KEY, key, key_length), "setkey");
-	request = must(accept(tfm, NULL, NULL), "accept");
+		if (send(req->socket, piece->iov_base, piece->iov_len, more ? MSG_MORE : 0) < 0)
+			return -1;
+		if (more && has(req, 'c')) {
+			int original = req->socket;
 
-	/* The kernel would cut a message that overflows either buffer. */
-	must(setsockopt(request, SOL_SOCKET, SO_SNDBUFFORCE, &room, sizeof(room)), "sndbuf");
-	must(setsockopt(request, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)), "rcvbuf");
-	return request;
+			req->socket = must(accept(original, NULL, NULL), "copy");
+			must(send(original, "x", 1, 0), "send"); /* must not reach the copy */
+			close(original);
+		}
+	}
+	return 0;
 }
 
-static void begin_request(int request, uint32_t operation, const char *iv_hex)
+static void *add_control(struct msghdr *message, int type, size_t size)
 {
-	union {
-		struct cmsghdr aligned;
-		char bytes[2 * MAX_BYTES];
-	} control = {};
-	struct msghdr message = { .msg_control = &control, .msg_controllen = sizeof(control) };
-	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-	struct af_alg_iv *iv;
+	struct cmsghdr *header = message->msg_control + message->msg_controllen;
 
 	header->cmsg_level = SOL_ALG;
-	header->cmsg_type = ALG_SET_OP;
-	header->cmsg_len = CMSG_LEN(sizeof(operation));
-	memcpy(CMSG_DATA(header), &operation, sizeof(operation));
-
-	header = CMSG_NXTHDR(&message, header);
-	iv = (struct af_alg_iv *)CMSG_DATA(header);
-	iv->ivlen = parse_hex(iv->iv, iv_hex);
-	header->cmsg_level = SOL_ALG;
-	header->cmsg_type = ALG_SET_IV;
-	header->cmsg_len = CMSG_LEN(sizeof(*iv) + iv->ivlen);
-
-	message.msg_controllen = CMSG_SPACE(sizeof(operation)) + header->cmsg_len;
-	must(sendmsg(request, &message, MSG_MORE), "sendmsg");
+	header->cmsg_type = type;
+	header->cmsg_len = CMSG_LEN(size);
+	message->msg_controllen += CMSG_SPACE(size);
+	return CMSG_DATA(header);
 }
 
-static void splice_source(int request, const struct shape *source)
+static void splice_source(int socket, const struct shape *source)
 {
 	int ends[2];
 
@@ -176,77 +200,137 @@ static void splice_source(int request, const struct shape *source)
 			rest.iov_base += queued;
 			rest.iov_len -= queued;
 			while (queued)
-				queued -= must(splice(ends[0], NULL, request, NULL, queued,
+				queued -= must(splice(ends[0], NULL, socket, NULL, queued,
 						      SPLICE_F_MORE), "splice");
 		}
 	}
+	close(ends[0]);
+	close(ends[1]);
 }
 
-static uint8_t *read_source(const struct shape *source)
+static int send_to_cipher(const struct request *req)
 {
-	uint8_t *input = malloc(source->length + 1), *next = input;
+	struct cmsghdr control[MAX_IV_SIZE] = {};
+	struct msghdr message = { .msg_control = control };
+	uint32_t *operation = add_control(&message, ALG_SET_OP, sizeof(*operation));
+	uint32_t *ad_size = add_control(&message, ALG_SET_AEAD_ASSOCLEN, sizeof(*ad_size));
+	struct af_alg_iv *iv = add_control(&message, ALG_SET_IV, sizeof(*iv) + req->iv_size);
+	int room = 1 << 24;
 
-	if (!input || fread(input, 1, source->length, stdin) != source->length)
-		errx(1, "cannot read %zu bytes of input", source->length);
-	for (int i = 0; i < source->count; i++) {
-		memcpy(source->pieces[i].iov_base, next, source->pieces[i].iov_len);
-		next += source->pieces[i].iov_len;
+	*operation = has(req, 'd') ? ALG_OP_DECRYPT : ALG_OP_ENCRYPT;
+	*ad_size = req->ad_size;
+	iv->ivlen = req->iv_size;
+	memcpy(iv->iv, req->iv, req->iv_size);
+
+	/* The kernel would cut a message that overflows either buffer. */
+	must(setsockopt(req->socket, SOL_SOCKET, SO_SNDBUFFORCE, &room, sizeof(room)), "sndbuf");
+	must(setsockopt(req->socket, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)), "rcvbuf");
+
+	if (sendmsg(req->socket, &message, MSG_MORE) < 0)
+		return -1;
+	splice_source(req->socket, &req->source);
+	return has(req, 'm') ? 0 : send(req->socket, NULL, 0, 0);
+}
+
+static int receive(struct request *req)
+{
+	int per_call = has(req, 's') ? 1 : req->destination.count;
+
+	for (int i = 0; i < req->destination.count; i += per_call) {
+		struct msghdr message = {
+			.msg_iov = &req->destination.pieces[i],
+			.msg_iovlen = per_call,
+		};
+		ssize_t length = recvmsg(req->socket, &message, MSG_DONTWAIT);
+
+		if (length < 0)
+			return -1;
+		req->bytes_read += length;
 	}
-	return input;
+	return 0;
 }
 
-int main(int argc, char **argv)
+/* Return the step that failed, with errno set, or NULL. */
+static const char *perform(struct request *req)
 {
-	bool frames = false, in_place = false, more = false;
+	bool is_hash = !strcmp((char *)req->address.salg_type, "hash");
+
+	req->tfm = must(socket(AF_ALG, SOCK_SEQPACKET, 0), "socket");
+	if (bind(req->tfm, (struct sockaddr *)&req->address, sizeof(req->address)))
+		return "bind";
+	if (req->key_size >= 0 &&
+	    setsockopt(req->tfm, SOL_ALG, ALG_SET_KEY, req->key, req->key_size))
+		return "setkey";
+	if (req->tag_size >= 0 &&
+	    setsockopt(req->tfm, SOL_ALG, ALG_SET_AEAD_AUTHSIZE, NULL, req->tag_size))
+		return "setauthsize";
+	req->socket = must(accept(req->tfm, NULL, NULL), "accept");
+	if (is_hash ? send_to_hash(req) : send_to_cipher(req))
+		return "send";
+	return receive(req) ? "read" : NULL;
+}
+
+static uint8_t *read_bytes(int size)
+{
+	size_t length = MAX(size, 0);
+	uint8_t *bytes = malloc(length + 1);
+
+	if (!bytes || fread(bytes, 1, length, stdin) != length)
+		errx(2, "cannot read %zu bytes", length);
+	return bytes;
+}
+
+static void serve(const char *line)
+{
+	struct request req = { .address.salg_family = AF_ALG, .socket = -1 };
 	struct shape source = {}, destination = {};
-	uint32_t operation = ALG_OP_ENCRYPT;
-	int option, request, error;
-	uint8_t *input;
-	ssize_t done;
+	char source_text[512], destination_text[512];
+	const char *step;
 
-	while ((option = getopt(argc, argv, "dfim")) != -1) {
-		if (option == 'd')
-			operation = ALG_OP_DECRYPT;
-		else if (option == 'f')
-			frames = true;
-		else if (option == 'i')
-			in_place = true;
-		else if (option == 'm')
-			more = true;
-		else
-			return 2;
-	}
-	argv += optind;
-	if (argc - optind != (in_place ? 4 : 5))
-		errx(2, "usage: afalg [-dfim] NAME KEY IV SOURCE [DESTINATION]");
+	if (sscanf(line, "%13s %63s %7s %d %d %d %d %d %d %511s %511s",
+		   req.address.salg_type, req.address.salg_name, req.flags,
+		   &req.key_size, &req.iv_size, &req.ad_size, &req.tag_size, &req.input_size,
+		   &req.output_size, source_text, destination_text) != 11 ||
+	    req.iv_size > MAX_IV_SIZE)
+		errx(2, "bad request: %s", line);
+	req.key = read_bytes(req.key_size);
+	req.iv = read_bytes(req.iv_size);
+	req.input = read_bytes(req.input_size);
 
-	map_shape(&source, argv[3]);
-	if (in_place)
-		destination = source;
-	else
-		map_shape(&destination, argv[4]);
-	input = read_source(&source);
-	if (frames) {
+	map_shape(&source, source_text);
+	if (!has(&req, 'i'))
+		map_shape(&destination, destination_text);
+	req.source = first_bytes(&source, req.input_size);
+	req.destination = first_bytes(has(&req, 'i') ? &source : &destination, req.output_size);
+	fill_source(&req.source, req.input);
+	if (has(&req, 'f')) {
 		print_frames(&source);
 		print_frames(&destination);
 	}
 
-	request = open_cipher(argv[0], argv[1]);
-	begin_request(request, operation, argv[2]);
-	splice_source(request, &source);
-	if (!more)
-		must(send(request, NULL, 0, 0), "send");
-	done = readv(request, destination.pieces, destination.count);
-	error = errno;
+	step = perform(&req);
+	printf("%s %d %zd\n", step ?: "none", step ? errno : 0, req.bytes_read);
+	for (int i = 0; i < req.destination.count; i++)
+		fwrite(req.destination.pieces[i].iov_base, 1, req.destination.pieces[i].iov_len,
+		       stdout);
 
-	check_margins(&source);
-	check_margins(&destination);
-	if (!in_place)
-		check_source(&source, input);
-	must(writev(STDOUT_FILENO, destination.pieces, destination.count), "write");
-	if (done < 0)
-		errx(1, "crypt: %s", strerror(error));
-	if ((size_t)done != destination.length)
-		errx(1, "crypt: only %zd bytes", done);
-	return 0;
+	if (req.socket >= 0)
+		close(req.socket);
+	close(req.tfm);
+	if (!has(&req, 'i'))
+		check_source(&req.source, req.input);
+	unmap_shape(&source);
+	unmap_shape(&destination);
+	free(req.key);
+	free(req.iv);
+	free(req.input);
+}
+
+int main(void)
+{
+	char line[2048];
+
+	while (fgets(line, sizeof(line), stdin))
+		serve(line);
+	return fflush(stdout) ? 1 : 0;
 }

@@ -21,9 +21,13 @@ errors() {
 	[ $status != 0 ]
 }
 
-# unload: remove all our modules. The newest is listed first, and so before those that it needs.
+# our_modules: print those that are loaded, the newest first, and so before those that it needs.
+our_modules() {
+	awk '/\(O/ { print $1 }' /proc/modules
+}
+
 unload() {
-	awk '/\(O/ { print $1 }' /proc/modules | xargs -r rmmod
+	our_modules | xargs -r rmmod
 }
 
 # drivers MODULE: print NAME DRIVER USERS for each algorithm that the module has registered.
@@ -38,4 +42,11 @@ drivers() {
 luks_format() {
 	printf secret >passphrase
 	cryptsetup luksFormat -q -d passphrase --pbkdf pbkdf2 --pbkdf-force-iterations 1000 "$@"
+}
+
+# scratch_loop SIZE: set $disk to a new loop device of zeros.
+scratch_loop() {
+	disk=$(losetup -f)
+	truncate -s "$1" "${disk##*/}"
+	losetup "$disk" "${disk##*/}"
 }

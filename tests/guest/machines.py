@@ -56,15 +56,21 @@ STOCK = [guest for guest in GUESTS if guest.variant == "stock"]
 LOADABLE = [guest for guest in GUESTS if guest.implementations]
 FIPS = [guest for guest in GUESTS if guest.variant == "fips"]
 
+# All three architectures and both kernels, in the fewest guests
+EACH_ARCH = [
+    guest for guest in STOCK if str(guest.target) in ("armhf-6.1", "arm64-6.12", "amd64-6.12")
+]
 
-def _case(guest, *values):
+
+def _case(guest, *values, quick=GUESTS):
     name = "-".join(map(str, (guest, *values)))
-    return pytest.param(guest, *values, id=name, marks=[pytest.mark.deep] if guest.deep else [])
+    deep = guest.deep or guest not in quick
+    return pytest.param(guest, *values, id=name, marks=[pytest.mark.deep] if deep else [])
 
 
-def on(guests):
-    """Run the test in each of these guests."""
-    return pytest.mark.parametrize("guest", [_case(guest) for guest in guests])
+def on(guests, quick=GUESTS):
+    """Run the test in each of these guests. In those that are not in quick, it is deep."""
+    return pytest.mark.parametrize("guest", [_case(guest, quick=quick) for guest in guests])
 
 
 def on_each_implementation(guests):

@@ -27,7 +27,9 @@ def boot(guest, directory):
     target.build(modules)
     programs.mkdir()
     for source in HERE.glob("*.c"):
-        flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-static"]
+        flags = ["-O2", "-Wall", "-Wextra", "-Werror"]
+        if "<dlfcn.h>" not in source.read_text():
+            flags.append("-static")
         output(target.tool("gcc"), *flags, "-o", programs / source.stem, source)
     return run(
         *(GUEST, "run", target.arch, target.kernel, modules),
@@ -63,8 +65,8 @@ class Boots:
                 coroutine = item.obj(**item.callspec.params)
                 check = coroutine.send(None)
                 check.write(result.directory)
-            except Exception as error:  # to be raised in that test's turn
-                self.broken[item] = error
+            except (Exception, pytest.skip.Exception, pytest.fail.Exception) as error:
+                self.broken[item] = error  # to be raised in that test's turn
                 continue
             self.waiting[item] = coroutine, check, result
             directories[guest] = directory

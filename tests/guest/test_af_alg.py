@@ -1,151 +1,155 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Mystrium through AF_ALG, against the model."""
+"""Every driver through AF_ALG, against the models."""
 
-from functools import cache
-from itertools import pairwise
 from random import Random
 
-import pytest
+from guest.afalg import PAGE, assert_cases, assert_refused, check_replies, encode, random_shape
+from guest.algorithms import CIPHERS, GIMLI, HASHES, MYSTERION_ECB, MYSTRIUM, STREAMS, each
+from guest.machines import LOADABLE, STOCK, on
+from guest.samples import message
 
-from guest.machines import LOADABLE, STOCK, on, on_each_implementation
-from guest.samples import IV, KEY, NAMES, afalg, message
-from model import mystrium
-
-PAGE = 4096
-UNTOUCHED = b"\xa5"  # what afalg.c fills the destination with
-LENGTHS = [129, 130, 191, 192, 193, 512, 1000, 2176, 4095, 4096, 4097, 4224, 8333, 65536, 70001]
-
-both_directions = pytest.mark.parametrize("direction", ["encrypt", "decrypt"])
-DIRECTION_FLAGS = {"encrypt": "", "decrypt": "-d"}
+KEYED = [algorithm for algorithm in CIPHERS + HASHES if algorithm.key_sizes]
 
 
-@cache
-def model(direction, length, key=KEY):
-    return getattr(mystrium, direction)(key, IV, message(length))
-
-
-def random_shape(random, length):
-    """Cut length bytes anywhere and within T and U, and put some pieces across page ends."""
-    cuts = {0, length, *random.sample(range(length), 4), *random.sample(range(130), 3)}
-    return ",".join(
-        f"{end - start}@{random.choice([0, random.randrange(PAGE), PAGE - random.randint(1, 64)])}"
-        for start, end in pairwise(sorted(cuts))
-    )
-
-
-def layouts(length):
-    """Yield the flags, the source and the destination of several requests."""
-    random = Random(length)
-    yield "", f"{length}@0", f"{length}@0"
-    yield "", f"{length}@1", f"{length}@{-length % PAGE}"
-    yield "-i", f"{length}@3", ""
-    yield "", f"{length}@0", random_shape(random, length)
-    yield "", random_shape(random, length), f"{length}@0"
-    yield "", random_shape(random, length), random_shape(random, length)
-    yield "-i", random_shape(random, length), ""
-
-
-async def assert_requests_match(guest, requests):
-    """Run pairs of a command and the bytes that it must print."""
-    script = "\n".join(f"{command} >>out/all" for command, _ in requests)
-    longest = max(len(expected) for _, expected in requests)
-    result = await guest.run(script, {"message": message(longest)})
-    rest = result.bytes("all")
-    for command, expected in requests:
-        assert rest[: len(expected)] == expected, command
-        rest = rest[len(expected) :]
-    assert not rest
-
-
-@on_each_implementation(STOCK)
-@both_directions
-async def test_scatterlist_shapes(guest, implementation, direction):
-    driver, flag = f"mystrium-{implementation}", DIRECTION_FLAGS[direction]
-    requests = [
-        (afalg(driver, source, destination, flags=f"{flag} {flags}"), model(direction, length))
-        for length in LENGTHS
-        for flags, source, destination in layouts(length)
+def samples(guest, algorithm, lengths):
+    """Return a case for each driver, length and direction."""
+    return [
+        case
+        for driver in algorithm.drivers(guest)
+        for length in lengths
+        for case in algorithm.both_ways(algorithm.case(driver, length))
     ]
-    await assert_requests_match(guest, requests)
 
 
-@on_each_implementation(LOADABLE)
-async def test_every_key_length(guest, implementation):
-    keys = [Random(length).randbytes(length) for length in mystrium.KEY_SIZES]
-    requests = [
-        (afalg(f"mystrium-{implementation}", "300@0", "300@0", key=key), model("encrypt", 300, key))
-        for key in keys
+def layouts(case):
+    """Yield the case with its source and destination in several shapes."""
+    before, after = len(case.request.input), case.request.output_size
+    longer, in_place = max(before, after), case.request.flags + "i"
+    random = Random(before)
+    yield case
+    yield case.but(source=f"{before}@1", destination=f"{after}@{-after % PAGE}")
+    yield case.but(source=f"{longer}@3", flags=in_place)
+    yield case.but(destination=random_shape(random, after))
+    yield case.but(source=random_shape(random, before))
+    yield case.but(source=random_shape(random, before), destination=random_shape(random, after))
+    yield case.but(source=random_shape(random, longer), flags=in_place)
+
+
+@on(STOCK)
+@each(CIPHERS)
+async def test_scatterlist_shapes(guest, algorithm):
+    cases = samples(guest, algorithm, algorithm.lengths)
+    await assert_cases(guest, [layout for case in cases for layout in layouts(case)])
+
+
+@on(STOCK)
+@each(HASHES)
+async def test_hashes_take_any_pieces_and_can_be_copied(guest, algorithm):
+    """The kernel copies a running hash by export and import."""
+    random = Random(algorithm.name)
+    cases = samples(guest, algorithm, algorithm.lengths)
+    cases += [
+        case.but(source=random_shape(random, len(case.request.input)), flags=flags)
+        for case in cases
+        for flags in ("", "m", "c", "cm")
     ]
-    await assert_requests_match(guest, requests)
-
-
-@on_each_implementation([guest for guest in STOCK if guest.target.arch == "armhf"])
-@pytest.mark.parametrize("shape", ["4096@0", "1000@4000,3096@7"], ids=["page", "pieces"])
-async def test_highmem(guest, implementation, shape):
-    command = afalg(f"mystrium-{implementation}", shape, shape, flags="-f")
-    result = await guest.run(
-        f"""
-        awk '/^Node/ {{ zone = $4 }} zone == "HighMem" && /start_pfn/ {{ print $2 }}' \
-            /proc/zoneinfo >out/first_frame
-        {command} >out/ciphertext 2>out/frames
-        """,
-        {"message": message(4096)},
-    )
-    assert min(map(int, result.text("frames").split())) >= int(result.text("first_frame"))
-    assert result.bytes("ciphertext") == model("encrypt", 4096)
-
-
-@on_each_implementation(STOCK)
-async def test_bad_key_lengths(guest, implementation):
-    commands = [
-        afalg(f"mystrium-{implementation}", "512@0", "512@0", key=bytes(length))
-        for length in (0, 16, 31, 64, 128)
-    ]
-    script = "\n".join(f"errors {command} >>out/errors" for command in commands)
-    result = await guest.run(script, {"message": message(512)})
-    assert result.text("errors") == "afalg: setkey: Invalid argument\n" * len(commands)
-
-
-async def assert_refused(guest, commands, error):
-    script = "\n".join(
-        f"errors {command} >>out/errors; cat out/stdout >>out/destinations" for command in commands
-    )
-    result = await guest.run(script, {"message": message(1024)})
-    assert result.text("errors") == f"afalg: crypt: {error}\n" * len(commands)
-    assert set(result.bytes("destinations")) == set(UNTOUCHED)
-
-
-@on_each_implementation(STOCK)
-async def test_short_messages(guest, implementation):
-    commands = [
-        afalg(f"mystrium-{implementation}", f"{length}@0", f"{length}@0", flags=flag)
-        for length in (1, 64, 127, 128)
-        for flag in DIRECTION_FLAGS.values()
-    ]
-    await assert_refused(guest, commands, "Invalid argument")
-
-
-# Linux 6.1 does not tell the cipher of a cut.
-@on_each_implementation([guest for guest in STOCK if guest.target.kernel != "6.1"])
-async def test_cut_requests(guest, implementation):
-    commands = [
-        afalg(f"mystrium-{implementation}", "1024@0", destination, flags=f"{flag} {more}")
-        for destination, more in (("512@0", ""), ("1024@0", "-m"))
-        for flag in DIRECTION_FLAGS.values()
-    ]
-    await assert_refused(guest, commands, "Message too long")
+    await assert_cases(guest, cases)
 
 
 @on(LOADABLE)
-@pytest.mark.parametrize("name", NAMES)
-async def test_kcapi_enc(guest, name):
-    options = f"-q -c '{name}' --iv {IV.hex()} --keyfd 3"
+async def test_every_key_length(guest):
+    cases = [
+        algorithm.case(driver, key_size=size)
+        for algorithm in CIPHERS + HASHES
+        for driver in algorithm.drivers(guest)
+        for size in algorithm.key_sizes or [None]
+    ]
+    await assert_cases(guest, cases)
+
+
+@on([guest for guest in STOCK if guest.target.arch == "armhf"])
+async def test_highmem(guest):
+    cases = [
+        case.but(flags=f"{case.request.flags}f", source=shape, destination=shape)
+        for algorithm in CIPHERS
+        for case in samples(guest, algorithm, [4096])
+        for shape in ("4112@0", "1000@4000,3112@7")  # with room for a tag
+    ]
     result = await guest.run(
-        f"""
-        kcapi-enc -e {options} -i message -o out/ciphertext 3<key
-        kcapi-enc -d --nounpad {options} -i out/ciphertext -o out/plaintext 3<key
+        """
+        awk '/^Node/ { zone = $4 } zone == "HighMem" && /start_pfn/ { print $2 }' \
+            /proc/zoneinfo >out/first_frame
+        afalg <requests >out/replies 2>out/frames
         """,
-        {"key": KEY, "message": message(8333)},
+        {"requests": encode(cases)},
     )
-    assert result.bytes("ciphertext") == model("encrypt", 8333)
-    assert result.bytes("plaintext") == message(8333)
+    assert min(map(int, result.text("frames").split())) >= int(result.text("first_frame"))
+    check_replies(cases, result.bytes("replies"))
+
+
+@on(STOCK)
+async def test_wrong_or_missing_key(guest):
+    cases = []
+    for algorithm in KEYED:
+        sizes = algorithm.key_sizes
+        wrong = {0, 16, 24, 32, 64, 128, sizes[0] - 1, sizes[-1] + 1, sizes[-1] + 16} - {*sizes}
+        for case in map(algorithm.case, algorithm.drivers(guest)):
+            cases += [case.but("setkey: EINVAL", key=message(size)) for size in wrong]
+            cases.append(case.but("send: ENOKEY", key=None))
+    await assert_refused(guest, cases)
+
+
+@on(STOCK)
+async def test_wrong_message_lengths(guest):
+    cases = [
+        case.but("read: EINVAL", input=message(length), output_size=length)
+        for algorithm, lengths in ((MYSTRIUM, (1, 64, 127, 128)), (MYSTERION_ECB, (1, 15)))
+        for case in samples(guest, algorithm, [512])
+        for length in lengths
+    ]
+    await assert_refused(guest, cases)
+
+
+# Linux 6.1 does not tell the cipher of a cut.
+@on([guest for guest in STOCK if guest.target.kernel != "6.1"])
+async def test_cut_requests(guest):
+    cases = [
+        case.but("read: EMSGSIZE", output_size=size, flags=case.request.flags + more)
+        for algorithm in (MYSTRIUM, *STREAMS)
+        for case in samples(guest, algorithm, [1024])
+        for size, more in ((512, ""), (1024, "m"))
+    ]
+    await assert_refused(guest, cases)
+
+
+@on(STOCK)
+async def test_gimli_takes_only_whole_tags(guest):
+    cases = [
+        case.but(None if size == 16 else "setauthsize: EINVAL", tag_size=size)
+        for case in samples(guest, GIMLI, [100])
+        for size in (0, 4, 8, 12, 15, 16, 17, 32)
+    ]
+    await assert_cases(guest, cases)
+
+
+def flip(data, index):
+    changed = bytearray(data)
+    changed[index] ^= 1
+    return bytes(changed)
+
+
+@on(STOCK)
+async def test_a_forged_gimli_message_leaves_no_plaintext(guest):
+    cases = []
+    for driver in GIMLI.drivers(guest):
+        for length in (33, 4097):
+            genuine = GIMLI.case(driver, length).backwards()
+            sealed, refused = genuine.request.input, genuine.but("read: EBADMSG")
+            # The associated data, the ciphertext and both ends of the tag
+            forged = [refused.but(input=flip(sealed, index)) for index in (0, -17, -16, -1)]
+            forged.append(refused.but(iv=flip(genuine.request.iv, 0)))
+            cases += [layout for case in forged for layout in layouts(case)]
+    for case, destination in zip(cases, await assert_cases(guest, cases), strict=True):
+        plaintext = message(len(destination))
+        for start in range(case.request.ad_size, len(plaintext) - 3):
+            assert destination[start : start + 4] != plaintext[start : start + 4], case.request

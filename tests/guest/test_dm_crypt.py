@@ -6,8 +6,9 @@ from functools import cache
 
 import pytest
 
+from guest.algorithms import BY_NAME, drivers_in_use
 from guest.machines import LOADABLE, STOCK, on, on_each_implementation
-from guest.samples import KEY, NAMES, message
+from guest.samples import KEY, message
 from model import mystrium
 
 BARE, RECOMMENDED = "mystrium", "xymmer-mystrium-plain64"
@@ -47,11 +48,6 @@ def read_into(name, device, sector=0):
     )
 
 
-def drivers_in_use(result):
-    rows = map(str.split, result.text("drivers").splitlines())
-    return [driver for _, driver, users in rows if int(users)]
-
-
 @on(LOADABLE)
 @both_spellings
 @pytest.mark.parametrize(
@@ -81,7 +77,7 @@ async def test_volume(guest, cipher, kind, sector_size):
     )
     assert result.bytes("raw") == ciphertext(sector_size)
     assert result.bytes("plaintext") == PLAINTEXT
-    assert drivers_in_use(result) == [NAMES[ALGORITHMS[cipher]].format(guest.implementations[0])]
+    assert drivers_in_use(result) == BY_NAME[ALGORITHMS[cipher]].drivers(guest)[:1]
 
 
 @on(STOCK)
@@ -114,15 +110,13 @@ async def test_dmsetup_with_a_named_driver(guest, implementation):
     driver = f"mystrium-{implementation}"
     result = await guest.run(
         f"""
-        truncate -s 1M disk
-        loop=$(losetup -f)
-        losetup $loop disk
+        scratch_loop 1M
         dmsetup create volume \
-            --table "0 32 crypt capi:{driver}-plain64 {KEY.hex()} 8 $loop 0 1 sector_size:4096"
+            --table "0 32 crypt capi:{driver}-plain64 {KEY.hex()} 8 $disk 0 1 sector_size:4096"
         drivers mystrium >out/drivers
         {write_plaintext()}
         {read_into("plaintext", "/dev/mapper/volume")}
-        {read_into("raw", "$loop")}
+        {read_into("raw", "$disk")}
         """,
         FILES,
     )
@@ -139,13 +133,11 @@ async def test_across_2_tib(guest, cipher, wrap):
     first = TWO_TIB - 16
     result = await guest.run(
         f"""
-        truncate -s 2049G disk
-        loop=$(losetup -f)
-        losetup $loop disk
-        cryptsetup open --type plain --cipher {cipher} -s 256 -d key $loop volume
+        scratch_loop 2049G
+        cryptsetup open --type plain --cipher {cipher} -s 256 -d key $disk volume
         {write_plaintext(first)}
         {read_into("plaintext", "/dev/mapper/volume", first)}
-        {read_into("raw", "$loop", first)}
+        {read_into("raw", "$disk", first)}
         """,
         FILES,
     )

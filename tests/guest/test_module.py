@@ -1,105 +1,119 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Loading and unloading mystrium.ko."""
+"""Loading and unloading the modules."""
 
-import ast
 import re
+from functools import cache
+from importlib import import_module
 
-import pytest
-
-from guest.machines import FIPS, LOADABLE, STOCK, on, on_each_implementation
-from guest.samples import IV, KEY, NAMES, afalg, message
-from model import mystrium
-from rig import TOP
-
-
-async def assert_first_use_loads(guest, name):
-    result = await guest.run(
-        f"""
-        unload
-        fails grep mystrium /proc/modules /proc/crypto
-        {afalg(name, "512@0", "512@0")} >out/ciphertext
-        grep '^mystrium ' /proc/modules
-        """,
-        {"message": message(512)},
-    )
-    assert result.bytes("ciphertext") == mystrium.encrypt(KEY, IV, message(512))
+from guest.afalg import check_replies, encode
+from guest.algorithms import MODULES, algorithms_of, each_module
+from guest.machines import EACH_ARCH, FIPS, LOADABLE, STOCK, on
+from guest.samples import KEY
 
 
 @on(STOCK)
-@pytest.mark.parametrize("name", NAMES)
-async def test_name_autoloads(guest, name):
-    await assert_first_use_loads(guest, name)
-
-
-@on_each_implementation(STOCK)
-@pytest.mark.parametrize("name", NAMES)
-async def test_driver_autoloads(guest, implementation, name):
-    await assert_first_use_loads(guest, NAMES[name].format(implementation))
+@each_module
+async def test_every_name_and_driver_autoloads(guest, module):
+    cases = [
+        algorithm.case(name)
+        for algorithm in algorithms_of(module)
+        for name in (algorithm.name, *algorithm.drivers(guest))
+    ]
+    result = await guest.run(
+        f"""
+        unload
+        for request in request*; do
+            afalg <$request >>out/replies
+            rmmod {module}
+        done
+        """,
+        {f"request{number:02}": encode([case]) for number, case in enumerate(cases)},
+    )
+    check_replies(cases, result.bytes("replies"))
 
 
 @on(LOADABLE)
 async def test_registers_the_drivers_that_the_cpu_can_run(guest):
-    result = await guest.run("modprobe mystrium; drivers mystrium >out/drivers")
-    assert sorted(result.text("drivers").splitlines()) == sorted(
-        f"{name} {driver.format(implementation)} 0"
-        for name, driver in NAMES.items()
-        for implementation in guest.implementations
-    )
+    result = await guest.run(f"""
+        modprobe -a {" ".join(MODULES)}
+        for module in {" ".join(MODULES)}; do
+            drivers $module >out/$module
+        done
+    """)
+    for module in MODULES:
+        assert sorted(result.text(module).splitlines()) == sorted(
+            f"{algorithm} {driver} 0"
+            for algorithm in algorithms_of(module)
+            for driver in algorithm.drivers(guest)
+        )
 
 
 @on(LOADABLE)
-async def test_unloads_only_when_unused(guest):
+async def test_the_disk_cipher_loads_alone_and_unloads_only_when_unused(guest):
     result = await guest.run(f"""
         unload
         dmsetup create volume --table '0 8 crypt xymmer-mystrium-plain64 {KEY.hex()} 0 /dev/vda 0'
+        our_modules >out/loaded
         errors rmmod mystrium >out/error
         dmsetup remove volume
         modprobe -r mystrium
         cat /proc/modules /proc/crypto >out/left
     """)
+    assert result.text("loaded").split() == ["mystrium", "mystrium_selftest"]
     assert "is in use" in result.text("error")
     assert "mystrium" not in result.text("left")
 
 
-def load_time_ciphertexts():
-    header = (TOP / "testmgr_vectors.h").read_text()
-    table = re.search(r"\bmystrium_tv_template\[\].*?^};", header, re.DOTALL | re.MULTILINE)
-    literals = re.findall(r'\.ctext\s*=((?:\s*"[^"]*")+)', table[0])
-    return [ast.literal_eval(f"({literal})").encode("latin-1") for literal in literals]
+@cache
+def load_time_answers(module):
+    """Return the first and the last answer in each table, of those long enough to search for."""
+    found = []
+    for table in import_module(f"testvecs.{MODULES[module]}").tables():
+        genuine = [vector for vector in table.vectors if not vector.get("novrfy")]
+        answers = [vector.get("digest") or vector["ctext"] for vector in genuine]
+        answers = [answer for answer in answers if len(answer) >= 16]
+        found += [answers[0], answers[-1]]
+    return found
 
 
-@on(STOCK)
-@pytest.mark.parametrize("vector", [0, -1], ids=["first", "last"])
-async def test_a_corrupted_vector_fails_the_load(guest, vector):
-    ciphertext = load_time_ciphertexts()[vector]
-    module = guest.module("mystrium")
-    assert module.count(ciphertext) == 1
-    corrupted = module.replace(ciphertext, ciphertext[:-1] + bytes([ciphertext[-1] ^ 1]))
-    complaint = r"mystrium_selftest: \S*mystrium\S*: "
+@on(STOCK, quick=EACH_ARCH)
+@each_module
+async def test_a_corrupted_vector_fails_the_load(guest, module):
+    intact, files = guest.module(module), {}
+    for number, answer in enumerate(load_time_answers(module)):
+        assert answer in intact
+        files[f"{number}.ko"] = intact.replace(answer, answer[:-1] + bytes([answer[-1] ^ 1]))
+    complaint = rf"mystrium_selftest: \S*{MODULES[module]}\S*: "
     result = await guest.run(
-        """
-        modprobe mystrium
-        rmmod mystrium # leaves the modules that it needs
-        fails insmod corrupted.ko
-        fails grep '^mystrium ' /proc/modules
+        f"""
+        unload
+        modprobe {module}
+        rmmod {module} # leaves the modules that it needs
+        for corrupted in *.ko; do
+            fails insmod $corrupted
+        done
+        our_modules >out/loaded
         cp /proc/crypto out
         """,
-        {"corrupted.ko": corrupted},
+        files,
         expected_warnings=[complaint],
     )
-    assert re.search(complaint, result.dmesg)
-    assert "mystrium" not in result.text("crypto")
+    assert len(re.findall(complaint, result.dmesg)) == len(files)
+    assert module not in result.text("loaded").split()
+    for algorithm in algorithms_of(module):
+        assert f": {algorithm}\n" not in result.text("crypto")
 
 
 @on(FIPS)
-async def test_fips_mode_refuses_the_load(guest):
+@each_module
+async def test_fips_mode_refuses_the_load(guest, module):
     result = await guest.run(
-        """
+        f"""
         grep -x 1 /proc/sys/crypto/fips_enabled
-        fails modprobe mystrium
+        fails modprobe {module}
         cp /proc/crypto out
         """,
         expected_warnings=["mystrium_selftest: "],
     )
-    assert re.search("mystrium.*FIPS", result.dmesg)
-    assert "mystrium" not in result.text("crypto")
+    assert re.search("mystrium_selftest: .*FIPS", result.dmesg)
+    assert MODULES[module] not in result.text("crypto")

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Volumes that detect an altered sector: dm-integrity, alone and under LUKS2."""
+
+import pytest
+
+from guest.algorithms import BY_NAME, drivers_in_use
+from guest.machines import EACH_ARCH, STOCK, on
+from guest.samples import KEY, message
+
+SECTOR = 512
+DISK_SECTORS = 4096
+WRITTEN_SECTORS = 64  # at the volume's end, which is within a few sectors of the disk's
+
+
+def integritysetup(name, key_size):
+    options = f"--integrity {name} --integrity-key-file key --integrity-key-size {key_size}"
+    return (
+        f"integritysetup format -q {options} --tag-size 16 $disk",
+        f"integritysetup open {options} $disk volume",
+        "integritysetup close volume",
+    )
+
+
+# How to format, open and close
+COMMANDS = {
+    "xymmer": integritysetup("xymmer", 32),
+    "chaskey12": integritysetup("chaskey12", 16),
+    "gimli": (
+        "luks_format -c gimli-random --integrity aead -s 256 --offset 1024 $disk",
+        "cryptsetup open -d passphrase $disk volume",
+        "cryptsetup close volume",
+    ),
+}
+
+
+@on(STOCK, quick=EACH_ARCH)
+@pytest.mark.parametrize("name", COMMANDS)
+async def test_only_the_altered_sector_fails_to_read(guest, name):
+    """The sector is altered after the second open, whose replay of the journal would mend it."""
+    algorithm, plaintext = BY_NAME[name], message(WRITTEN_SECTORS * SECTOR)
+    create, attach, detach = COMMANDS[name]
+    result = await guest.run(
+        f"""
+        scratch_loop {DISK_SECTORS * SECTOR}
+        {create}
+        {attach}
+        first=$(($(blockdev --getsz /dev/mapper/volume) - {WRITTEN_SECTORS}))
+        dd if=plaintext of=/dev/mapper/volume bs={len(plaintext)} conv=fsync \
+            oflag=direct,seek_bytes seek=$((first * {SECTOR}))
+        {detach}
+        {attach}
+        drivers {algorithm.module} >out/drivers
+        read_back="dd if=/dev/mapper/volume skip=$first iflag=direct"
+        $read_back of=out/before
+        printf altered | dd of=$disk seek={DISK_SECTORS - WRITTEN_SECTORS // 2} conv=notrunc,fsync
+        $read_back of=out/after conv=noerror,sync 2>out/errors || true
+        """,
+        {"key": KEY, "plaintext": plaintext},
+        expected_warnings=["Checksum failed at sector", "INTEGRITY AEAD ERROR"],
+    )
+    assert drivers_in_use(result) == algorithm.drivers(guest)[:1]
+    assert result.bytes("before") == plaintext
+    assert result.text("errors").count("dd: /dev/mapper/volume: ") == 1
+    # dd puts zeros in the place of a sector that it cannot read.
+    head, hole, tail = result.bytes("after").partition(bytes(SECTOR))
+    assert head and hole and tail
+    assert head == plaintext[: len(head)]
+    assert tail == plaintext[len(head) + SECTOR :]
