@@ -2,18 +2,26 @@
 """Building the modules, as users and distributions do."""
 
 import re
+import shutil
 
 import pytest
 
+from guest.algorithms import MODULES
 from rig import GUEST, TARGETS, TOP, output, run
 
 each_target = pytest.mark.parametrize("target", TARGETS, ids=str)
+
+EVERY_MODULE = {*MODULES, "mystrium_selftest"}
+
+
+def modules_in(directory):
+    return {path.name.partition(".")[0] for path in directory.rglob("*.ko*") if path.name[0] != "."}
 
 
 @each_target
 def test_kbuild_is_silent(target, tmp_path):
     assert not re.findall(r"(?im)^.*\bwarning:.*", target.build(tmp_path))
-    assert (tmp_path / "mystrium.ko").exists()
+    assert modules_in(tmp_path) == EVERY_MODULE
 
 
 @each_target
@@ -45,7 +53,9 @@ def test_the_check_catches_a_planted_fault(body, complaint, tmp_path):
     assert complaint in process.stdout
 
 
-def test_make_builds_and_cleans(tmp_path):
+def test_make_builds_installs_leaves_out_and_cleans(tmp_path):
+    """These share one tree, so that the sources are compiled once."""
+
     def files():
         return {path for path in tmp_path.rglob("*") if path.is_file()}
 
@@ -55,11 +65,18 @@ def test_make_builds_and_cleans(tmp_path):
     output("make", "clean", cwd=tmp_path)
     before = files()
     output("make", f"KDIR={headers}", cwd=tmp_path)
-    assert (tmp_path / "mystrium.ko").exists()
+    assert modules_in(tmp_path) == EVERY_MODULE
     root = tmp_path / "build/root"
     output("make", "install", f"KDIR={headers}", f"DESTDIR={root}", cwd=tmp_path)
-    assert list(root.rglob("mystrium.ko*"))
+    assert modules_in(root) == EVERY_MODULE
     assert (root / "usr/local/sbin/mystrium-bench").exists()
+    shutil.rmtree(root)
+    for module in sorted(MODULES.keys() - {"mystrium"}):
+        for path in tmp_path.glob("*.ko"):
+            path.unlink()
+        switch = f"CONFIG_CRYPTO_{MODULES[module].upper()}=n"
+        output("make", f"KDIR={headers}", switch, cwd=tmp_path)
+        assert modules_in(tmp_path) == EVERY_MODULE - {module}
     output("make", "clean", cwd=tmp_path)
     assert files() == before
 
