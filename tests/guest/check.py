@@ -12,6 +12,7 @@ WARNING = re.compile(r"^<[0-4]>.*", re.MULTILINE)
 HARMLESS_WARNINGS = (
     "loading out-of-tree module taints kernel",
     "callbacks suppressed",  # the rate limit, which lets the first ones through
+    "not supported error, dev loop.*WRITE_ZEROES",  # the kernel then writes them itself
     # An emulated CPU stands still whenever the host is busy.
     "hrtimer: interrupt took",
     "clocksource",

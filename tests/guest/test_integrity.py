@@ -50,19 +50,17 @@ async def test_only_the_altered_sector_fails_to_read(guest, name):
         {detach}
         {attach}
         drivers {algorithm.module} >out/drivers
-        read_back="dd if=/dev/mapper/volume skip=$first iflag=direct"
-        $read_back of=out/before
+        read_back="read_sectors /dev/mapper/volume $first {WRITTEN_SECTORS}"
+        $read_back >out/before
         printf altered | dd of=$disk seek={DISK_SECTORS - WRITTEN_SECTORS // 2} conv=notrunc,fsync
-        $read_back of=out/after conv=noerror,sync 2>out/errors || true
+        $read_back >out/after 2>out/failed
         """,
         {"key": KEY, "plaintext": plaintext},
         expected_warnings=["Checksum failed at sector", "INTEGRITY AEAD ERROR"],
     )
     assert drivers_in_use(result) == algorithm.drivers(guest)[:1]
     assert result.bytes("before") == plaintext
-    assert result.text("errors").count("dd: /dev/mapper/volume: ") == 1
-    # dd puts zeros in the place of a sector that it cannot read.
-    head, hole, tail = result.bytes("after").partition(bytes(SECTOR))
-    assert head and hole and tail
-    assert head == plaintext[: len(head)]
-    assert tail == plaintext[len(head) + SECTOR :]
+    (failed,) = map(int, result.text("failed").split())
+    assert 0 < failed < WRITTEN_SECTORS - 1
+    start = failed * SECTOR
+    assert result.bytes("after") == plaintext[:start] + plaintext[start + SECTOR :]

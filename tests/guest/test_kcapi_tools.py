@@ -26,8 +26,9 @@ async def test_kcapi_enc(guest, algorithm):
 
 @on(LOADABLE, quick=EACH_ARCH)
 async def test_kcapi_enc_with_gimli(guest):
-    nonce = IV[: GIMLI.iv_size]
-    sealed = GIMLI.model(KEY, nonce, b"\1\2", message(LENGTH))
+    """kcapi-enc writes the associated data first."""
+    nonce, ad = IV[: GIMLI.iv_size], bytes([1, 2])
+    sealed = GIMLI.model(KEY, nonce, ad, message(LENGTH))
     ciphertext, tag = sealed[:LENGTH], sealed[LENGTH:]
     options = f"-c gimli --iv {nonce.hex()} --keyfd 3"
     result = await guest.run(
@@ -38,8 +39,8 @@ async def test_kcapi_enc_with_gimli(guest):
         """,
         {"key": KEY, "message": message(LENGTH), "ciphertext": ciphertext},
     )
-    assert result.bytes("sealed") == sealed
-    assert result.bytes("plaintext") == message(LENGTH)
+    assert result.bytes("sealed") == ad + sealed
+    assert result.bytes("plaintext") == ad + message(LENGTH)
     assert message(16) not in result.bytes("forged")
 
 
