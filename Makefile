@@ -7,7 +7,7 @@ PREFIX ?= /usr/local
 PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
 BENCH = PYTHONPATH=scripts /usr/bin/python3 -m bench
 
-.PHONY: modules install clean demo shell setup lint test test-deep bench-a7 bench help
+.PHONY: modules tools install clean demo shell setup lint test test-deep bench-a7 bench help
 
 modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 	@test -e "$(KDIR)/Makefile" || { \
@@ -16,6 +16,10 @@ modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 		echo "On Fedora: sudo dnf install kernel-devel-$(KVER)"; \
 		exit 1; } >&2
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+tools: ## build build/mystrium-rescue
+	$(MAKE) -f tools/rescue/rescue.mk O=build/tools
+	cp build/tools/mystrium-rescue build/
 
 install: ## install the modules that were built, and mystrium-bench
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" INSTALL_MOD_PATH="$(DESTDIR)" modules_install
