@@ -67,11 +67,11 @@ prepare_kernel() {
 make_root() {
 	local wanted
 
-	wanted=$(private_apt "$arch" "$ROOT_SUITES" get -s --no-install-recommends \
+	wanted=$(private_apt "$arch" "$root_suites" get -s --no-install-recommends \
 		install "${ROOT_PACKAGES[@]}" |
 		awk '/^Inst/ && $2 !~ /python|perl|^dpkg|^tar$/ { print $2 }')
 	# shellcheck disable=SC2086 # one word for each package
-	download "$arch" "$ROOT_SUITES" $wanted
+	download "$arch" "$root_suites" $wanted
 	mkdir root
 	(
 		cd root || exit
@@ -83,6 +83,7 @@ make_root() {
 }
 
 prepare_root() {
-	root=$cache/root-$arch-$(digest <<<"$ROOT_SUITES ${ROOT_PACKAGES[*]}")
+	root_suites=${GUEST_SUITE:-$ROOT_SUITES}
+	root=$cache/root-$arch-$(digest <<<"$root_suites ${ROOT_PACKAGES[*]}")
 	once "$root" make_root
 }

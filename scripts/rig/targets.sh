@@ -5,7 +5,7 @@
 ARCHES=(armhf arm64 amd64)
 KERNELS=(6.1 6.12)
 
-# The guests' user space, whatever the host's release is.
+# The guests' usual user space, whatever the host's release is.
 ROOT_SUITES="bookworm bookworm-security"
 ROOT_PACKAGES=(busybox cryptsetup-bin dmsetup e2fsprogs fio kcapi-tools kmod libgcc-s1 strace)
 

@@ -18,6 +18,7 @@ class Guest:
     variant: str = "stock"
     cpu: str = ""
     kernel_arguments: str = ""
+    suite: str = ""  # of Debian, for a user space other than bookworm's
     deep: bool = False
 
     def __str__(self):
@@ -60,6 +61,9 @@ FIPS = [guest for guest in GUESTS if guest.variant == "fips"]
 EACH_ARCH = [
     guest for guest in STOCK if str(guest.target) in ("armhf-6.1", "arm64-6.12", "amd64-6.12")
 ]
+
+# With cryptsetup 2.8, which can reencrypt LUKS2 to a cipher that it does not know.
+NEW_CRYPTSETUP = [Guest(Target("amd64", "6.12"), AVX2, "forky", suite="forky", deep=True)]
 
 
 def _case(guest, *values, quick=GUESTS):

@@ -38,6 +38,7 @@ def boot(guest, directory):
         GUEST_CPU=guest.cpu,
         GUEST_SHARE=str(directory / "share"),
         GUEST_SMP="2",
+        GUEST_SUITE=guest.suite,
     )
 
 
