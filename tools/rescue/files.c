@@ -3,6 +3,8 @@
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/loop.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,12 +37,22 @@ struct file open_source(const char *path)
 	return source;
 }
 
+/* A disk with large sectors refuses direct reads of smaller ones. */
+static bool stop_direct_reads(int fd)
+{
+	int flags = fcntl(fd, F_GETFL);
+
+	return flags & O_DIRECT && !fcntl(fd, F_SETFL, flags & ~O_DIRECT);
+}
+
 /* Read all of @len, or return -1 with errno set. */
 int read_at(int fd, void *buffer, size_t len, u64 position)
 {
 	for (size_t done = 0; done < len;) {
 		ssize_t n = pread(fd, (u8 *)buffer + done, len - done, position + done);
 
+		if (n < 0 && errno == EINVAL && stop_direct_reads(fd))
+			continue;
 		if (!n)
 			errno = ENODATA;
 		if (n <= 0)
@@ -50,15 +62,41 @@ int read_at(int fd, void *buffer, size_t len, u64 position)
 	return 0;
 }
 
-static bool is_same_file(const struct stat *a, const char *path)
+bool starts_as_luks(const struct file *source)
+{
+	static const char magic[] = "LUKS\xba\xbe";
+	_Alignas(MAX_SECTOR_SIZE) u8 start[MAX_SECTOR_SIZE];
+
+	return !read_at(source->fd, start, sizeof(start), 0) &&
+	       !memcmp(start, magic, strlen(magic));
+}
+
+/* As stat(), but a loop device counts as the file behind it. */
+static int stat_storage(const char *path, struct stat *status)
+{
+	struct loop_info64 loop;
+	int fd;
+
+	if (stat(path, status))
+		return -1;
+	fd = S_ISBLK(status->st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	if (fd < 0)
+		return 0;
+	if (!ioctl(fd, LOOP_GET_STATUS64, &loop)) {
+		status->st_dev = loop.lo_device;
+		status->st_ino = loop.lo_inode;
+	}
+	return close(fd);
+}
+
+static bool is_same_storage(const struct stat *a, const char *path)
 {
 	struct stat b;
 
-	if (!path || stat(path, &b))
+	if (!path || stat_storage(path, &b))
 		return false;
-	if (S_ISBLK(a->st_mode) && S_ISBLK(b.st_mode))
-		return a->st_rdev == b.st_rdev;
-	return a->st_dev == b.st_dev && a->st_ino == b.st_ino;
+	return (a->st_dev == b.st_dev && a->st_ino == b.st_ino) ||
+	       (S_ISBLK(a->st_mode) && S_ISBLK(b.st_mode) && a->st_rdev == b.st_rdev);
 }
 
 static bool is_stdout(const struct options *options)
@@ -82,11 +120,12 @@ void check_output(const struct options *options)
 
 	if (is_stdout(options) && isatty(STDOUT_FILENO))
 		errx(STATUS_FAILED, "standard output is a terminal; redirect it");
-	if (is_stdout(options) ? fstat(STDOUT_FILENO, &status) : stat(options->output, &status))
+	if (is_stdout(options) ? fstat(STDOUT_FILENO, &status) :
+				 stat_storage(options->output, &status))
 		return;
 
 	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++)
-		if (holds_data(&status) && is_same_file(&status, inputs[i]))
+		if (holds_data(&status) && is_same_storage(&status, inputs[i]))
 			errx(STATUS_FAILED, "the output would overwrite %s", inputs[i]);
 	if (!is_stdout(options) && holds_data(&status) && !options->force)
 		errx(STATUS_FAILED, "%s exists; --force overwrites it", options->output);
@@ -108,6 +147,9 @@ struct file open_output(const struct options *options, u64 size)
 		if (is_disk || !holds_data(&status))
 			flags = is_disk ? O_EXCL : 0;
 	}
+	/* Claim the source for good, so that a disk that it is part of counts as in use. */
+	if (is_disk)
+		open(options->device, O_RDONLY | O_CLOEXEC | O_EXCL);
 	output.fd = open(output.name, O_WRONLY | O_CLOEXEC | flags, 0600);
 	if (output.fd < 0)
 		err(STATUS_FAILED, "%s", output.name);

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <libcryptsetup.h>
 #include <openssl/evp.h>
+#include <openssl/provider.h>
 #include <unistd.h>
 
 #include "parse.h"
@@ -47,13 +48,15 @@ static void merge_stripes(const EVP_MD *hash, struct scratch *scratch, u8 *key, 
 	}
 }
 
-static const EVP_MD *header_hash(const u8 *header)
+static EVP_MD *header_hash(const u8 *header)
 {
 	char name[HASH_NAME_SIZE + 1] = {};
-	const EVP_MD *hash;
+	EVP_MD *hash;
 
+	/* For Whirlpool, and for RIPEMD-160 before OpenSSL 3.0.7 */
+	OSSL_PROVIDER_try_load(NULL, "legacy", true);
 	memcpy(name, &header[HASH_NAME_OFFSET], HASH_NAME_SIZE);
-	hash = EVP_get_digestbyname(name);
+	hash = EVP_MD_fetch(NULL, name, NULL);
 	if (!hash || EVP_MD_size(hash) <= 0)
 		errx(STATUS_FAILED, "OpenSSL lacks the header's hash, '%s'", name);
 	return hash;
@@ -69,8 +72,8 @@ bool luks1_find_key(const char *path, const struct volume *volume,
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	u8 header[LUKS1_HEADER_SIZE];
 	struct luks1_keyslot slot;
-	const EVP_MD *hash;
 	bool found = false;
+	EVP_MD *hash;
 
 	if (!scratch || fd < 0 || read_at(fd, header, sizeof(header), 0))
 		err(STATUS_FAILED, "%s", path);
@@ -96,6 +99,7 @@ bool luks1_find_key(const char *path, const struct volume *volume,
 		merge_stripes(hash, scratch, (u8 *)key->data, key->len);
 		found = is_right(context, key);
 	}
+	EVP_MD_free(hash);
 	crypt_safe_free(scratch);
 	close(fd);
 	return found;

@@ -166,6 +166,10 @@ int main(int argc, char **argv)
 	atexit(wipe);
 
 	source = open_source(options.device);
+	/* Read as a plain volume, a LUKS one would give noise and no error. */
+	if (options.cipher && !options.offset && starts_as_luks(&source))
+		errx(STATUS_FAILED, "%s has a LUKS header: leave out --cipher, or give --offset",
+		     source.name);
 	check_output(&options);
 	unlock_volume(&volume, &options);
 	return rescue(&options, &source);

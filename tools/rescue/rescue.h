@@ -46,6 +46,11 @@ struct secret {
 /* options.c */
 void parse_options(struct options *options, int argc, char **argv);
 
+/* secrets.c; crypt_safe_free() wipes and frees a secret's data */
+struct secret new_secret(size_t len);
+struct secret read_secret(const char *path, size_t len);
+struct secret get_passphrase(const struct options *options);
+
 /* unlock.c */
 void unlock_volume(struct volume *volume, const struct options *options);
 
@@ -70,6 +75,7 @@ struct file {
 
 struct file open_source(const char *path);
 int read_at(int fd, void *buffer, size_t len, u64 position);
+bool starts_as_luks(const struct file *source);
 void check_output(const struct options *options);
 struct file open_output(const struct options *options, u64 size);
 void write_output(struct file *output, const u8 *data, size_t len);

@@ -4,55 +4,10 @@
 #include <json-c/json.h>
 #include <libcryptsetup.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "parse.h"
 
-#define MAX_PASSPHRASE_SIZE 512		/* typed, as in cryptsetup */
-
-static struct secret new_secret(size_t len)
-{
-	struct secret secret = { crypt_safe_alloc(len), len };
-
-	if (!secret.data)
-		errx(STATUS_FAILED, "out of memory");
-	return secret;
-}
-
-/* The first @len bytes of a file, or all of it if @len is 0 */
-static struct secret read_secret(const char *path, size_t len)
-{
-	struct secret secret;
-
-	if (crypt_keyfile_device_read(NULL, strcmp(path, "-") ? path : NULL,
-				      &secret.data, &secret.len, 0, len, 0))
-		errx(STATUS_FAILED, "%s: cannot read the key", path);
-	return secret;
-}
-
-static struct secret get_passphrase(const struct options *options)
-{
-	struct secret secret;
-	char *typed;
-
-	if (options->key_file)
-		return read_secret(options->key_file, 0);
-	if (!isatty(STDIN_FILENO)) {
-		if (crypt_keyfile_device_read(NULL, NULL, &secret.data, &secret.len, 0, 0,
-					      CRYPT_KEYFILE_STOP_EOL))
-			errx(STATUS_FAILED, "no passphrase on standard input");
-		return secret;
-	}
-
-	typed = getpass("Enter passphrase: ");
-	if (!typed)
-		err(STATUS_FAILED, "cannot read the passphrase");
-	secret = new_secret(MAX_PASSPHRASE_SIZE);
-	secret.len = strnlen(typed, MAX_PASSPHRASE_SIZE);
-	memcpy(secret.data, typed, secret.len);
-	memzero_explicit(typed, strlen(typed));
-	return secret;
-}
+#define DEFAULT_LUKS2_HEADER_SIZE (16 << 20)
 
 static void set_cipher(struct volume *volume, const char *spelling)
 {
@@ -117,6 +72,21 @@ static bool is_luks1(struct crypt_device *cd)
 	return !strcmp(crypt_get_type(cd), CRYPT_LUKS1);
 }
 
+/* libcryptsetup gives -EIO or -EINVAL for a short file, depending on where it ends. */
+static const char *header_fault(const char *path, int error)
+{
+	struct file file = open_source(path);
+	bool may_be_cut_off = file.size < DEFAULT_LUKS2_HEADER_SIZE;
+
+	if (file.size < MAX_SECTOR_SIZE)
+		return "it is cut off, or too short to have one";
+	if (error != -EINVAL && !(error == -EIO && may_be_cut_off))
+		return strerror(-error);
+	if (!starts_as_luks(&file))
+		return "no LUKS header is there; see --header and --cipher";
+	return may_be_cut_off ? "it is cut off or damaged" : "it is damaged; see --header";
+}
+
 static struct crypt_device *load_header(const char *path, const struct options *options)
 {
 	struct crypt_device *cd;
@@ -124,12 +94,9 @@ static struct crypt_device *load_header(const char *path, const struct options *
 
 	if (!error)
 		error = crypt_load(cd, CRYPT_LUKS, NULL);
-	if (error == -EINVAL)
-		errx(STATUS_FAILED,
-		     "%s: no LUKS header, or a damaged or cut-off one; see --header and --cipher",
-		     path);
 	if (error)
-		errx(STATUS_FAILED, "%s: cannot read the header: %s", path, strerror(-error));
+		errx(STATUS_FAILED, "%s: cannot load the header: %s", path,
+		     header_fault(path, error));
 	return cd;
 }
 

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Passphrases and keys, read the way that cryptsetup reads them. */
+#include <err.h>
+#include <libcryptsetup.h>
+#include <signal.h>
+#include <stdio.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "rescue.h"
+
+#define MAX_TYPED_SIZE 512
+
+static struct termios terminal;
+
+struct secret new_secret(size_t len)
+{
+	struct secret secret = { crypt_safe_alloc(len), len };
+
+	if (!secret.data)
+		errx(STATUS_FAILED, "out of memory");
+	return secret;
+}
+
+/* The first @len bytes of a file, or all of it if @len is 0 */
+struct secret read_secret(const char *path, size_t len)
+{
+	struct secret secret;
+
+	if (crypt_keyfile_device_read(NULL, strcmp(path, "-") ? path : NULL,
+				      &secret.data, &secret.len, 0, len, 0))
+		errx(STATUS_FAILED, "%s: cannot read the key", path);
+	return secret;
+}
+
+/* The flush keeps the rest of a passphrase from reaching the shell. */
+static void restore_terminal(void)
+{
+	tcsetattr(STDIN_FILENO, TCSAFLUSH, &terminal);
+}
+
+static void leave_prompt(int number)
+{
+	restore_terminal();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* getpass() would ignore Ctrl-C, and leave a copy in stdio's buffer. */
+static struct secret prompt(void)
+{
+	struct secret secret = new_secret(MAX_TYPED_SIZE);
+	struct termios quiet;
+	ssize_t len;
+
+	if (tcgetattr(STDIN_FILENO, &terminal))
+		err(STATUS_FAILED, "cannot use the terminal");
+	signal(SIGINT, leave_prompt);
+	signal(SIGQUIT, leave_prompt);
+	signal(SIGTERM, leave_prompt);
+	quiet = terminal;
+	quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL | ICANON;
+	if (tcsetattr(STDIN_FILENO, TCSANOW, &quiet))
+		err(STATUS_FAILED, "cannot turn off the terminal's echo");
+
+	fputs("Enter passphrase: ", stderr);
+	len = read(STDIN_FILENO, secret.data, secret.len);
+	restore_terminal();
+	if (len <= 0)
+		errx(STATUS_FAILED, "no passphrase was typed");
+	secret.len = len - (secret.data[len - 1] == '\n');
+	return secret;
+}
+
+struct secret get_passphrase(const struct options *options)
+{
+	struct secret secret;
+
+	if (options->key_file)
+		return read_secret(options->key_file, 0);
+	if (isatty(STDIN_FILENO))
+		return prompt();
+	if (crypt_keyfile_device_read(NULL, NULL, &secret.data, &secret.len, 0, 0,
+				      CRYPT_KEYFILE_STOP_EOL))
+		errx(STATUS_FAILED, "no passphrase on standard input");
+	return secret;
+}
