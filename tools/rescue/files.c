@@ -64,8 +64,8 @@ int read_at(int fd, void *buffer, size_t len, u64 position)
 
 bool starts_as_luks(const struct file *source)
 {
+	u8 start[MAX_SECTOR_SIZE] __aligned(MAX_SECTOR_SIZE);
 	static const char magic[] = "LUKS\xba\xbe";
-	_Alignas(MAX_SECTOR_SIZE) u8 start[MAX_SECTOR_SIZE];
 
 	return !read_at(source->fd, start, sizeof(start), 0) &&
 	       !memcmp(start, magic, strlen(magic));
