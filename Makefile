@@ -4,10 +4,13 @@
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 PREFIX ?= /usr/local
+INSTALLER = DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" packaging/installer
+# Left alone, kbuild asks uname, which says aarch64 on many a 32-bit Raspberry Pi system.
+KARCH = $(shell sed -n 's/^CONFIG_\(ARM\|ARM64\|X86\)=y/ARCH=\L\1/p' "$(KDIR)/.config" 2>/dev/null)
 PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
 BENCH = PYTHONPATH=scripts /usr/bin/python3 -m bench
 
-.PHONY: modules tools install clean demo shell setup lint test test-deep bench-a7 bench help
+.PHONY: modules tools deb install uninstall clean demo shell setup lint test test-deep bench-a7 bench help
 
 modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 	@test -e "$(KDIR)/Makefile" || { \
@@ -15,17 +18,20 @@ modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 		echo "On Debian and Ubuntu: sudo apt install linux-headers-$(KVER)"; \
 		echo "On Fedora: sudo dnf install kernel-devel-$(KVER)"; \
 		exit 1; } >&2
-	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" $(KARCH) modules
 
 tools: ## build build/mystrium-rescue
 	$(MAKE) -f tools/rescue/rescue.mk O=build/tools
 	cp build/tools/mystrium-rescue build/
 
-install: ## install the modules that were built, and mystrium-bench
-	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" INSTALL_MOD_PATH="$(DESTDIR)" modules_install
-	install -D -t "$(DESTDIR)$(PREFIX)/sbin" tools/mystrium-bench
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man8" tools/mystrium-bench.8
-	test -n "$(DESTDIR)" || depmod $(KVER)
+deb: ## build the Debian packages, in build/
+	@packaging/build-debs
+
+install: tools ## install the tools, and the modules through DKMS; takes PREFIX and DESTDIR
+	@$(INSTALLER) install
+
+uninstall: ## undo make install
+	@$(INSTALLER) uninstall
 
 clean: ## remove all that was built; downloads stay in the cache
 	rm -rf build Module.symvers modules.order .tmp_*

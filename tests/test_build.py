@@ -2,7 +2,6 @@
 """Building the modules, as users and distributions do."""
 
 import re
-import shutil
 
 import pytest
 
@@ -53,7 +52,7 @@ def test_the_check_catches_a_planted_fault(body, complaint, tmp_path):
     assert complaint in process.stdout
 
 
-def test_make_builds_installs_leaves_out_and_cleans(tmp_path):
+def test_make_builds_leaves_out_and_cleans(tmp_path):
     """These share one tree, so that the sources are compiled once."""
 
     def files():
@@ -66,11 +65,6 @@ def test_make_builds_installs_leaves_out_and_cleans(tmp_path):
     before = files()
     output("make", f"KDIR={headers}", cwd=tmp_path)
     assert modules_in(tmp_path) == EVERY_MODULE
-    root = tmp_path / "build/root"
-    output("make", "install", f"KDIR={headers}", f"DESTDIR={root}", cwd=tmp_path)
-    assert modules_in(root) == EVERY_MODULE
-    assert (root / "usr/local/sbin/mystrium-bench").exists()
-    shutil.rmtree(root)
     for module in sorted(MODULES.keys() - {"mystrium"}):
         for path in tmp_path.glob("*.ko"):
             path.unlink()

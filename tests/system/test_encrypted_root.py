@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The life of one system whose root is on Mystrium. Each test goes on from the one before."""
+
+import shutil
+
+import pytest
+from debian_system import System
+from trees import MODULES, copy_tree, later_tree, make_debs, substitute
+
+from rig import output
+
+pytestmark = pytest.mark.deep
+
+APT = "apt-get -qy --no-install-recommends"
+WARNING = "********** A disk will NOT open after the next reboot. **********"
+STILL_NEEDED = "these volumes still need the modules being removed:\nmystrium: root"
+ESSENTIAL = {"mystrium", "mystrium_selftest"}
+
+
+@pytest.fixture(scope="module")
+def system(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("system")
+    yield System(directory)
+    shutil.rmtree(directory)
+
+
+def offer(system, tree):
+    """Build the tree's packages, and return their names in the system."""
+    debs = make_debs(tree)
+    output("cp", *debs, system.root / "root")
+    return " ".join(f"/root/{deb.name}" for deb in debs)
+
+
+def current_modules(system, series):
+    """The kernel's modules, having made sure that its initramfs has exactly those."""
+    kernel = system.kernel(series)
+    modules = system.installed_modules(kernel)
+    assert modules.keys() >= ESSENTIAL
+    assert system.initramfs_modules(kernel) == modules
+    return modules
+
+
+def assert_boots(system, series, script=""):
+    kernel = system.kernel(series)
+    report = system.boot(
+        kernel,
+        f"uname -r; findmnt -no SOURCE /; cryptsetup status root; mystrium-check\n{script}",
+    )
+    assert {kernel, "/dev/mapper/root"} <= set(report.splitlines())
+    assert "LUKS2" in report and "xymmer-mystrium-plain64" in report and "avx2" in report
+    return report
+
+
+def test_the_packages_put_every_module_in_the_initramfs(system, tmp_path):
+    system.output("grep -x MODULES=most /etc/initramfs-tools/initramfs.conf")
+    system.output(f"{APT} install {offer(system, copy_tree(tmp_path / 'tree'))}")
+    assert current_modules(system, "6.1").keys() == MODULES
+
+
+def test_it_boots_from_a_mystrium_root(system):
+    system.encrypt_root()
+    system.output("mystrium-check")
+    assert_boots(system, "6.1")
+
+
+def test_a_failed_upgrade_never_leaves_the_initramfs_without_the_modules(system, tmp_path):
+    before = current_modules(system, "6.1")
+    tree = later_tree(tmp_path / "tree", "98")
+    substitute(tree / "mystrium_glue.c", r"\A", "#error planted\n")
+    system.output(f"dpkg --unpack {offer(system, tree)}; update-initramfs -u")
+    assert current_modules(system, "6.1") == before
+    process = system.run("dpkg --configure -a")
+    assert process.returncode and "The build for Linux" in process.stdout
+    system.output("update-initramfs -u")
+    assert current_modules(system, "6.1") == before
+
+
+def test_a_good_upgrade_mends_that(system, tmp_path):
+    before = current_modules(system, "6.1")
+    system.output(f"{APT} install {offer(system, later_tree(tmp_path / 'tree', '99'))}")
+    after = current_modules(system, "6.1")
+    assert after.keys() == ESSENTIAL and after["mystrium"] != before["mystrium"]
+
+
+def test_a_second_kernel_without_headers_makes_apt_warn(system):
+    printed = system.output(f"{APT} install linux-image-6.12-cloud-amd64")
+    assert WARNING in printed and f"linux-headers-{system.kernel('6.12')}" in printed
+    assert system.run("mystrium-check").returncode == 1
+    printed = system.output("dpkg-reconfigure mystrium-dkms")
+    assert f"apt install linux-headers-{system.kernel('6.12')}" in printed
+
+
+def test_late_headers_rebuild_its_initramfs(system):
+    assert WARNING not in system.output(f"{APT} install linux-headers-6.12-cloud-amd64")
+    current_modules(system, "6.12")
+    system.output("mystrium-check")
+
+
+def test_a_failed_dkms_build_makes_apt_warn(system):
+    kernel, glue = system.kernel("6.12"), "/usr/src/mystrium-99/mystrium_glue.c"
+    system.output(f"sed -i '1i #error planted' {glue}; dkms remove mystrium/99 -k {kernel}")
+    printed = system.run(f"{APT} install --reinstall linux-image-{kernel}").stdout
+    assert "Bad return status for module build" in printed and WARNING in printed
+    assert system.run("mystrium-check").returncode == 1
+    assert WARNING not in system.output(f"sed -i 1d {glue}; {APT} install")
+    system.output("mystrium-check")
+
+
+def test_an_upgrade_rebuilds_every_initramfs(system, tmp_path):
+    before = {series: current_modules(system, series) for series in ("6.1", "6.12")}
+    debs = offer(system, later_tree(tmp_path / "tree", "100"))
+    assert WARNING not in system.output(f"{APT} install {debs}")
+    for series, modules in before.items():
+        assert current_modules(system, series)["mystrium"] != modules["mystrium"]
+
+
+def test_the_second_kernel_boots_and_modules_dep_has_the_modules(system):
+    system.encrypt_root()
+    # MODULES=dep looks at the hardware, which the sandbox hides.
+    script = """
+        echo MODULES=dep >/etc/initramfs-tools/conf.d/dep
+        mount -t tmpfs none /var/tmp
+        mkinitramfs -o /var/tmp/initrd
+        lsinitramfs /var/tmp/initrd | grep mystrium
+    """
+    report = assert_boots(system, "6.12", script)
+    assert all(f"updates/dkms/{module}.ko" in report for module in ESSENTIAL)
+
+
+def test_removal_warns_and_spares_the_initramfs(system):
+    printed = system.output(f"{APT} purge mystrium-dkms mystrium-tools")
+    assert STILL_NEEDED in printed
+    assert system.installed_modules(system.kernel("6.12")) == {}
+    assert system.initramfs_modules(system.kernel("6.12")).keys() == ESSENTIAL
+
+
+def test_make_install_from_a_clone_boots_with_dracut(system):
+    system.output(f"{APT} purge 'linux-image-{system.kernel('6.1')}'")
+    system.output(f"{APT} install dracut")
+    assert system.initramfs_modules(system.kernel("6.12")) == {}
+    later_tree(system.root / "root/origin", "101")
+    system.output("""
+        cd /root/origin; git init -q; git add .
+        git -c user.name=test -c user.email=test@localhost commit -qm test
+        git clone -q file:///root/origin /root/clone; make -C /root/clone install
+        mystrium-check
+    """)
+    current_modules(system, "6.12")
+    assert "dracut-initqueue" in assert_boots(system, "6.12", "journalctl -b | grep dracut")
+
+
+def test_make_uninstall_warns_and_leaves_nothing(system):
+    assert STILL_NEEDED in system.output("make -C /root/clone uninstall")
+    assert system.output("find /etc /usr /var/lib/dkms -name '*mystrium*'") == ""

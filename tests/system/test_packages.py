@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What `make deb` and `make install` deliver. Nothing is installed on the host."""
+
+import re
+
+import pytest
+from trees import MODULES, copy_tree, make_debs
+
+from rig import GUEST, TOP, output, run
+
+HOOKS = [
+    "usr/share/initramfs-tools/hooks/mystrium",
+    "usr/lib/dracut/modules.d/90mystrium/module-setup.sh",
+]
+APT_SNIPPET = "etc/apt/apt.conf.d/99mystrium"
+
+
+def files(root):
+    return {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    return copy_tree(tmp_path_factory.mktemp("packages") / "tree")
+
+
+@pytest.fixture(scope="module")
+def debs(tree):
+    return make_debs(tree)
+
+
+@pytest.fixture(scope="module")
+def unpacked(debs, tmp_path_factory):
+    root = tmp_path_factory.mktemp("unpacked")
+    for deb in debs:
+        output("dpkg-deb", "-x", deb, root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def source(unpacked):
+    (directory,) = unpacked.glob("usr/src/*")
+    return directory
+
+
+def test_lintian_is_clean(debs):
+    assert [deb.name.split("_")[0] for deb in debs] == ["mystrium-dkms", "mystrium-tools"]
+    process = run("lintian", "--allow-root", "--pedantic", "--display-info", *debs)
+    assert (process.returncode, process.stdout) == (0, "")
+
+
+def test_each_tool_runs_and_has_a_manual_page(unpacked):
+    tools = list(unpacked.glob("usr/*bin/*"))
+    assert {tool.name for tool in tools} == {f"mystrium-{x}" for x in ("bench", "check", "rescue")}
+    for tool in tools:
+        assert tool.name in output(tool, "--help")
+        assert (unpacked / f"usr/share/man/man8/{tool.name}.8.gz").exists()
+
+
+def test_dkms_and_the_hooks_know_every_module(debs, unpacked, source):
+    assert source.name == "mystrium-" + output("dpkg-deb", "-f", debs[0], "Version").strip()
+    listed = output("bash", "-c", '. ./dkms.conf; echo "${BUILT_MODULE_NAME[*]}"', cwd=source)
+    assert set(listed.split()) == MODULES
+    for hook in HOOKS:
+        assert listed in (unpacked / hook).read_text()
+
+
+def test_the_dkms_source_has_all_that_kbuild_reads(source):
+    shipped = files(source)
+    kbuild = (source / "Kbuild").read_text()
+    objects = set(re.findall(r"([\w/-]+)\.o\b", re.sub(r"CFLAGS_\S+", "", kbuild))) - MODULES
+    assert [name for name in objects if not {f"{name}.c", f"{name}.S"} & shipped] == []
+    for name in shipped:
+        for header in re.findall(r'(?m)^#include "(.*)"', (source / name).read_text()):
+            assert "userspace/" in header or ((source / name).parent / header).exists()
+
+
+@pytest.mark.parametrize("arch, wanted", [("armhf", "arm"), ("arm64", "arm64"), ("amd64", "x86")])
+def test_dkms_builds_for_the_architecture_of_the_target_kernel(source, arch, wanted):
+    headers = output(GUEST, "headers", arch, "6.12").splitlines()[-1]
+    script = ". ./dkms.conf; ${MAKE[0]} MAKE=echo"
+    command = output("bash", "-c", script, cwd=source, kernel_source_dir=headers, arch="aarch64")
+    assert f" ARCH={wanted} modules" in command
+
+
+def test_nothing_changes_a_sysctl(debs, unpacked, source, tmp_path):
+    assert not [name for name in files(unpacked) if re.search("sysctl|modprobe.d|udev", name)]
+    output("dpkg-deb", "-e", debs[0], tmp_path)
+    scripts = [unpacked / name for name in [*HOOKS, APT_SNIPPET]]
+    for script in [*scripts, *tmp_path.glob("p*"), source / "dkms.conf", *TOP.glob("packaging/*")]:
+        assert not re.search("sysctl|/proc/sys", script.read_text())
+
+
+@pytest.mark.parametrize("status", [0, 1, 2, None])
+def test_the_apt_hook_warns_but_never_fails(unpacked, tmp_path, status):
+    check = tmp_path / "check"
+    if status is not None:
+        check.write_text(f"#!/bin/sh\necho $@\nexit {status}\n")
+        check.chmod(0o755)
+    dump = ["apt-config", "-c", unpacked / APT_SNIPPET, "dump", "--format", "%v%n"]
+    hook = output(*dump, "DPkg::Post-Invoke").splitlines()[-1]
+    assert "/usr/sbin/mystrium-check" in hook
+    printed = output("sh", "-c", hook.replace("/usr/sbin/mystrium-check", str(check)))
+    assert printed == ("" if status is None else "--quiet\n")
+
+
+def test_make_install_gives_what_the_packages_do_and_uninstall_takes_it_away(tree, unpacked):
+    root = tree / "build/root"
+    old = root / "usr/src/mystrium-0.9/packaging/lifecycle"
+    old.parent.mkdir(parents=True)
+    old.touch()
+    output("make", "install", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)
+    assert "/opt/sbin/mystrium-check" in (root / APT_SNIPPET).read_text()
+    packaged = {name.removesuffix(".gz") for name in files(unpacked) if "/doc/" not in name}
+    assert {name.replace("opt/", "usr/") for name in files(root)} == packaged
+    output("make", "uninstall", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)
+    assert not list(root.rglob("*mystrium*"))

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Copies of the source tree, and the packages that they build."""
+
+import re
+
+from rig import TOP, output
+
+MODULES = set(re.findall(r"(?m)^obj-\S+ \+= (\w+)\.o", (TOP / "Kbuild").read_text()))
+
+
+def copy_tree(tree):
+    tree.mkdir()
+    output("cp", "-r", *(p for p in TOP.iterdir() if p.name not in (".git", "build")), tree)
+    return tree
+
+
+def substitute(path, pattern, replacement):
+    text, count = re.subn(pattern, replacement, path.read_text(), count=1)
+    assert count
+    path.write_text(text)
+
+
+def later_tree(tree, version):
+    """A later release. It has Mystrium alone, which builds sooner, and its modules differ."""
+    copy_tree(tree)
+    substitute(tree / "debian/changelog", r"\(.*?\)", f"({version})")
+    substitute(tree / "dkms.conf", r"(?<=PACKAGE_VERSION=).*", version)
+    substitute(tree / "dkms.conf", r"(?<=BUILT_MODULE_NAME=).*", "(mystrium_selftest mystrium)")
+    substitute(tree / "Kbuild", r"(?s)\nCONFIG_CRYPTO_\w+ \?= m.*", "")
+    substitute(tree / "mystrium_glue.c", r"\Z", f'MODULE_INFO(release, "{version}");\n')
+    return tree
+
+
+def make_debs(tree):
+    output("make", "deb", cwd=tree)
+    return sorted(tree.glob("build/*.deb"))
