@@ -101,7 +101,8 @@ class System:
         shutil.rmtree(files)
         output("truncate", "-s", "2G", self.disk)
         (share / "script").write_text(ENCRYPT)
-        Target("amd64", "6.1").build(modules)
+        if not modules.exists():
+            Target("amd64", "6.1").build(modules)
         guest = {"GUEST_DISK": str(self.disk), "GUEST_SHARE": str(share)}
         output(GUEST, "run", "amd64", "6.1", modules, share / "script", **guest)
         # In the sandbox, a file with the volume's header stands in for the device.

@@ -26,7 +26,7 @@ def system(tmp_path_factory):
 
 def offer(system, tree):
     """Build the tree's packages, and return their names in the system."""
-    debs = make_debs(tree)
+    debs = make_debs(tree, "noopt noautodbgsym parallel=2")
     output("cp", *debs, system.root / "root")
     return " ".join(f"/root/{deb.name}" for deb in debs)
 

@@ -31,6 +31,6 @@ def later_tree(tree, version):
     return tree
 
 
-def make_debs(tree):
-    output("make", "deb", cwd=tree)
+def make_debs(tree, options=""):
+    output("make", "deb", cwd=tree, DEB_BUILD_OPTIONS=options)
     return sorted(tree.glob("build/*.deb"))
