@@ -1,0 +1,409 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""tools/mystrium-check on made-up systems, each with a /dev, /proc and /sys of its own."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from rig import TOP
+
+OLD, NEW = "6.1.0-9-amd64", "6.12.3-amd64"
+UUID = "0a1b2c3d-aaaa-4bbb-8ccc-0123456789ef"
+WIDE, NARROW = "xymmer-mystrium-plain64", "mystrium-cbc-plain"
+MODULES = ("mystrium", "mystrium_selftest")
+SIGNER, SERIAL = "DKMS module signing key", "5A:0B:1C:2D:3E:4F"
+BUILD = f"dkms install --force mystrium/1.0 -k {NEW}"
+PACK = f"update-initramfs -u -k {NEW}"
+ENROL = "mokutil --import /var/lib/dkms/mok.pub"
+
+# Devices, modules and images hold the text that the real programs would print about them.
+PROGRAMS = {
+    "cryptsetup": '[ $1 = status ] && exec cat "$SYSTEM/status/$2"; head -c 200 "$3" | grep -a :',
+    "lsinitramfs": 'grep -v damaged "$1"',
+    "lsinitrd": "exit 1",
+    "chroot": "exit 1",
+    "modinfo": 'sed -n "s/^$2=//p" "$3"',
+}
+
+
+class System:
+    """Debian with two sound kernels, and a LUKS partition sda2 that nothing uses yet."""
+
+    def __init__(self, directory):
+        self.root = directory / "a system"
+        for name, script in PROGRAMS.items():
+            self.write(f"programs/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+        for path in ("etc/debian_version", "usr/sbin/update-initramfs", "usr/src/mystrium-1.0/x"):
+            self.write(path)
+        self.write("proc/sys/kernel/osrelease", OLD)
+        self.partition("sda2", WIDE)
+        self.link(f"dev/disk/by-uuid/{UUID}", "dev/sda2")
+        for release in (OLD, NEW):
+            self.write(f"boot/vmlinuz-{release}", release)
+            self.install(release)
+            self.pack(f"boot/initrd.img-{release}")
+
+    def write(self, path, content=""):
+        path = self.root / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def link(self, path, target):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).symlink_to(self.root / target)
+
+    def remove(self, path):
+        path = self.root / path
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def partition(self, name, cipher):
+        self.write(f"dev/{name}", f"\tcipher: {cipher}\n")
+        self.write(f"sys/class/block/{name}/size", "2048")
+
+    def map(self, node, name, below, cipher=None):
+        """Open a dm-crypt mapping, or without a cipher a logical volume."""
+        self.write(f"sys/class/block/{node}/dm/name", f"{name}\n")
+        self.write(f"sys/class/block/{node}/dm/uuid", "CRYPT-LUKS2-x" if cipher else "LVM-x")
+        self.link(f"sys/class/block/{node}/slaves/{below}", f"sys/class/block/{below}")
+        self.write(f"dev/{node}")
+        self.link(f"dev/mapper/{name}", f"dev/{node}")
+        self.write(f"status/{name}", f"  cipher:  {cipher}\n  device:  /dev/{below}\n")
+
+    def install(self, release, modules=MODULES, suffix=".ko", content="code"):
+        shutil.rmtree(self.root / "lib/modules" / release, ignore_errors=True)
+        paths = [f"updates/dkms/{module}{suffix}" for module in modules]
+        for path in paths:
+            self.write(f"lib/modules/{release}/{path}", content)
+        self.write(f"lib/modules/{release}/modules.dep", "".join(f"{path}:\n" for path in paths))
+
+    def pack(self, path, modules=MODULES, program="usr/sbin/cryptsetup"):
+        self.write(path, "\n".join([program, *(f"lib/{module}.ko.xz" for module in modules)]))
+
+    def use(self, mount_point="/data", options="luks"):
+        self.write("etc/crypttab", f"vault UUID={UUID} none {options}\n")
+        self.write("etc/fstab", f"/dev/mapper/vault {mount_point} ext4 defaults 0 1\n")
+
+    def secure_boot(self, enrolled=b""):
+        self.write("sys/firmware/efi/efivars/SecureBoot-8be4", b"\6\0\0\0\1")
+        self.write("sys/firmware/efi/mok-variables/MokListRT", enrolled)
+        self.write("proc/keys", f"1 I--- 1 perm 0 0 asymmetri {SIGNER}: 77aa: X509.rsa\n")
+
+    def run(self, *options):
+        path = f"{self.root}/programs:{os.environ['PATH']}"
+        return subprocess.run(
+            [TOP / "tools/mystrium-check", "--root", self.root, *options],
+            env={"PATH": path, "SYSTEM": self.root},
+            capture_output=True,
+            text=True,
+        )
+
+    def expect(self, status, level, finding, *mends):
+        """The finding must be there, with the mends right below it."""
+        result = self.run()
+        findings = result.stdout.replace("\n           ", "\t").splitlines()
+        found = [line for line in findings if line.startswith(level) and finding in line]
+        assert found, result.stdout
+        assert all(mend in found[-1].partition("\t")[2] for mend in mends), result.stdout
+        assert (result.returncode, result.stderr) == (status, ""), result.stdout
+
+    def expect_silence(self):
+        result = self.run("--quiet")
+        assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+@pytest.fixture
+def system(tmp_path):
+    return System(tmp_path)
+
+
+@pytest.mark.parametrize("suffixes", [(".ko", ".ko.xz"), (".ko.zst", ".ko.gz")])
+def test_sound_system(system, suffixes):
+    system.use("/")
+    for release, suffix in zip((OLD, NEW), suffixes, strict=True):
+        system.install(release, suffix=suffix)
+    system.write("lib/modules/5.10.0-stale/modules.dep")
+    system.write("boot/vmlinuz-0-rescue-0123")
+    system.expect(0, "ok", f"Linux {NEW} has mystrium mystrium_selftest")
+    system.expect_silence()
+
+
+def test_built_in(system):
+    system.use("/")
+    system.install(NEW, ())
+    system.pack(f"boot/initrd.img-{NEW}", ())
+    system.write(f"lib/modules/{NEW}/modules.builtin", "".join(f"a/{m}.ko\n" for m in MODULES))
+    system.expect_silence()
+
+
+def test_missing_module_is_fatal_only_when_needed(system):
+    system.install(NEW, ())
+    finding = f"Linux {NEW}: mystrium is not built"
+    system.expect(0, "WARNING", finding, BUILD)
+    system.use()
+    system.expect(1, "FAIL", finding, f"apt install linux-headers-{NEW}", BUILD)
+    quiet = system.run("--quiet")
+    assert quiet.returncode == 1
+    assert "BEFORE YOU REBOOT" in quiet.stdout and finding in quiet.stdout
+    assert OLD not in quiet.stdout
+
+
+def test_empty_or_unindexed_module(system):
+    system.use()
+    system.install(NEW, content="")
+    system.expect(1, "FAIL", "mystrium is not built", BUILD)
+    system.write(f"lib/modules/{NEW}/modules.dep")
+    system.expect(1, "FAIL", "mystrium is not in modules.dep", f"depmod {NEW}")
+
+
+@pytest.mark.parametrize(
+    "cipher, installed, missing",
+    [
+        (WIDE, ["mystrium"], "mystrium_selftest"),
+        ("gimli-random", MODULES, "gimli"),
+        ("mysterion-xts-plain64", MODULES, "mysterion_cipher"),
+        ("aes-xts-plain64\n\tintegrity: chaskey12", MODULES, "chaskey_mac"),
+        (f"{WIDE}\n\tintegrity: xymmer", MODULES, "xymmer"),
+    ],
+)
+def test_each_module_that_a_volume_needs(system, cipher, installed, missing):
+    system.use()
+    system.partition("sda2", cipher)
+    system.install(NEW, installed)
+    system.expect(1, "FAIL", f"Linux {NEW}: {missing} is not built", BUILD)
+
+
+def test_fedora(system):
+    system.use("/")
+    for path in ("etc/debian_version", "usr/sbin/update-initramfs", f"boot/initrd.img-{NEW}"):
+        system.remove(path)
+    system.pack(f"boot/initramfs-{NEW}.img", (), "usr/lib/systemd/systemd-cryptsetup")
+    system.install(NEW, ())
+    system.expect(1, "FAIL", "is not built", f"dnf install kernel-devel-{NEW}", BUILD)
+    system.expect(1, "FAIL", f"initramfs-{NEW}.img lacks", f"dracut --force --kver {NEW}")
+
+
+@pytest.mark.parametrize(
+    "mount_point, options, files",
+    [
+        ("/", "luks", {}),
+        ("/usr", "luks", {}),
+        ("/data", "luks,initramfs", {}),
+        ("/data", "x-initrd.attach", {}),
+        ("none", "luks", {"etc/initramfs-tools/conf.d/resume": "RESUME=/dev/mapper/vault"}),
+        ("none", "luks", {"etc/default/grub": 'GRUB_CMDLINE_LINUX="resume=/dev/mapper/vault"'}),
+        ("none", "luks", {"proc/swaps": "/dev/mapper/vault partition 1 0 -2"}),
+    ],
+)
+def test_volume_that_the_initramfs_opens(system, mount_point, options, files):
+    system.use(mount_point, options)
+    for path, content in files.items():
+        system.write(path, content)
+    system.pack(f"boot/initrd.img-{NEW}", ["mystrium"])
+    system.expect(1, "FAIL", f"initrd.img-{NEW} lacks mystrium_selftest", PACK)
+
+
+def test_data_disk_needs_no_initramfs(system):
+    system.use()
+    system.pack(f"boot/initrd.img-{NEW}", ())
+    system.expect(0, "note", "lacks mystrium mystrium_selftest", PACK)
+    system.expect_silence()
+
+
+def test_root_on_lvm_on_raid_opened_under_another_name(system):
+    system.use()
+    system.map("dm-0", "rescued", "sda2", WIDE)
+    system.link("sys/class/block/md0/slaves/dm-0", "sys/class/block/dm-0")
+    system.write("sys/class/block/md0/md0p1/partition")
+    system.link("sys/class/block/md0p1", "sys/class/block/md0/md0p1")
+    system.map("dm-1", "vg-root", "md0p1")
+    system.link("dev/disk/by-label/root", "dev/dm-1")
+    system.write("etc/fstab", "LABEL=root / ext4\n")
+    system.pack(f"boot/initrd.img-{NEW}", ())
+    system.expect(1, "FAIL", "lacks mystrium", PACK)
+    assert system.run("--list-volumes").stdout == f"vault\t{system.root}/dev/sda2\t{WIDE}\n"
+
+
+def test_bad_initramfs(system):
+    system.use("/")
+    image = f"boot/initrd.img-{NEW}"
+    system.pack(image, program="bin/sh")
+    system.expect(1, "FAIL", "lacks cryptsetup", "apt install cryptsetup-initramfs", PACK)
+    system.write(image, "damaged")
+    system.expect(2, "UNKNOWN", "cannot be listed", PACK)
+    system.remove(image)
+    system.expect(1, "FAIL", f"{image} is missing", f"update-initramfs -c -k {NEW}")
+
+
+def test_raspberry_pi(system):
+    system.use("/")
+    system.write("boot/firmware/kernel8.img", NEW)
+    system.write("boot/firmware/config.txt", "#auto_initramfs=1\n")
+    system.expect(1, "FAIL", "config.txt loads no initramfs", "auto_initramfs=1")
+    system.write("boot/firmware/config.txt", "auto_initramfs=1\r\n")
+    system.pack("boot/firmware/initramfs8", ())
+    system.expect(1, "FAIL", f"Linux {NEW}: /boot/firmware/initramfs8 lacks", PACK)
+    system.pack("boot/firmware/initramfs8")
+    system.expect_silence()
+    system.write("boot/firmware/kernel8.img", b"\1\0Linux version 6.6.9-v8+ (gcc)\0")
+    system.expect(1, "FAIL", "Linux 6.6.9-v8+: mystrium is not built", "-k 6.6.9-v8+")
+
+
+def test_unmounted_boot(system):
+    system.use()
+    system.remove("boot")
+    system.expect(2, "UNKNOWN", "there is no kernel", "mount /boot")
+
+
+@pytest.mark.parametrize(
+    "path, content, enforcer",
+    [
+        (f"boot/config-{NEW}", "CONFIG_MODULE_SIG_FORCE=y", "the kernel's configuration"),
+        ("proc/cmdline", "ro module.sig_enforce=1", "module.sig_enforce"),
+        ("sys/module/module/parameters/sig_enforce", "Y", "module.sig_enforce"),
+        ("etc/kernel/cmdline", "lockdown=integrity", "lockdown"),
+        ("sys/kernel/security/lockdown", "none [integrity] confidentiality", "lockdown"),
+        ("sys/firmware/efi/efivars/SecureBoot-8be4", "\6\0\0\0\1", "Secure Boot"),
+    ],
+)
+def test_unsigned_module(system, path, content, enforcer):
+    system.use()
+    system.write("sys/firmware/efi/fw_platform_size")
+    system.write(path, content)
+    finding = f"Linux {NEW}: mystrium is not signed, which {enforcer} demands"
+    system.expect(1, "FAIL", finding, "dkms build --force", BUILD, ENROL)
+
+
+def test_secure_boot_that_the_kernels_ignore(system):
+    system.use()
+    system.secure_boot()
+    for release in (OLD, NEW):
+        system.write(f"boot/config-{release}", "CONFIG_MODULES=y\nCONFIG_MODULE_SIG=y\n")
+    system.expect_silence()
+
+
+def test_enrolment(system):
+    system.use()
+    for release in (OLD, NEW):
+        system.install(release, content=f"signer={SIGNER}\nsig_key={SERIAL}\n")
+    system.secure_boot(bytes.fromhex(SERIAL.replace(":", "")) + SIGNER.encode())
+    system.expect(0, "ok", f"signed by '{SIGNER}'")
+    system.secure_boot(b"an older key of the same name: " + SIGNER.encode())
+    system.expect(1, "FAIL", "a key that is not enrolled", ENROL)
+    system.remove("proc/keys")
+    system.expect(2, "UNKNOWN", "may not be enrolled", ENROL)
+
+
+def test_fips(system):
+    system.use()
+    system.write("etc/default/grub", '#GRUB_CMDLINE_LINUX="fips=1"\n')
+    system.expect_silence()
+    system.write("etc/default/grub", 'GRUB_CMDLINE_LINUX="fips=1"\n')
+    system.expect(1, "FAIL", "refuse to load with fips=1", "update-grub", "--remove-args=fips=1")
+
+
+def test_over_2_tib(system):
+    system.use()
+    for cipher, size in ((NARROW, 2**41), (WIDE, 2**42), (NARROW, 2**41 + 512)):
+        system.expect_silence()
+        system.partition("sda2", cipher)
+        os.truncate(system.root / "dev/sda2", size)
+    system.expect(0, "WARNING", "vault: over 2 TiB", f"reencrypt --cipher {WIDE}")
+
+
+@pytest.mark.parametrize("mount_point, grub", [("/", "grub"), ("/boot", "grub2")])
+def test_boot_on_the_volume(system, mount_point, grub):
+    system.use(mount_point)
+    system.expect_silence()
+    system.write(f"boot/{grub}/grub.cfg")
+    system.expect(1, "FAIL", "vault: holds /boot", "mkfs.ext4", f"{grub}-install")
+    system.write("etc/fstab", "/dev/mapper/vault / ext4\n/dev/sda1 /boot ext4\n")
+    system.expect_silence()
+
+
+def test_running_kernel(system):
+    def register(*drivers):
+        entry = "name : mystrium\ndriver : mystrium-{}\npriority : {}\n\n"
+        system.write("proc/crypto", "".join(entry.format(*driver) for driver in drivers))
+
+    system.write("proc/cpuinfo", "flags : fpu avx\n")
+    register(("generic", 100))
+    system.expect(0, "ok", "the driver is mystrium-generic")
+    system.write("proc/cpuinfo", "flags : fpu avx avx2\n")
+    system.expect(0, "WARNING", "though the CPU has avx2", f"build --force mystrium/1.0 -k {OLD}")
+    register(("generic", 100), ("avx2", 300))
+    system.expect(0, "ok", "the driver is mystrium-avx2")
+    system.write("proc/sys/crypto/af_alg_restrict", "1\n")
+    system.expect(0, "note", "blocks AF_ALG", "sysctl crypto.af_alg_restrict=0")
+
+
+@pytest.mark.parametrize(
+    "crypttab",
+    [
+        f"# comment\n\n  \t\n  #old /dev/sda9\n\tvault\tUUID={UUID}\tnone\tluks # why\n",
+        f"\ufeffvault UUID={UUID} none luks\r\n\r\n",
+        f"vault UUID={UUID.upper()}",
+        f'vault UUID="{UUID}" -\n',
+        "vault PARTUUID=0A1B2C3D-02",
+        "vault LABEL=My\\040Disk",
+        "vault PARTLABEL=Linux",
+        f"vault /dev/disk/by-uuid/{UUID} none cipher=aes-xts-plain64",
+        "vault /dev/sdb none header=/etc/header,discard",
+        f"vault /dev/sdb /dev/urandom swap,cipher={WIDE},size=256",
+        f"vault /dev/sdb none plain,cipher={WIDE}",
+        "other /dev/sdb\nswap /dev/sdb /dev/urandom swap\nvault /dev/sda2",
+        "away UUID=1234 none noauto\nvault /dev/sda2\ngone /dev/sdz none luks,nofail",
+    ],
+)
+def test_crypttab_as_people_write_it(system, crypttab):
+    for link in ("partuuid/0a1b2c3d-02", "label/My\\x20Disk", "partlabel/Linux"):
+        system.link(f"dev/disk/by-{link}", "dev/sda2")
+    system.partition("sdb", "aes-xts-plain64")
+    system.write("etc/header", f"cipher: {WIDE}")
+    system.write("etc/crypttab", crypttab)
+    result = system.run("--list-volumes")
+    name, _, cipher = result.stdout.split("\t")
+    assert (name, cipher, result.returncode, result.stderr) == ("vault", f"{WIDE}\n", 0, "")
+
+
+@pytest.mark.parametrize(
+    "line, finding, mend",
+    [
+        ("vault UUID=1234 none luks", "cannot find UUID=1234", "blkid"),
+        ("vault", "cannot find", "/etc/crypttab"),
+        ("vault /dev/sda2 none header=/gone", "cannot find /gone", "blkid"),
+        ("vault /dev/blank", "no readable LUKS header", "luksDump --debug"),
+    ],
+)
+def test_volume_that_cannot_be_read(system, line, finding, mend):
+    system.write("dev/blank")
+    system.write("etc/crypttab", line)
+    system.expect(2, "UNKNOWN", finding, mend)
+    listed = system.run("--list-volumes")
+    assert (listed.returncode, listed.stdout) == (2, "") and finding in listed.stderr
+
+
+def test_failure_outranks_doubt(system):
+    system.write("etc/crypttab", "vault /dev/sda2\ngone /dev/sdz\n")
+    system.install(NEW, ())
+    system.expect(1, "UNKNOWN", "cannot find /dev/sdz", "blkid")
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        (["--loud"], "unknown argument '--loud'"),
+        (["--root"], "--root needs a directory"),
+        ([f"--root={TOP}/tools"], "no system is mounted"),
+    ],
+)
+def test_bad_usage(system, options, message):
+    result = system.run(*options)
+    assert (result.returncode, result.stdout) == (2, "") and message in result.stderr
+
+
+def test_help(system):
+    result = system.run("--help")
+    assert result.returncode == 0 and "--list-volumes" in result.stdout
