@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""tools/mystrium-check under BusyBox, with real headers, mappings, mounts and modules."""
+
+from guest.machines import STOCK, on
+from rig import TOP, Target
+
+GUEST = [guest for guest in STOCK if guest.target == Target("armhf", "6.12")]
+FILES = {"mystrium-check": (TOP / "tools/mystrium-check").read_bytes()}
+
+PRELUDE = """
+        # check NAME OPTION...: the output goes to out/NAME, followed by the exit status.
+        check() {
+            name=$1 status=0
+            shift
+            ${as:-} sh mystrium-check "$@" >out/$name 2>&1 || status=$?
+            echo "status $status" >>out/$name
+        }
+        trap 'rm -rf /boot /etc/crypttab /etc/passwd' EXIT
+        mkdir /boot
+        touch /boot/vmlinuz-$(uname -r)
+"""
+
+
+@on(GUEST)
+async def test_closed_volumes(guest):
+    result = await guest.run(
+        PRELUDE
+        + """
+        truncate -s 3072G huge
+        luks_format --type luks1 -c mystrium -s 256 huge
+        luks_format -c xymmer-mystrium-plain64 --luks2-keyslots-size 256k /dev/vda
+        uuid=$(cryptsetup luksUUID /dev/vda | tr a-f A-F)
+        printf 'disk\\tUUID=%s\\r\\nhuge %s none luks' $uuid $PWD/huge >/etc/crypttab
+        unload
+        cat /proc/modules >out/before
+        check root
+        cat /proc/modules >out/after
+
+        echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
+        as='start-stop-daemon -S -c nobody -n none -a /bin/busybox --' check nobody --quiet
+        """,
+        FILES,
+    )
+    report = result.text("root")
+    assert "disk: xymmer-mystrium-plain64 aes-xts-plain64 on /dev/vda\n" in report
+    assert "WARNING  huge: over 2 TiB" in report and "reencrypt --cipher xymmer-" in report
+    assert report.endswith("Every disk will open.\nstatus 0\n")
+    assert result.text("after") == result.text("before")
+    assert "UNKNOWN  disk: cannot" in result.text("nobody")
+    assert result.text("nobody").endswith("status 2\n")
+
+
+@on(GUEST)
+async def test_open_mappings(guest):
+    """As from a rescue disk: the root is a linear mapping on a volume, and has /boot in it."""
+    result = await guest.run(
+        PRELUDE
+        + """
+        luks_format -c xymmer-mystrium-plain64 --luks2-keyslots-size 256k /dev/vda
+        cryptsetup open -d passphrase /dev/vda rescued
+        dmsetup create vg-root --table '0 8192 linear /dev/mapper/rescued 0'
+        mkfs.ext4 -q /dev/mapper/vg-root
+        mount /dev/mapper/vg-root /mnt
+        mkdir -p /mnt/etc /mnt/boot/grub
+        touch /mnt/boot/grub/grub.cfg /mnt/boot/vmlinuz-9.9
+        echo vault /dev/vda >/mnt/etc/crypttab
+        check rescue --root /mnt --quiet
+
+        truncate -s 1M tags
+        head -c 16 /dev/urandom >key
+        set -- --integrity chaskey12 --integrity-key-file key --integrity-key-size 16 tags
+        integritysetup format -q --no-wipe --tag-size 16 "$@"
+        integritysetup open "$@" tagged
+        check list --list-volumes
+        check running
+        umount /mnt
+        dmsetup remove vg-root
+        """,
+        FILES,
+    )
+    rescue = result.text("rescue")
+    assert "FAIL     vault: holds /boot, and GRUB cannot unlock" in rescue
+    assert "FAIL     Linux 9.9: mystrium is not built" in rescue
+    assert "FAIL     Linux 9.9: /boot/initramfs-9.9.img is missing" in rescue
+    assert rescue.endswith("status 1\n")
+    rows = [line.split("\t") for line in result.text("list").splitlines()]
+    assert [(row[0], row[-1]) for row in rows] == [
+        ("rescued", "xymmer-mystrium-plain64"),
+        ("tagged", "chaskey12"),
+        ("status 0", "status 0"),
+    ]
+    assert "has mystrium mystrium_selftest chaskey_mac" in result.text("running")
+    assert "the driver is mystrium-neon" in result.text("running")
+    assert result.text("running").endswith("status 0\n")
