@@ -56,4 +56,9 @@ class Target:
         return f"{triplets[self.arch]}-{name}"
 
 
-TARGETS = [Target(*line.split()) for line in output(GUEST, "targets").splitlines()]
+def _targets(command):
+    return [Target(*line.split()) for line in output(GUEST, command).splitlines()]
+
+
+TARGETS = _targets("targets")
+NEW_TARGETS = _targets("new-targets")

@@ -6,9 +6,10 @@ import re
 import pytest
 
 from guest.algorithms import MODULES
-from rig import GUEST, TARGETS, TOP, output, run
+from rig import GUEST, NEW_TARGETS, TARGETS, TOP, output, run
 
-each_target = pytest.mark.parametrize("target", TARGETS, ids=str)
+deep_targets = [pytest.param(target, marks=pytest.mark.deep) for target in NEW_TARGETS]
+each_target = pytest.mark.parametrize("target", TARGETS + deep_targets, ids=str)
 
 EVERY_MODULE = {*MODULES, "mystrium_selftest"}
 

@@ -34,6 +34,8 @@ boot() {
 	# With fixed addresses, QEMU translates a program once and not at every start.
 	local append="console=$console loglevel=1 panic=-1 oops=panic norandmaps"
 
+	# On a busy host, the timer can miss the few milliseconds in which x86 wants to see it tick.
+	[[ $arch != amd64 ]] || append+=" no_timer_check"
 	[[ -e $disk ]] || truncate -s 512M "$disk"
 	[[ ${GUEST_ICOUNT:-0} == 0 ]] || options+=(-icount "shift=0,sleep=off")
 	[[ ! ${GUEST_SHARE:-} ]] || options+=(

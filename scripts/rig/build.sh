@@ -27,7 +27,8 @@ build_modules() {
 	local build
 
 	[[ -d $1 ]] || die "no directory $1"
-	need make "$compiler_package" libelf1
+	need make
+	is_new_kernel || need "$compiler_package" libelf1
 	prepare_headers
 	copy_sources "$1" "$tmp"
 	build=$cache/builds/$arch-$kver-$({
@@ -45,8 +46,14 @@ build_modules() {
 
 # check_modules SRCDIR: fail on any warning. Kbuild puts KCFLAGS after the kernel's own limit.
 check_modules() {
-	need sparse
-	build_modules "$1" "$tmp/checked" W=1 C=1 KCFLAGS=-Wframe-larger-than=1024 >"$tmp/log"
-	grep -q '^ *CHECK ' "$tmp/log" || die "kbuild did not run sparse"
+	local limit=KCFLAGS=-Wframe-larger-than=1024
+
+	if is_new_kernel; then # the host's sparse is too old for its headers
+		build_modules "$1" "$tmp/checked" W=1 $limit >"$tmp/log"
+	else
+		need sparse
+		build_modules "$1" "$tmp/checked" W=1 C=1 $limit >"$tmp/log"
+		grep -q '^ *CHECK ' "$tmp/log" || die "kbuild did not run sparse"
+	fi
 	! grep -iE -A3 '(warning|error):' "$tmp/log"
 }

@@ -63,6 +63,12 @@ dependency() {
 		awk -v pattern="^$4" '/Depends:/ && $2 ~ pattern && !n++ { print $2 } END { exit !n }'
 }
 
+# closure ARCH SUITES PACKAGE...: these and all that they depend on, one on each line.
+closure() {
+	private_apt "$1" "$2" get -s --no-install-recommends install "${@:3}" |
+		awk '/^Inst/ { print $2 }'
+}
+
 # unpack DEB...: into the current directory, with /usr merged. No maintainer script runs.
 unpack() {
 	local deb dir

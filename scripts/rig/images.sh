@@ -13,10 +13,14 @@ fetch_packages() {
 
 	image=$(dependency "$arch" "$suites" "$metapackage" linux-image-)
 	release=${image#linux-image-}
+	[[ $release == "$kver".* ]] || die "$metapackage has moved on from Linux $kver to $release"
 	common=$(dependency "$arch" "$suites" "linux-headers-$release" 'linux-headers-.*-common')
 	kbuild=$(dependency "$arch" "$suites" "linux-headers-$release" linux-kbuild)
 	download "$arch" "$suites" "$image" "linux-headers-$release" "$common"
 	download "$host_arch" "$suites" "$kbuild" # fixdep, modpost and objtool run on the host
+	if is_new_kernel; then # its image is a metapackage
+		download "$arch" "$suites" linux-{base,binary,modules}-"$release"
+	fi
 	echo "$release" >release
 }
 
@@ -26,9 +30,41 @@ prepare_packages() {
 	release=$(<"$packages/release")
 }
 
+# Put a script in the place of each program here, which runs it with the libraries here.
+use_own_libraries() {
+	local libraries program loader
+
+	libraries=$(dirname "$PWD"/usr/lib/*/libc.so.6)
+	loader=$(echo "$libraries"/ld-linux*)
+	find "$PWD"/usr/{bin,libexec,lib/linux-kbuild-*} -type f -executable ! -name '*.so*' |
+		while read -r program; do
+			[[ $(head -c4 "$program") == $'\x7fELF' ]] || continue
+			mv "$program" "$program.elf"
+			# shellcheck disable=SC2016 # the script expands them
+			printf '#!/bin/sh\nexec %q --library-path %q --argv0 "$0" %q "$@"\n' \
+				"$loader" "$libraries" "$program.elf" >"$program"
+			chmod +x "$program"
+		done
+}
+
+# The compiler that built the kernel, and what it and kbuild's programs need.
+add_toolchain() {
+	local wanted
+
+	wanted=$(closure "$host_arch" "$suites" "$gcc-${triplet/_/-}" libelf1t64 pahole)
+	# shellcheck disable=SC2086 # one word for each package
+	download "$host_arch" "$suites" $wanted
+	unpack ./*.deb
+	rm ./*.deb
+	use_own_libraries
+}
+
 make_headers() {
 	unpack "$packages"/linux-{headers,kbuild}-*.deb
-	sed -i "s# /usr/src/# $PWD/usr/src/#" "usr/src/linux-headers-$release/Makefile"
+	if is_new_kernel; then
+		add_toolchain
+	fi
+	sed -i "s#\\([ =]\\)/usr/src/#\\1$PWD/usr/src/#" "usr/src/linux-headers-$release/Makefile"
 	rm -f "usr/src/linux-headers-$release/vmlinux" # no module BTF, so no need for pahole
 }
 
@@ -36,6 +72,9 @@ prepare_headers() {
 	prepare_packages
 	headers=$cache/headers-$arch-$kver
 	once "$headers" make_headers
+	if is_new_kernel; then
+		PATH=$headers/usr/bin:$PATH
+	fi
 	headers+=/usr/src/linux-headers-$release
 }
 
@@ -46,8 +85,13 @@ make_kernel() {
 	mkdir -p all "$kept"
 	(
 		cd all || exit
-		unpack "$packages"/linux-image-*.deb
-		cp boot/vmlinuz-* ../vmlinuz
+		if is_new_kernel; then
+			unpack "$packages"/linux-{base,binary,modules}-*.deb
+			cp "$modules/vmlinuz" ..
+		else
+			unpack "$packages"/linux-image-*.deb
+			cp boot/vmlinuz-* ../vmlinuz
+		fi
 		cd "$modules" || exit
 		cp modules.{order,builtin}* "$kept"
 		find kernel -type f | grep -E "${STOCK_MODULES[@]/#/--regexp=^kernel/}" |
@@ -67,9 +111,8 @@ prepare_kernel() {
 make_root() {
 	local wanted
 
-	wanted=$(private_apt "$arch" "$root_suites" get -s --no-install-recommends \
-		install "${ROOT_PACKAGES[@]}" |
-		awk '/^Inst/ && $2 !~ /python|perl|^dpkg|^tar$/ { print $2 }')
+	wanted=$(closure "$arch" "$root_suites" "${ROOT_PACKAGES[@]}" |
+		grep -vE 'python|perl|^dpkg|^tar$')
 	# shellcheck disable=SC2086 # one word for each package
 	download "$arch" "$root_suites" $wanted
 	mkdir root

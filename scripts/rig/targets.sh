@@ -4,6 +4,8 @@
 
 ARCHES=(armhf arm64 amd64)
 KERNELS=(6.1 6.12)
+# From later releases of Debian. Only the deep tests use them.
+NEW_TARGETS=("armhf 7.2" "arm64 7.3" "amd64 7.3")
 
 # The guests' usual user space, whatever the host's release is.
 ROOT_SUITES="bookworm bookworm-security"
@@ -39,13 +41,21 @@ select_target() {
 	*) die "ARCH is one of: ${ARCHES[*]}" ;;
 	esac
 
+	metapackage=linux-image-$flavour
 	case $kver in
-	6.1) suites=$ROOT_SUITES metapackage=linux-image-$flavour gcc=gcc-12 ;;
-	6.12) suites=$ROOT_SUITES metapackage=linux-image-6.12-$flavour gcc=gcc-12 ;;
-	*) die "KVER is one of: ${KERNELS[*]}" ;;
+	6.1) suites=$ROOT_SUITES gcc=gcc-12 ;;
+	6.12) suites=$ROOT_SUITES gcc=gcc-12 metapackage=linux-image-6.12-$flavour ;;
+	7.2) suites=forky gcc=gcc-16 ;;
+	7.3) suites="trixie trixie-backports" gcc=gcc-14 metapackage+=/trixie-backports ;;
+	*) die "no kernel $kver; 'targets' and 'new-targets' list those that there are" ;;
 	esac
 
 	host_arch=$(dpkg --print-architecture)
 	compiler_package=$gcc
 	[[ $arch == "$host_arch" ]] || compiler_package+=-${triplet/_/-}
+}
+
+# Whether the selected kernel needs a newer compiler and C library than the host has.
+is_new_kernel() {
+	[[ $suites != "$ROOT_SUITES" ]]
 }

@@ -39,12 +39,18 @@ NEON = ("neon", "generic")
 AVX2 = ("avx2", "generic")
 GENERIC = ("generic",)
 
+# Linux 7.3 otherwise keeps our algorithms from AF_ALG, through which many tests reach them.
+OPEN_AF_ALG = "af_alg_restrict=0"
+
 GUESTS = [
     Guest(Target("armhf", "6.1"), NEON),
     Guest(Target("armhf", "6.12"), NEON),
     Guest(Target("arm64", "6.12"), NEON),
     Guest(Target("amd64", "6.12"), AVX2),
     Guest(Target("amd64", "6.1"), AVX2, deep=True),
+    Guest(Target("armhf", "7.2"), NEON, deep=True),
+    Guest(Target("arm64", "7.3"), NEON, kernel_arguments=OPEN_AF_ALG, deep=True),
+    Guest(Target("amd64", "7.3"), AVX2, kernel_arguments=OPEN_AF_ALG, deep=True),
     # With SVE in use. QEMU's default for pointer authentication is very slow.
     Guest(Target("arm64", "6.1"), NEON, "max", cpu="max,pauth-impdef=on"),
     Guest(Target("armhf", "6.1"), GENERIC, "nosimd", cpu="cortex-a7,neon=off"),
@@ -64,6 +70,13 @@ EACH_ARCH = [
 
 # With cryptsetup 2.8, which can reencrypt LUKS2 to a cipher that it does not know.
 NEW_CRYPTSETUP = [Guest(Target("amd64", "6.12"), AVX2, "forky", suite="forky", deep=True)]
+
+# With crypto.af_alg_restrict at its default
+RESTRICTED = [
+    Guest(Target("arm64", "7.3"), NEON, "restricted", deep=True),
+    Guest(Target("amd64", "7.3"), AVX2, "restricted", deep=True),
+    Guest(Target("amd64", "7.3"), AVX2, "restricted-forky", suite="forky", deep=True),
+]
 
 
 def _case(guest, *values, quick=GUESTS):
