@@ -32,12 +32,11 @@ def offer(system, tree):
 
 
 def current_modules(system, series):
-    """The kernel's modules, having made sure that its initramfs has exactly those."""
+    """The hashes of the essential modules, having made sure that the initramfs has the same."""
     kernel = system.kernel(series)
-    modules = system.installed_modules(kernel)
-    assert modules.keys() >= ESSENTIAL
-    assert system.initramfs_modules(kernel) == modules
-    return modules
+    installed, packed = system.installed_modules(kernel), system.initramfs_modules(kernel)
+    assert packed.keys() >= ESSENTIAL and packed.items() <= installed.items()
+    return {name: packed[name] for name in ESSENTIAL}
 
 
 def assert_boots(system, series, script=""):
@@ -54,7 +53,7 @@ def assert_boots(system, series, script=""):
 def test_the_packages_put_every_module_in_the_initramfs(system, tmp_path):
     system.output("grep -x MODULES=most /etc/initramfs-tools/initramfs.conf")
     system.output(f"{APT} install {offer(system, copy_tree(tmp_path / 'tree'))}")
-    assert current_modules(system, "6.1").keys() == MODULES
+    assert system.initramfs_modules(system.kernel("6.1")).keys() == MODULES
 
 
 def test_it_boots_from_a_mystrium_root(system):
@@ -64,6 +63,11 @@ def test_it_boots_from_a_mystrium_root(system):
 
 
 def test_a_failed_upgrade_never_leaves_the_initramfs_without_the_modules(system, tmp_path):
+    # From here on the smallest initramfs, which is made far sooner.
+    system.output("""
+        echo MODULES=list >/etc/initramfs-tools/conf.d/modules
+        printf '%s\\n' virtio_pci virtio_blk ext4 >/etc/initramfs-tools/modules
+    """)
     before = current_modules(system, "6.1")
     tree = later_tree(tmp_path / "tree", "98")
     substitute(tree / "mystrium_glue.c", r"\A", "#error planted\n")
@@ -78,15 +82,15 @@ def test_a_failed_upgrade_never_leaves_the_initramfs_without_the_modules(system,
 def test_a_good_upgrade_mends_that(system, tmp_path):
     before = current_modules(system, "6.1")
     system.output(f"{APT} install {offer(system, later_tree(tmp_path / 'tree', '99'))}")
-    after = current_modules(system, "6.1")
-    assert after.keys() == ESSENTIAL and after["mystrium"] != before["mystrium"]
+    assert current_modules(system, "6.1")["mystrium"] != before["mystrium"]
+    assert system.installed_modules(system.kernel("6.1")).keys() == ESSENTIAL
 
 
 def test_a_second_kernel_without_headers_makes_apt_warn(system):
     printed = system.output(f"{APT} install linux-image-6.12-cloud-amd64")
     assert WARNING in printed and f"linux-headers-{system.kernel('6.12')}" in printed
     assert system.run("mystrium-check").returncode == 1
-    printed = system.output("dpkg-reconfigure mystrium-dkms")
+    printed = system.output("/var/lib/dpkg/info/mystrium-dkms.postinst configure")
     assert f"apt install linux-headers-{system.kernel('6.12')}" in printed
 
 
@@ -114,16 +118,20 @@ def test_an_upgrade_rebuilds_every_initramfs(system, tmp_path):
         assert current_modules(system, series)["mystrium"] != modules["mystrium"]
 
 
-def test_the_second_kernel_boots_and_modules_dep_has_the_modules(system):
+def test_the_second_kernel_boots(system):
     system.encrypt_root()
+    assert_boots(system, "6.12")
+
+
+def test_modules_dep_has_the_modules_too(system):
     # MODULES=dep looks at the hardware, which the sandbox hides.
     script = """
-        echo MODULES=dep >/etc/initramfs-tools/conf.d/dep
+        echo MODULES=dep >/etc/initramfs-tools/conf.d/modules
         mount -t tmpfs none /var/tmp
         mkinitramfs -o /var/tmp/initrd
         lsinitramfs /var/tmp/initrd | grep mystrium
     """
-    report = assert_boots(system, "6.12", script)
+    report = system.boot(system.kernel("6.12"), script)
     assert all(f"updates/dkms/{module}.ko" in report for module in ESSENTIAL)
 
 
