@@ -1,5 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
+# Inside a kernel's tree, Kconfig sets these.  Outside one, any but the first
+# can be left out, as in: make CONFIG_CRYPTO_GIMLI=n
+ifdef KBUILD_EXTMOD
+override CONFIG_CRYPTO_MYSTRIUM := m
+CONFIG_CRYPTO_XYMMER ?= m
+CONFIG_CRYPTO_GIMLI ?= m
+CONFIG_CRYPTO_CHASKEY ?= m
+CONFIG_CRYPTO_CRYPTMT3 ?= m
+CONFIG_CRYPTO_MYSTERION ?= m
+endif
+
 # The target kernel's configuration chooses the assembly, never the build host:
 # a 32-bit Raspberry Pi system may well boot a 64-bit kernel.
 simd := none
@@ -18,41 +29,34 @@ ccflags-y += $(if $(wildcard $(srctree)/include/linux/unaligned.h),,-DHAVE_ASM_U
 vector-flags-arm := -march=armv7-a -mfloat-abi=softfp -mfpu=neon
 vector-flags-x86 := -mavx2
 
-obj-m += mystrium_selftest.o
+obj-$(CONFIG_CRYPTO_MYSTRIUM) += mystrium_selftest.o
 mystrium_selftest-y := kernel/selftest.o
 
-obj-m += mystrium.o
+obj-$(CONFIG_CRYPTO_MYSTRIUM) += mystrium.o
 mystrium-arm := g512-neon-core.o multimix-neon.o
 mystrium-arm64 := arch/arm64/g512-neon-core.o arch/arm64/multimix-neon.o
 mystrium-x86 := arch/x86/g512-avx2-core.o arch/x86/multimix-avx2.o
 mystrium-y := mystrium_glue.o kernel/mystrium_exports.o lib/bulk.o lib/g512.o \
 	      lib/multimix.o lib/mystrium.o lib/xymmer.o $(mystrium-$(simd))
 
-# Any of the others can be left out, as in: make CONFIG_CRYPTO_GIMLI=n
-
-CONFIG_CRYPTO_XYMMER ?= m
 obj-$(CONFIG_CRYPTO_XYMMER) += xymmer.o
 xymmer-y := xymmer_glue.o
 
-CONFIG_CRYPTO_GIMLI ?= m
 obj-$(CONFIG_CRYPTO_GIMLI) += gimli.o
 gimli-arm := gimli-neon.o
 gimli-arm64 := arch/arm64/gimli-neon.o
 gimli-x86 := arch/x86/gimli-avx2.o
 gimli-y := gimli_glue.o lib/gimli.o $(gimli-$(simd))
 
-CONFIG_CRYPTO_CHASKEY ?= m
 obj-$(CONFIG_CRYPTO_CHASKEY) += chaskey_mac.o
 chaskey_mac-y := chaskey.o lib/chaskey.o
 
-CONFIG_CRYPTO_CRYPTMT3 ?= m
 obj-$(CONFIG_CRYPTO_CRYPTMT3) += cryptmt3_stream.o
 cryptmt3_stream-y := cryptmt3.o lib/cryptmt3.o \
 		     $(if $(filter none,$(simd)),,arch/cryptmt3-vector.o)
 CFLAGS_arch/cryptmt3-vector.o := $(vector-flags-$(simd))
 CFLAGS_REMOVE_arch/cryptmt3-vector.o := -mgeneral-regs-only
 
-CONFIG_CRYPTO_MYSTERION ?= m
 obj-$(CONFIG_CRYPTO_MYSTERION) += mysterion_cipher.o
 mysterion_cipher-y := mysterion.o lib/mysterion.o lib/mysterion_ecb.o \
 		      lib/mysterion_generic.o \

@@ -26,7 +26,7 @@ def later_tree(tree, version):
     substitute(tree / "debian/changelog", r"\(.*?\)", f"({version})")
     substitute(tree / "dkms.conf", r"(?<=PACKAGE_VERSION=).*", version)
     substitute(tree / "dkms.conf", r"(?<=BUILT_MODULE_NAME=).*", "(mystrium_selftest mystrium)")
-    substitute(tree / "Kbuild", r"(?s)\nCONFIG_CRYPTO_\w+ \?= m.*", "")
+    substitute(tree / "Kbuild", r"(?s)\nobj-\S+ \+= xymmer\.o.*", "")
     substitute(tree / "mystrium_glue.c", r"\Z", f'MODULE_INFO(release, "{version}");\n')
     return tree
 
