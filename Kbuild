@@ -9,6 +9,7 @@ CONFIG_CRYPTO_GIMLI ?= m
 CONFIG_CRYPTO_CHASKEY ?= m
 CONFIG_CRYPTO_CRYPTMT3 ?= m
 CONFIG_CRYPTO_MYSTERION ?= m
+CONFIG_CRYPTO_MYSTRIUM_TEST ?= m
 endif
 
 # The target kernel's configuration chooses the assembly, never the build host:
@@ -63,3 +64,8 @@ mysterion_cipher-y := mysterion.o lib/mysterion.o lib/mysterion_ecb.o \
 		      $(if $(filter arm arm64,$(simd)),arch/mysterion-vector.o)
 CFLAGS_arch/mysterion-vector.o := $(vector-flags-$(simd))
 CFLAGS_REMOVE_arch/mysterion-vector.o := -mgeneral-regs-only
+
+obj-$(CONFIG_CRYPTO_MYSTRIUM_TEST) += mystrium_test.o
+mystrium_test-y := kernel/test/main.o kernel/test/check.o kernel/test/contexts.o \
+		   kernel/test/freed.o kernel/test/layout.o kernel/test/tally.o \
+		   kernel/test/timing.o kernel/test/transform.o kernel/test/trial.o

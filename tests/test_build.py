@@ -11,7 +11,7 @@ from rig import GUEST, NEW_TARGETS, TARGETS, TOP, output, run
 deep_targets = [pytest.param(target, marks=pytest.mark.deep) for target in NEW_TARGETS]
 each_target = pytest.mark.parametrize("target", TARGETS + deep_targets, ids=str)
 
-EVERY_MODULE = {*MODULES, "mystrium_selftest"}
+EVERY_MODULE = {*MODULES, "mystrium_selftest", "mystrium_test"}
 
 
 def modules_in(directory):
@@ -66,10 +66,10 @@ def test_make_builds_leaves_out_and_cleans(tmp_path):
     before = files()
     output("make", f"KDIR={headers}", cwd=tmp_path)
     assert modules_in(tmp_path) == EVERY_MODULE
-    for module in sorted(MODULES.keys() - {"mystrium"}):
+    for module in sorted(EVERY_MODULE - {"mystrium", "mystrium_selftest"}):
         for path in tmp_path.glob("*.ko"):
             path.unlink()
-        switch = f"CONFIG_CRYPTO_{MODULES[module].upper()}=n"
+        switch = f"CONFIG_CRYPTO_{MODULES.get(module, module).upper()}=n"
         output("make", f"KDIR={headers}", switch, cwd=tmp_path)
         assert modules_in(tmp_path) == EVERY_MODULE - {module}
     output("make", "clean", cwd=tmp_path)
