@@ -21,7 +21,7 @@ ENROL = "mokutil --import /var/lib/dkms/mok.pub"
 # Devices, modules and images hold the text that the real programs would print about them.
 PROGRAMS = {
     "cryptsetup": '[ $1 = status ] && exec cat "$SYSTEM/status/$2"; head -c 200 "$3" | grep -a :',
-    "lsinitramfs": 'grep -v damaged "$1"',
+    "lsinitramfs": '[ $1 = -l ] && grep -v damaged "$2"',
     "lsinitrd": "exit 1",
     "chroot": "exit 1",
     "modinfo": 'sed -n "s/^$2=//p" "$3"',
@@ -79,8 +79,11 @@ class System:
             self.write(f"lib/modules/{release}/{path}", content)
         self.write(f"lib/modules/{release}/modules.dep", "".join(f"{path}:\n" for path in paths))
 
-    def pack(self, path, modules=MODULES, program="usr/sbin/cryptsetup"):
-        self.write(path, "\n".join([program, *(f"lib/{module}.ko.xz" for module in modules)]))
+    def pack(self, path, modules=MODULES, program="usr/sbin/cryptsetup", crypttab_size=60):
+        sizes = dict.fromkeys([program, *(f"lib/{module}.ko.xz" for module in modules)], 999)
+        sizes["cryptroot/crypttab"] = crypttab_size
+        line = "-rw-r--r--   1 root     root {:12} Jan  1  2025 {}\n"
+        self.write(path, "".join(line.format(size, name) for name, size in sizes.items()))
 
     def use(self, mount_point="/data", options="luks"):
         self.write("etc/crypttab", f"vault UUID={UUID} none {options}\n")
@@ -148,6 +151,13 @@ def test_missing_module_is_fatal_only_when_needed(system):
     assert quiet.returncode == 1
     assert "BEFORE YOU REBOOT" in quiet.stdout and finding in quiet.stdout
     assert OLD not in quiet.stdout
+
+
+def test_without_the_source_the_mend_installs_into_the_checked_system(system):
+    system.use()
+    system.install(NEW, ())
+    system.remove("usr/src")
+    system.expect(1, "FAIL", "is not built", f"chroot '{system.root}' make -C SOURCE install")
 
 
 def test_empty_or_unindexed_module(system):
@@ -224,6 +234,32 @@ def test_root_on_lvm_on_raid_opened_under_another_name(system):
     system.pack(f"boot/initrd.img-{NEW}", ())
     system.expect(1, "FAIL", "lacks mystrium", PACK)
     assert system.run("--list-volumes").stdout == f"vault\t{system.root}/dev/sda2\t{WIDE}\n"
+
+
+def test_root_that_is_not_in_crypttab(system):
+    system.map("dm-0", "vault", "sda2", WIDE)
+    system.write("proc/swaps", "/dev/mapper/vault partition 1 0 -2")
+    system.expect_silence()
+    system.write("etc/fstab", "/dev/mapper/vault / ext4\n")
+    system.expect(1, "FAIL", "vault: the system is on it", "tee -a /etc/crypttab", "-u -k all")
+    system.write("proc/cmdline", "cryptopts=target=vault,source=/dev/sda2")
+    system.expect_silence()
+
+
+def test_rebuilding_under_another_name_would_lock_the_root_out(system):
+    system.use("/")
+    system.map("dm-0", "rescued", "sda2", WIDE)
+    system.expect(0, "WARNING", "vault: open as rescued", "close rescued", "sda2' vault")
+    system.use("/", "luks,initramfs")
+    system.expect_silence()
+
+
+def test_initramfs_that_unlocks_nothing(system):
+    system.use()
+    system.pack(f"boot/initrd.img-{NEW}", crypttab_size=0)
+    system.expect_silence()
+    system.use("/")
+    system.expect(1, "FAIL", f"initrd.img-{NEW} has an empty crypttab", PACK)
 
 
 def test_bad_initramfs(system):
@@ -313,6 +349,22 @@ def test_over_2_tib(system):
     system.expect(0, "WARNING", "vault: over 2 TiB", f"reencrypt --cipher {WIDE}")
 
 
+@pytest.mark.parametrize(
+    "cipher, options",
+    [
+        ("capi:mystrium-plain", "luks"),
+        (NARROW, "header=/dev/sda2"),
+        (NARROW, "plain,cipher=mystrium-plain"),
+    ],
+)
+def test_over_2_tib_where_reencrypting_would_fail(system, cipher, options):
+    system.use(options=options)
+    system.partition("sda2", cipher)
+    os.truncate(system.root / "dev/sda2", 2**42)
+    system.expect(0, "WARNING", "vault: over 2 TiB", f"a new volume with --cipher {WIDE}")
+    assert "reencrypt" not in system.run().stdout.replace(str(system.root), "")
+
+
 @pytest.mark.parametrize("mount_point, grub", [("/", "grub"), ("/boot", "grub2")])
 def test_boot_on_the_volume(system, mount_point, grub):
     system.use(mount_point)
@@ -354,7 +406,6 @@ def test_running_kernel(system):
         f"vault /dev/sdb /dev/urandom swap,cipher={WIDE},size=256",
         f"vault /dev/sdb none plain,cipher={WIDE}",
         "other /dev/sdb\nswap /dev/sdb /dev/urandom swap\nvault /dev/sda2",
-        "away UUID=1234 none noauto\nvault /dev/sda2\ngone /dev/sdz none luks,nofail",
     ],
 )
 def test_crypttab_as_people_write_it(system, crypttab):
@@ -383,6 +434,41 @@ def test_volume_that_cannot_be_read(system, line, finding, mend):
     system.expect(2, "UNKNOWN", finding, mend)
     listed = system.run("--list-volumes")
     assert (listed.returncode, listed.stdout) == (2, "") and finding in listed.stderr
+
+
+@pytest.mark.parametrize("options", [f"plain,cipher={WIDE}", "header=/dev/sda2"])
+def test_known_cipher_on_a_missing_device(system, options):
+    system.write("etc/crypttab", f"vault /dev/sdz none {options}")
+    system.expect(2, "UNKNOWN", "cannot find /dev/sdz", "blkid")
+
+
+def test_being_open_does_not_prove_that_it_opens_again(system):
+    system.map("dm-0", "vault", "sda2", WIDE)
+    system.write("etc/crypttab", "vault UUID=1234 none luks,nofail")
+    system.expect(2, "UNKNOWN", "cannot find UUID=1234", "still open", "/etc/crypttab")
+    system.use()
+    system.write("dev/sda2", "wiped")
+    system.expect(2, "UNKNOWN", "no readable LUKS header", "copy its data off")
+    for options in "header=/unplugged", f"cipher={WIDE}":
+        system.use(options=options)
+        system.expect_silence()
+
+
+def test_absent_disks_are_not_vouched_for(system):
+    system.write("etc/crypttab", "away UUID=1234 none noauto\ngone /dev/sdz none luks,nofail")
+    system.expect_silence()
+    assert system.run().stdout.endswith("is attached will open. Not attached: away gone.\n")
+    listed = system.run("--list-volumes")
+    assert (listed.returncode, listed.stdout) == (0, "") and "not read: away gone" in listed.stderr
+
+
+def test_the_mend_for_a_uuid_in_capitals(system):
+    crypttab = system.write("etc/crypttab", f'Vault UUID="{UUID.upper()}" none luks\n')
+    system.expect(0, "WARNING", "has capitals", "/etc/crypttab")
+    script = system.run().stdout.partition("sed -i '")[2].partition("'")[0]
+    subprocess.run(["sed", "-i", script, crypttab], check=True)
+    assert crypttab.read_text() == f'Vault UUID="{UUID}" none luks\n'
+    system.expect_silence()
 
 
 def test_failure_outranks_doubt(system):
