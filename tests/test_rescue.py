@@ -42,6 +42,7 @@ BUILDS = {
 # The tool leaves by exit() with memory in use.
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 DATA = LUKS2_OFFSET * 512
+NOISE = "looks like noise"
 release_only = pytest.mark.parametrize("tool", ["release"], indirect=True)
 
 
@@ -55,12 +56,14 @@ def top():
 
 @pytest.fixture(scope="module")
 def programs(top):
+    """The builds share the first one's library; tests/lib/ has that under sanitizers."""
+    build = top / "build"
     for name, flags in BUILDS.items():
         make = ["make", "-j2", "-f", TOP / "tools/rescue/rescue.mk"]
-        output(*make, f"O={top / name}", f"CFLAGS={flags} -Werror")
-        (top / name / "mystrium-rescue").chmod(0o755)
-        (top / name).chmod(0o755)
-    return {name: top / name / "mystrium-rescue" for name in BUILDS}
+        output(*make, f"O={build}", f"CFLAGS={flags} -Werror")
+        (build / "mystrium-rescue").rename(top / name).chmod(0o755)
+        shutil.rmtree(build / "tools")
+    return {name: top / name for name in BUILDS}
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +104,10 @@ class Tool:
 
     def decrypt(self, arguments, stdin=b"", **options):
         status, stdout, stderr = self.run(f"{arguments} -", stdin, **options)
-        assert (status, stderr) == (0, "")
+        assert status == 0, stderr
+        # PLAINTEXT is random, so it draws the warning wherever the key cannot be verified.
+        unverified = {"-c", "--header"} & set(arguments.split())
+        assert stderr.count("\n") == stderr.count(NOISE) == bool(unverified)
         return stdout
 
     def refuses(self, arguments, cause, status=FAILED, **options):
@@ -258,6 +264,17 @@ def test_refusal(tool, arguments, cause):
     tool.refuses(f"{arguments} output", cause)
 
 
+def test_noise_draws_a_warning(tool):
+    own, other = FROZEN[:2]
+    tool.put("image", own.image())
+    tool.put("other", other.image())
+    assert tool.run("--header image image -", own.passphrase.encode())[::2] == (0, "")
+    status, _, stderr = tool.run("--header other image -", other.passphrase.encode())
+    assert status == 0 and f"{NOISE}: the header may be outdated" in stderr
+    status, _, stderr = tool.run(f"-d wrong {BARE} --offset 320 image -")
+    assert status == 0 and f"{NOISE}: the key or an option" in stderr
+
+
 def test_cut_off_between_sectors(tool):
     tool.put("cut", FROZEN[0].image()[:-4096])
     status, stdout, stderr = tool.run("cut -", FROZEN[0].passphrase.encode())
@@ -317,6 +334,14 @@ def test_overwriting(tool):
     tool.refuses("-d wrong --force luks2 output", "wrong passphrase", WRONG_KEY)
     assert tool.run("-d passphrase --force luks2 output") == (0, b"", "")
     assert Path("output").read_bytes() == PLAINTEXT
+
+
+def test_an_overwritten_file_becomes_private(tool):
+    tool.put("image", FROZEN[0].image())
+    tool.put("output", b"")
+    os.chown("output", NOBODY.get("user", -1), -1)
+    assert tool.run("--force image output", FROZEN[0].passphrase.encode()) == (0, b"", "")
+    assert Path("output").stat().st_mode & 0o777 == 0o600
 
 
 def test_inputs_are_never_overwritten(tool):

@@ -153,6 +153,9 @@ struct file open_output(const struct options *options, u64 size)
 	output.fd = open(output.name, O_WRONLY | O_CLOEXEC | flags, 0600);
 	if (output.fd < 0)
 		err(STATUS_FAILED, "%s", output.name);
+	/* A file that was there keeps its mode otherwise.  FAT and the like have none to set. */
+	if (!fstat(output.fd, &status) && S_ISREG(status.st_mode))
+		fchmod(output.fd, 0600);
 	if (is_disk && size_of(output.fd, output.name) < size)
 		errx(STATUS_FAILED, "%s is too small for the volume's %" PRIu64 " bytes",
 		     output.name, size);

@@ -124,6 +124,22 @@ static bool warn_if_cut_off(const char *name, u64 present, u64 file_system_size)
 	return true;
 }
 
+/*
+ * Nothing ties a plain volume's key, or a separate header, to the data.  But file
+ * systems and partition tables have runs of zeros near their start, and noise has none.
+ */
+static void warn_if_noise(const struct options *options, size_t len)
+{
+	static const u8 zeros[16];
+
+	if ((!options->cipher && !options->header) || memmem(chunk, len, zeros, sizeof(zeros)))
+		return;
+	clear_progress();
+	warnx("the output starts with what looks like noise: %s",
+	      options->header ? "the header may be outdated, or another volume's" :
+				"the key or an option may be wrong");
+}
+
 static int rescue(const struct options *options, const struct file *source)
 {
 	u64 present = bytes_present(source);
@@ -137,8 +153,10 @@ static int rescue(const struct options *options, const struct file *source)
 
 		show_progress(output.size, total);
 		read_chunk(source, len, output.size, options->skip_unreadable);
-		if (!output.size && len >= EXT4_SUPERBLOCK_END)
+		if (!output.size && len >= EXT4_SUPERBLOCK_END) {
 			file_system_size = parse_ext4_size(chunk);
+			warn_if_noise(options, len);
+		}
 		write_output(&output, chunk, len);
 	}
 	close_output(&output);
