@@ -10,6 +10,10 @@ from typing import NamedTuple
 PAGE = 4096
 UNTOUCHED = b"\xa5"  # what afalg.c fills the destination with
 
+# AF_ALG charges a request's context and each piece of its destination to this limit. The
+# default of a 32-bit Linux 6.1 is too small for CryptMT3 with six pieces. This is 6.12's.
+ROOM_FOR_PIECES = "echo 131072 >/proc/sys/net/core/optmem_max"
+
 
 @dataclass(frozen=True)
 class Request:
@@ -81,7 +85,7 @@ def check_replies(cases, output):
         outcome = (
             f"{step}: {errno.errorcode[int(error)]}" if int(error) else destination[: int(size)]
         )
-        assert outcome[part] == expected, request
+        assert outcome[part] == expected, f"{request} gave {outcome[part][:64]}"
         destinations.append(destination)
     assert not stream.read()
     return destinations
@@ -89,7 +93,8 @@ def check_replies(cases, output):
 
 async def assert_cases(guest, cases, first=""):
     """Run the script first, and then all the cases in one process. Return the destinations."""
-    result = await guest.run(f"{first}\nafalg <requests >out/replies", {"requests": encode(cases)})
+    script = f"{first}\n{ROOM_FOR_PIECES}\nafalg <requests >out/replies"
+    result = await guest.run(script, {"requests": encode(cases)})
     return check_replies(cases, result.bytes("replies"))
 
 
