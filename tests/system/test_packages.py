@@ -111,7 +111,8 @@ def test_make_install_gives_what_the_packages_do_and_uninstall_takes_it_away(tre
     old.touch()
     output("make", "install", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)
     assert "/opt/sbin/mystrium-check" in (root / APT_SNIPPET).read_text()
-    packaged = {name.removesuffix(".gz") for name in files(unpacked) if "/doc/" not in name}
+    packaged = {name.removesuffix(".gz") for name in files(unpacked)}
+    packaged -= {name for name in packaged if "/doc/" in name or "/lintian/" in name}
     assert {name.replace("opt/", "usr/") for name in files(root)} == packaged
     output("make", "uninstall", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)
     assert not list(root.rglob("*mystrium*"))
