@@ -8,9 +8,11 @@ INSTALLER = DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" packaging/installer
 # Left alone, kbuild asks uname, which says aarch64 on many a 32-bit Raspberry Pi system.
 KARCH = $(shell sed -n 's/^CONFIG_\(ARM\|ARM64\|X86\)=y/ARCH=\L\1/p' "$(KDIR)/.config" 2>/dev/null)
 PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
-BENCH = PYTHONPATH=scripts /usr/bin/python3 -m bench
+PYTHON = PYTHONPATH=scripts /usr/bin/python3
+BENCH = $(PYTHON) -m bench
 
-.PHONY: modules tools deb install uninstall clean demo shell setup lint test test-deep bench-a7 bench help
+.PHONY: modules tools deb install uninstall clean demo shell setup lint test test-deep bench-a7 bench \
+	analysis help
 
 modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 	@test -e "$(KDIR)/Makefile" || { \
@@ -61,6 +63,10 @@ bench-a7: setup ## estimate Cortex-A7 cycles per byte; BENCH_ARGS='mystrium-neon
 
 bench: setup ## run every benchmark and rewrite the docs' figures; METHODS=native runs one
 	@$(BENCH) update $(METHODS)
+
+analysis: ## measure G512's avalanche and bias, and rewrite the security page's figures
+	@scripts/bench/prepare packages python3 gcc libc6-dev
+	@$(PYTHON) -m analysis
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

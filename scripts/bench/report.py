@@ -26,8 +26,9 @@ def store(top: Path, method: str, record: Record) -> None:
     (top / RESULTS).write_text(json.dumps(load(top) | {method: record}, indent=1) + "\n")
 
 
-def replace_block(document: str, name: str, content: str) -> str:
-    begin, end = f"<!-- bench:{name} -->", f"<!-- /bench:{name} -->"
+def replace_block(document: str, name: str, content: str, target: str = "bench") -> str:
+    """Replace a block whose markers name the make target that writes it."""
+    begin, end = f"<!-- {target}:{name} -->", f"<!-- /{target}:{name} -->"
     before, _, rest = document.partition(begin)
     _, found, after = rest.partition(end)
     if not found:

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The measurements of G512 that Documentation/security.md shows, and describes."""

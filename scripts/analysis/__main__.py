@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Measure G512, and rewrite the figures of the security page."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bench.host import TOP, BenchError
+
+from . import page
+from .sampler import Sampler
+
+AVALANCHE_SAMPLES = 25_000_000  # as in the paper
+BIAS_SAMPLES = 2**30
+
+
+def say(message: str) -> None:
+    print(f"analysis: {message}", file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    with TemporaryDirectory() as directory:
+        sampler = Sampler(Path(directory))
+        say(f"sampling the bias on {sampler.jobs} CPUs")
+        histograms = sampler.bias(BIAS_SAMPLES)
+        say("sampling the avalanche, which takes five times as long")
+        matrices = sampler.avalanche(AVALANCHE_SAMPLES)
+    for name, content in page.render((TOP / page.PAGE).read_text(), matrices, histograms).items():
+        (TOP / name).write_bytes(content)
+        say(f"wrote {name}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BenchError as error:
+        sys.exit(f"analysis: {error}")
