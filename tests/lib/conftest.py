@@ -6,64 +6,35 @@ tests pass requests to the fixture `run`.
 """
 
 import hashlib
-import os
 import platform
 import re
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from bench.host import need
+from lib_build import ARM64, ARMHF, SANITIZERS, TIMEOUT_SECONDS, Library, Target, output_of
+
 HERE = Path(__file__).resolve().parent
-TIMEOUT_SECONDS = 600
 
-# A build for one of these fails unless its assembly is there and runs.
-CPUS_WITH_SIMD = {"aarch64", "arm", "x86_64"}
-
-
-@dataclass(frozen=True)
-class Target:
-    cpu: str
-    cflags: str
-    cross_compile: str = ""
-    emulator: str = ""
-
-
-ARMHF = ("arm-linux-gnueabihf-", "qemu-arm -cpu cortex-a7")
 TARGETS = {
-    "sanitizers": Target(
-        platform.machine(), "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
-    ),
+    "sanitizers": Target(platform.machine(), SANITIZERS),
     "armhf": Target("arm", "-O2 -marm", *ARMHF),
     "thumb2": Target("arm", "-O2 -mthumb", *ARMHF),
-    "arm64": Target("aarch64", "-O2", "aarch64-linux-gnu-", "qemu-aarch64 -cpu cortex-a53"),
+    "arm64": Target("aarch64", "-O2", *ARM64),
+    "big-endian": Target("s390x", "-O2", "s390x-linux-gnu-", "qemu-s390x"),
 }
+# Only `make test-deep` runs these targets, and installs their packages.
+DEEP = {"big-endian": ["gcc-s390x-linux-gnu", "libc6-dev-s390x-cross"]}
 
 
-def output_of(*command, cwd=None):
-    # The variables of an outer `make test` are not meant for lib.mk.
-    env = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
-    result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
-    assert result.returncode == 0 and not result.stderr, result.stderr
-    return result.stdout
-
-
-class Build:
+class Build(Library):
     """The library and the harness for one target, and programs linked with them."""
 
     def __init__(self, target, directory):
-        self.target = target
-        self.directory = directory
-        self.library = directory / "libmystrium.a"
-        output_of(
-            "make",
-            f"--file={HERE.parent.parent}/userspace/lib.mk",
-            f"O={directory}",
-            f"CROSS_COMPILE={target.cross_compile}",
-            f"CFLAGS={target.cflags}",
-        )
-        symbols = output_of(f"{target.cross_compile}nm", self.library)
+        super().__init__(target, directory)
+        symbols = output_of(f"{target.cross_compile}nm", self.archive)
         functions = re.findall(r" T (\w+)_(simd|generic)$", symbols, re.MULTILINE)
         loops = [(name, kind) for name, kind in functions if (name, "simd") in functions]
         self.wrapped = ["simd_usable", "simd_begin", "simd_end", *map("_".join, loops)]
@@ -71,14 +42,7 @@ class Build:
         self.gcc("-c", f"-DWRAPPED_LOOPS={wrappers}", *HERE.glob("harness/*.c"))
 
     def gcc(self, *arguments):
-        output_of(
-            f"{self.target.cross_compile}gcc",
-            *self.target.cflags.split(),
-            *("-std=gnu11", "-Wall", "-Wextra"),
-            f"-DHAVE_SIMD={int(self.target.cpu in CPUS_WITH_SIMD)}",
-            *arguments,
-            cwd=self.directory,
-        )
+        self.cc(*self.target.cflags.split(), *arguments)
 
     def command(self, name):
         program = self.directory / f"test-{name}"
@@ -86,7 +50,7 @@ class Build:
             self.gcc(
                 HERE / f"{name}.c",
                 *(f"{source.stem}.o" for source in HERE.glob("harness/*.c")),
-                self.library,
+                self.archive,
                 *(f"-Wl,--wrap={function}" for function in self.wrapped),
                 *(["-static"] if self.target.emulator else []),
                 f"-o{program}",
@@ -109,8 +73,15 @@ def describe(values):
     return ", ".join(str(v) if isinstance(v, int) else f"{len(v)} bytes" for v in values)
 
 
-@pytest.fixture(scope="session", params=TARGETS)
+@pytest.fixture(
+    scope="session",
+    params=[
+        pytest.param(name, marks=pytest.mark.deep) if name in DEEP else name for name in TARGETS
+    ],
+)
 def build(request, tmp_path_factory):
+    if request.param in DEEP:
+        need(*DEEP[request.param])
     return Build(TARGETS[request.param], tmp_path_factory.mktemp(request.param))
 
 
