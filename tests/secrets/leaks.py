@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Leaks that the checks must find, by the function that each is planted in."""
+
+from lib_build import Fault
+
+BRANCH = 'if ({} & 1) asm volatile("nop");'
+INDEX = "{{ static volatile u8 table[256]; table[(u8)({})]++; }}"
+
+
+def before(file, line, leak):
+    return Fault(file, line, f"{leak}\n{line}")
+
+
+IN_C = {
+    "multimix_setkey": before(
+        "lib/multimix.c", "g512_permute(state, KEY_ROUNDS);", BRANCH.format("raw[len - 1]")
+    ),
+    "xymmer_xor_blocks_generic": before(
+        "lib/bulk.c", "memzero_explicit(&terms,", INDEX.format("q->w[0]")
+    ),
+    "chaskey_blocks": before("lib/chaskey.c", "v0 ^= get_", INDEX.format("data[0]")),
+    "cryptmt3_xor_rows_simd": before(
+        "arch/cryptmt3-vector.c", "\txor_rows(state,", BRANCH.format("state->y[0] >> 8")
+    ),
+    "mysterion_encrypt": before(
+        "lib/mysterion.c", "add_key(w, key->rows[0]);\n\tfor", INDEX.format("key->rows[0][0]")
+    ),
+    "gimli_verify": Fault(
+        "lib/gimli.c",
+        "forged = crypto_memneq(state->s, tag, GIMLI_TAG_SIZE);",
+        "forged = false;"
+        "for (int i = 0; i < GIMLI_TAG_SIZE && !forged; i++) forged = state->s[i] != tag[i];",
+    ),
+}
+
+# The file, and a leak of the first byte of Gimli's state or of Xymmer's
+BRANCH_IN_ASSEMBLY = {
+    "x86_64": ("arch/x86/gimli-avx2.S", "testb $1, (%rdi); jz 9f; nop; 9:"),
+    "arm": ("gimli-neon.S", "ldrb ip, [r0]; tst ip, #1; beq 9f; nop; 9:"),
+    "aarch64": ("arch/arm64/gimli-neon.S", "ldrb w9, [x0]; tbz w9, #0, 9f; nop; 9:"),
+}
+INDEX_IN_ASSEMBLY = {
+    "x86_64": ("arch/x86/g512-avx2-core.S", "movzbl (%rcx), %eax; orb $0, (%rsp, %rax)"),
+    "arm": ("g512-neon-core.S", "ldrb ip, [r3]; ldrb ip, [sp, ip]"),
+    "aarch64": ("arch/arm64/g512-neon-core.S", "ldrb w9, [x3]; ldrb w9, [sp, x9]"),
+}
+
+
+def for_cpu(cpu):
+    leaks = dict(IN_C)
+    for function, (file, leak) in {
+        "gimli_blocks_simd": BRANCH_IN_ASSEMBLY[cpu],
+        "xymmer_xor_blocks_simd": INDEX_IN_ASSEMBLY[cpu],
+    }.items():
+        start = f"SYM_FUNC_START({function})"
+        leaks[function] = Fault(file, start, f"{start}\n{leak}")
+    return leaks

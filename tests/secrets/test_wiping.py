@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The calls of lib/ leave no secret in a finished context, nor a whole one on the stack.
+
+Registers that the compiler spills do stay on the stack, so there a limit tells them from a
+context. The portable inner loops spill the most. All other code also runs with a SIMD key.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from lib_build import Fault, output_of
+
+HERE = Path(__file__).resolve().parent
+
+# The size of Gimli's state, and of the smallest key
+TOO_LONG_FOR_SPILLS = {"generic": 48, "simd": 16}
+
+
+def scenarios_that_leave_secrets(library, planted=()):
+    program = library.directory / "residue"
+    library.cc("-O2", "-static", HERE / "residue.c", *planted, library.archive, f"-o{program}")
+    lines = output_of(*library.target.emulator.split(), program).splitlines()
+    assert lines
+    return {
+        f"{scenario} {implementation}"
+        for scenario, implementation, in_contexts, on_stack in map(str.split, lines)
+        if int(in_contexts) or int(on_stack) >= TOO_LONG_FOR_SPILLS[implementation]
+    }
+
+
+def test_no_secret_is_left(library):
+    assert scenarios_that_leave_secrets(library) == set()
+
+
+# By a scenario that must miss each one
+WIPES = {
+    "new_keys generic": (
+        "lib/cryptmt3.c",
+        "memset(key->bytes + size, 0, sizeof(key->bytes) - size);",
+    ),
+    "chaskey_tag generic": ("lib/chaskey.c", "memzero_explicit(state, sizeof(*state));"),
+    "mystrium_encrypt_sector simd": ("lib/mystrium.c", "clear_unit(digest(&r));"),
+    "xymmer_input generic": ("lib/bulk.c", "memzero_explicit(&stored, sizeof(stored));"),
+    "xymmer_whole_blocks simd": ("arch/x86/g512-avx2-core.S", "_set_old\t\\p, 3, TMP"),
+    "mysterion_key simd": ("lib/mysterion_ecb.c", "memzero_explicit(block, sizeof(block));"),
+}
+
+
+@pytest.mark.parametrize("library", ["amd64"], indirect=True)
+def test_missing_wipes_are_found(library, tmp_path):
+    planted = library.plant([Fault(file, wipe, "") for file, wipe in WIPES.values()], tmp_path)
+    assert scenarios_that_leave_secrets(library, planted) >= set(WIPES)

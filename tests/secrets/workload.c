@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Every operation of lib/, at lengths that reach every path, with SIMD unwanted,
+ * refused and granted.  Keys, tweaks and data are all cut from standard input,
+ * a file, and valgrind is told that they are undefined.
+ */
+#include <err.h>
+#include <unistd.h>
+#include <valgrind/memcheck.h>
+
+#include "../../lib/chaskey.h"
+#include "../../lib/cryptmt3.h"
+#include "../../lib/gimli.h"
+#include "../../lib/mysterion.h"
+#include "../../lib/mystrium.h"
+
+/* More than the stored masks, a SIMD section, and two turns of CryptMT3's ring */
+#define LONG 4500
+
+static struct {
+	u8 key[CRYPTMT3_MAX_SIZE];
+	u8 iv[CRYPTMT3_MAX_SIZE];
+	u8 data[LONG];
+} secret;
+
+static u8 out[LONG];
+
+/* Pieces that start and end both within a block and on its edge */
+static const size_t pieces[] = { 0, 1, 14, 1, 16, 32, 64, 65, 2, 5, 200, LONG };
+
+#define for_each(n, list) \
+	for (const size_t *n = (list); n < (list) + ARRAY_SIZE(list); n++)
+
+static bool simd_granted;
+
+/* The linker puts this in simd_usable()'s place. */
+bool __wrap_simd_usable(void)
+{
+	return simd_granted;
+}
+
+static void expect(int result, int expected)
+{
+	if (result != expected)
+		errx(1, "a call gave %d, not %d", result, expected);
+}
+
+static void run_mystrium(bool simd)
+{
+	static const size_t tweak_sizes[] = { 1, MYSTRIUM_IV_SIZE };
+	static const size_t lengths[] = { MYSTRIUM_MIN_SIZE, 223, 512, 1024, 2048, 4096, LONG };
+	struct mystrium_key key;
+
+	for (size_t size = MYSTRIUM_MIN_KEY_SIZE; size <= MYSTRIUM_MAX_KEY_SIZE; size++)
+		expect(mystrium_setkey(&key, secret.key, size, simd), 0);
+	for (size_t size = MYSTRIUM_MIN_TWEAK_SIZE; size <= MYSTRIUM_MAX_TWEAK_SIZE; size++)
+		expect(mystrium_encrypt(&key, out, secret.data, lengths[0], secret.iv, size), 0);
+	for_each(size, tweak_sizes) {
+		for_each(len, lengths) {
+			expect(mystrium_encrypt(&key, out, secret.data, *len, secret.iv, *size), 0);
+			expect(mystrium_decrypt(&key, out, secret.data, *len, secret.iv, *size), 0);
+		}
+	}
+}
+
+static void run_mystrium_in_pieces(bool simd, bool enc)
+{
+	size_t total = MYSTRIUM_HEAD_SIZE;
+	u8 head[MYSTRIUM_HEAD_SIZE];
+	struct mystrium_state state;
+	struct mystrium_key key;
+
+	for_each(len, pieces)
+		total += *len;
+	memcpy(head, secret.data, sizeof(head));
+	expect(mystrium_setkey(&key, secret.key, MYSTRIUM_MIN_KEY_SIZE, simd), 0);
+	expect(mystrium_begin(&state, &key, head, total, secret.iv, MYSTRIUM_IV_SIZE, enc), 0);
+	for_each(len, pieces)
+		mystrium_first_pass(&state, secret.data, *len);
+	mystrium_turn(&state);
+	for_each(len, pieces)
+		mystrium_second_pass(&state, out, secret.data, *len);
+	mystrium_finish(&state);
+}
+
+static void run_xymmer(bool simd)
+{
+	struct multimix_state state;
+	struct xymmer_stream stream;
+	struct multimix_key key;
+
+	expect(multimix_setkey(&key, secret.key, MULTIMIX_MIN_KEY_SIZE, simd), 0);
+	multimix_init(&key, &state);
+	/* An inlined memcpy() has a path for each class of sizes. */
+	for (size_t len = 0; len < MULTIMIX_PAIR_SIZE; len++) {
+		xymmer_update(&key, &state, secret.data, len);
+		xymmer_update(&key, &state, secret.data, MULTIMIX_PAIR_SIZE - len);
+	}
+	multimix_init(&key, &state);
+	for_each(len, pieces) {
+		xymmer_update(&key, &state, secret.data, *len);
+		xymmer_end_string(&key, &state);
+		expect(xymmer_output(&key, &state, &stream, *len), 0);
+		xymmer_xor(&key, &stream, out, secret.data, *len);
+	}
+	xymmer_hash_final(&key, &state, out);
+
+	/* The assembly chooses its batches by the number of blocks. */
+	for (size_t len = 0; len <= XYMMER_STAGE_SIZE; len += XYMMER_BLOCK_SIZE) {
+		xymmer_cipher_init(&key, &stream, secret.iv);
+		xymmer_xor(&key, &stream, out, secret.data, len);
+	}
+}
+
+/* Whether a tag is right is public, but not where it is wrong. */
+static void expect_verdict(struct gimli_state state, const u8 *tag, bool simd, int expected)
+{
+	int verdict = gimli_verify(&state, tag, simd);
+
+	VALGRIND_MAKE_MEM_DEFINED(&verdict, sizeof(verdict));
+	expect(verdict, expected);
+}
+
+static void run_gimli_cipher(bool simd, typeof(gimli_encrypt) crypt)
+{
+	struct gimli_state state, copy;
+	u8 tag[GIMLI_TAG_SIZE];
+
+	gimli_aead_init(&state, secret.key, secret.iv, simd);
+	gimli_absorb(&state, secret.data, 2 * GIMLI_RATE + 1, simd);
+	gimli_end_ad(&state, simd);
+	for_each(len, pieces)
+		crypt(&state, out, secret.data, *len, simd);
+	copy = state;
+	gimli_final(&copy, tag, sizeof(tag), simd);
+	expect_verdict(state, tag, simd, 0);
+
+	/* The last byte is always wrong, and the secrets say which others are. */
+	crypto_xor_cpy(tag, tag, secret.data, sizeof(tag) - 1);
+	tag[sizeof(tag) - 1] ^= 1;
+	expect_verdict(state, tag, simd, -EBADMSG);
+}
+
+static void run_gimli_hash(bool simd)
+{
+	struct gimli_state state;
+
+	gimli_hash_init(&state, 0);
+	for_each(len, pieces)
+		gimli_absorb(&state, secret.data, *len, simd);
+	gimli_final(&state, out, GIMLI_DIGEST_SIZE + 1, simd);
+}
+
+static void run_chaskey(unsigned int rounds)
+{
+	struct chaskey_state state;
+	struct chaskey_key key;
+
+	expect(chaskey_setkey(&key, secret.key, CHASKEY_KEY_SIZE, rounds), 0);
+	for (size_t len = 0; len <= 4 * CHASKEY_BLOCK_SIZE; len++) {
+		chaskey_init(&key, &state);
+		chaskey_update(&key, &state, secret.data, len / 2);
+		chaskey_update(&key, &state, secret.data, len - len / 2);
+		chaskey_final(&key, &state, out);
+	}
+}
+
+static void run_cryptmt3(bool simd, size_t size)
+{
+	struct cryptmt3_state state;
+	struct cryptmt3_key key;
+
+	expect(cryptmt3_setkey(&key, secret.key, size, simd), 0);
+	expect(cryptmt3_init(&key, &state, secret.iv, size), 0);
+	for_each(len, pieces)
+		cryptmt3_xor(&state, out, secret.data, *len);
+}
+
+static void run_mysterion(bool simd, bool enc)
+{
+	/* Single blocks, then partial and whole batches of each width */
+	static const size_t counts[] = { 1, 5, 16, 17, 32, 39, LONG / MYSTERION_BLOCK_SIZE };
+	struct mysterion_ecb_key key;
+
+	expect(mysterion_ecb_setkey(&key, secret.key, MYSTERION_KEY_SIZE, simd), 0);
+	for_each(blocks, counts)
+		mysterion_ecb_crypt(&key, out, secret.data, *blocks, enc);
+}
+
+static void run_all(bool simd)
+{
+	run_mystrium(simd);
+	run_mystrium_in_pieces(simd, true);
+	run_mystrium_in_pieces(simd, false);
+	run_xymmer(simd);
+	run_gimli_cipher(simd, gimli_encrypt);
+	run_gimli_cipher(simd, gimli_decrypt);
+	run_gimli_hash(simd);
+	for (unsigned int rounds = 8; rounds <= 16; rounds += 4)
+		run_chaskey(rounds);
+	run_cryptmt3(simd, CRYPTMT3_ROW_SIZE);
+	run_cryptmt3(simd, CRYPTMT3_MAX_SIZE);
+	run_mysterion(simd, true);
+	run_mysterion(simd, false);
+}
+
+int main(void)
+{
+	if (!simd_available())
+		errx(1, "this CPU, or its emulator, cannot run the SIMD code");
+	expect(read(STDIN_FILENO, &secret, sizeof(secret)), sizeof(secret));
+	VALGRIND_MAKE_MEM_UNDEFINED(&secret, sizeof(secret));
+	run_all(false);
+	run_all(true);
+	simd_granted = true;
+	run_all(true);
+	return 0;
+}
