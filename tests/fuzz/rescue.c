@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A libFuzzer target for all that mystrium-rescue parses by itself.  Each parser
+ * of parse.h must agree with a second one, written here in another way, and a
+ * command line must be refused or else meet what the tool relies on.
+ *
+ * checkpatch-ignore: SPLIT_STRING (a regular expression, which nobody greps for)
+ */
+#include <getopt.h>
+#include <regex.h>
+#include <setjmp.h>
+#include <stdlib.h>
+
+#include "../../tools/rescue/parse.h"
+
+#define MAX_WORDS 32
+
+static void fuzz_number(const char *text)
+{
+	u64 number, expected;
+	bool valid;
+
+	errno = 0;
+	expected = strtoull(text, NULL, 10);
+	valid = *text && !text[strspn(text, "0123456789")] && !errno;
+	assert(parse_number(text, &number) == valid);
+	assert(!valid || number == expected);
+}
+
+static void fuzz_cipher(const char *text)
+{
+	static const char spellings[] =
+		"^(mystrium(-plain)?|(xymmer-mystrium|mystrium-cbc|"
+		"capi:(mystrium|mystrium[(]xymmer[)]|cbc[(]mystrium[)]))-plain(64)?)$";
+	static regex_t regex;
+	bool valid, iv_64_bits;
+
+	if (!regex.re_nsub)
+		assert(!regcomp(&regex, spellings, REG_EXTENDED));
+	valid = !regexec(&regex, text, 0, NULL, 0);
+	assert(parse_cipher(text, &iv_64_bits) == valid);
+	assert(!valid || iv_64_bits == !!strstr(text, "64"));
+}
+
+/* The input fills the keyslots, which are at the header's end. */
+static void fuzz_luks1(const u8 *data, size_t len)
+{
+	struct {
+		u8 start[208];
+		struct {
+			u32 active, iterations;
+			u8 salt[32];
+			u32 sector, stripes;
+		} slots[8];
+	} header = {};
+	struct luks1_keyslot slot;
+
+	assert(sizeof(header) == LUKS1_HEADER_SIZE);
+	memcpy(header.slots, data, min_t(size_t, len, sizeof(header.slots)));
+	for (size_t i = 0; i < ARRAY_SIZE(header.slots); i++) {
+		typeof(header.slots[i]) expected = header.slots[i];
+		int iterations = be32toh(expected.iterations);	/* OpenSSL's type */
+		bool valid = expected.active == htobe32(0xac71f3) &&
+			     expected.stripes == htobe32(4000) && iterations > 0;
+
+		assert(parse_luks1_keyslot((u8 *)&header, i, &slot) == valid);
+		if (!valid)
+			continue;
+		assert(slot.iterations == (u32)iterations);
+		assert(!memcmp(slot.salt, expected.salt, sizeof(slot.salt)));
+		assert(slot.offset == 512ULL * be32toh(expected.sector));
+	}
+	assert(!parse_luks1_keyslot((u8 *)&header, ARRAY_SIZE(header.slots), &slot));
+}
+
+/* The input fills the superblock. */
+static void fuzz_ext4(const u8 *data, size_t len)
+{
+	enum { BLOCKS = 1, LOG_BLOCK = 6, MAGIC = 14, REVISION = 19, FEATURES = 24, HIGH = 84 };
+	struct {
+		u8 boot[1024];
+		u32 word[256];
+	} start = {};
+	unsigned __int128 size = 0;
+
+	assert(sizeof(start) == EXT4_SUPERBLOCK_END);
+	memcpy(start.word, data, min_t(size_t, len, sizeof(start.word)));
+	if ((u16)le32toh(start.word[MAGIC]) == 0xef53 && le32toh(start.word[LOG_BLOCK]) < 7 &&
+	    le32toh(start.word[REVISION]) < 2) {
+		if (le32toh(start.word[FEATURES]) & 0x80)
+			size = le32toh(start.word[HIGH]);
+		size = size << 32 | le32toh(start.word[BLOCKS]);
+		size <<= 10 + le32toh(start.word[LOG_BLOCK]);
+	}
+	assert(parse_ext4_size((u8 *)&start) == (size >> 64 ? 0 : size));
+}
+
+static jmp_buf ended;
+
+/* options.c is compiled to call these two. */
+_Noreturn void instead_of_exit(int status)
+{
+	assert(status == 0);
+	longjmp(ended, 1);
+}
+
+_Noreturn void instead_of_errx(int status, const char *format, ...)
+{
+	assert(status == STATUS_FAILED && *format);
+	longjmp(ended, 1);
+}
+
+static void fuzz_options(char *text)
+{
+	char *argv[MAX_WORDS + 1] = { "mystrium-rescue" };
+	struct options o;
+	int argc = 1;
+
+	while (text && argc < MAX_WORDS)
+		argv[argc++] = strsep(&text, " ");
+	optind = 0;
+	opterr = 0;
+	if (setjmp(ended))
+		return;
+	parse_options(&o, argc, argv);
+
+	assert(o.device && o.output);
+	assert(!(o.key_file && o.volume_key_file) && !(o.cipher && o.header));
+	assert(o.cipher || !(o.hash || o.offset || o.skip || o.key_bits || o.iv_large_sectors));
+	assert(o.sector_size == 512 ||
+	       (o.cipher && (o.sector_size == 1024 || o.sector_size == 2048 ||
+			     o.sector_size == 4096)));
+	assert(!o.key_bits || (o.key_bits % 8 == 0 && o.key_bits >= 256 && o.key_bits < 512));
+	assert(o.offset < 1ULL << (63 - 9));
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t len)
+{
+	char *text = strndup((const char *)data, len);
+
+	fuzz_number(text);
+	fuzz_cipher(text);
+	fuzz_options(text);
+	fuzz_luks1(data, len);
+	fuzz_ext4(data, len);
+	free(text);
+	return 0;
+}
