@@ -76,8 +76,11 @@ static void place_entry(struct scatterlist *sg, struct arena *arena, struct rnd_
 	}
 	arena->used = start + len;
 
-	/* An entry's offset may reach beyond its first page. */
-	page = shape != ONE_PAGE && one_in(rnd, 4) ? 0 : PFN_DOWN(start);
+	/*
+	 * An entry's offset may reach beyond its first page.  Not an empty one's:
+	 * at a multiple of PAGE_SIZE, sg_miter_next() would skip a page of the next.
+	 */
+	page = shape != ONE_PAGE && len && one_in(rnd, 4) ? 0 : PFN_DOWN(start);
 	sg_set_page(sg, arena->blocks[one_in(rnd, 2)] + page, len, start - page * PAGE_SIZE);
 }
 
