@@ -7,9 +7,10 @@
 
 #include "contexts.h"
 
-/* How long to wait for the other call.  With PREEMPT_RT, no softirq ever interrupts one. */
+/* How long to try to interrupt a call.  With PREEMPT_RT, no softirq ever does. */
 #define MAX_TICKS	32
-#define MAX_WAIT	HZ
+/* How long to wait for a neighbour, whose CPU may have other work */
+#define MAX_WAIT	(10 * HZ)
 
 static void on_tick(struct timer_list *timer)
 {

@@ -173,6 +173,18 @@ static int call_shash(struct crypto_shash *tfm, const struct call *call)
 	return err ?: crypto_shash_final(desc, call->iv);
 }
 
+/* An entry in lowmem may be longer than a page, which is all that a mapping has to cover. */
+static u8 *map_entry(struct scatterlist *sg)
+{
+	return PageHighMem(sg_page(sg)) ? kmap_local_page(sg_page(sg)) + sg->offset : sg_virt(sg);
+}
+
+static void unmap_entry(struct scatterlist *sg, u8 *bytes)
+{
+	if (PageHighMem(sg_page(sg)))
+		kunmap_local(bytes);
+}
+
 static int call_cipher(struct crypto_cipher *tfm, const struct call *call)
 {
 	unsigned int size = crypto_cipher_blocksize(tfm);
@@ -180,9 +192,8 @@ static int call_cipher(struct crypto_cipher *tfm, const struct call *call)
 
 	if (call->len % size)
 		return -EINVAL;
-	src = kmap_local_page(sg_page(call->src)) + call->src->offset;
-	dst = call->dst == call->src ? src :
-	      kmap_local_page(sg_page(call->dst)) + call->dst->offset;
+	src = map_entry(call->src);
+	dst = call->dst == call->src ? src : map_entry(call->dst);
 	for (unsigned int i = 0; i < call->len; i += size) {
 		if (call->decrypt)
 			crypto_cipher_decrypt_one(tfm, dst + i, src + i);
@@ -190,8 +201,8 @@ static int call_cipher(struct crypto_cipher *tfm, const struct call *call)
 			crypto_cipher_encrypt_one(tfm, dst + i, src + i);
 	}
 	if (call->dst != call->src)
-		kunmap_local(dst);
-	kunmap_local(src);
+		unmap_entry(call->dst, dst);
+	unmap_entry(call->src, src);
 	return 0;
 }
 

@@ -28,7 +28,7 @@ struct transform {
 	unsigned int header_size, context_size;
 };
 
-/* For a single-block cipher, each list is one entry within one mapping. */
+/* For a single-block cipher, each list is one entry, in lowmem or within a page. */
 struct call {
 	void *request;
 	struct scatterlist *src, *dst;
