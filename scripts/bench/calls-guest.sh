@@ -13,10 +13,15 @@ else
 fi
 
 mkdir reports
-while read -r number type name key_size; do
+while read -r number name key_size; do
 	echo "counting $name"
-	modprobe count_calls type="$type" name="$name" key_size="$key_size"
-	cat /proc/count_calls >"reports/$number"
-	rmmod count_calls
+	# With dyndbg it logs "DRIVER: call OPERATION BYTES NANOSECONDS" for each call.
+	modprobe mystrium_test dyndbg=+p time="$name" key_size="$key_size" size=4096 calls=9 || {
+		dmesg
+		exit 1
+	}
+	rmmod mystrium_test
+	dmesg -c | sed -n 's/.*mystrium_test: \(.*\): call /\1 /p' |
+		awk 'NR == 1 { print "driver", $1 } { print "pass", $2, $3, $4, 0 }' >"reports/$number"
 done <./jobs
 cp reports/* /share

@@ -14,7 +14,7 @@ UNFAIR_RIVAL = re.compile(r"-ce\b|generic")
 
 
 class Algorithm(NamedTuple):
-    """The parameters of calls-module/count_calls.c."""
+    """What mystrium_test is to time."""
 
     type: str
     name: str
@@ -69,6 +69,6 @@ def rows(arch: str, reports: Mapping[Algorithm, str]) -> list[Row]:
 
 def count(arch: str) -> list[Row]:
     algorithms = list(dict.fromkeys([*RIVALS.values(), *RIVALS]))
-    jobs = [" ".join(map(str, algorithm)) for algorithm in algorithms]
-    reports = icount.boot(arch, "calls-guest.sh", jobs, modules=[icount.HERE / "calls-module"])
+    jobs = [f"{algorithm.name} {algorithm.key_size}" for algorithm in algorithms]
+    reports = icount.boot(arch, "calls-guest.sh", jobs)
     return rows(arch, dict(zip(algorithms, reports, strict=True)))
