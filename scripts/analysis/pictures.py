@@ -6,7 +6,7 @@ import zlib
 from bisect import bisect
 from collections.abc import Callable, Sequence
 
-from bench.chart import BAR_COLOURS, INK, bar, text
+from bench.chart import BAR_COLOURS, INK, bar, svg, text
 
 from .sampler import Matrix
 from .stats import entries, fair_coin
@@ -15,7 +15,7 @@ from .stats import entries, fair_coin
 GREYS = 201
 FRAME, FRAME_WIDTH = GREYS, 8
 
-WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 680, 320, 56, 640, 44, 268
+HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 320, 56, 640, 44, 268
 DEVIATIONS = 4
 
 
@@ -65,8 +65,7 @@ def draw_distributions(matrices: dict[int, Matrix]) -> str:
         values = entries(matrix)
         return lambda p: bisect(values, p) / len(values)
 
-    parts = [f"<title>{title}</title>", text(8, 22, title, 'font-size="16" font-weight="bold"')]
-    parts += [bar(LEFT, TOP, 1, BOTTOM - TOP, INK), bar(LEFT, BOTTOM, RIGHT - LEFT, 1, INK)]
+    parts = [bar(LEFT, TOP, 1, BOTTOM - TOP, INK), bar(LEFT, BOTTOM, RIGHT - LEFT, 1, INK)]
     for quarter in range(5):
         x, share = LEFT + (RIGHT - LEFT) * quarter // 4, quarter / 4
         parts += [text(x, BOTTOM + 20, f"{probability(x):.4f}", 'text-anchor="middle"')]
@@ -76,10 +75,4 @@ def draw_distributions(matrices: dict[int, Matrix]) -> str:
     for row, (rounds, colour) in enumerate(zip(matrices, BAR_COLOURS, strict=True), 1):
         stroke = f'stroke="{colour}" stroke-width="2"'
         parts += curve(row, f"{rounds} rounds", measured(matrices[rounds]), stroke)
-    return (
-        "<!-- SPDX-License-Identifier: GPL-2.0-only -->\n"
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" role="img"'
-        f' viewBox="0 0 {WIDTH} {HEIGHT}" font-family="sans-serif" font-size="13" fill="{INK}">\n'
-        + "\n".join(parts)
-        + "\n</svg>\n"
-    )
+    return svg(title, HEIGHT, parts)

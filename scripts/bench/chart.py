@@ -23,12 +23,23 @@ def bar(x: float, y: float, width: float, height: float, colour: str) -> str:
     return f'<rect x="{x:.0f}" y="{y:.0f}" width="{width:.0f}" height="{height}" fill="{colour}"/>'
 
 
+def svg(title: str, height: int, parts: Sequence[str]) -> str:
+    heading = [f"<title>{title}</title>", text(8, 22, title, 'font-size="16" font-weight="bold"')]
+    return (
+        "<!-- SPDX-License-Identifier: GPL-2.0-only -->\n"
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" role="img"'
+        f' viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13" fill="{INK}">\n'
+        + "\n".join([*heading, *parts])
+        + "\n</svg>\n"
+    )
+
+
 def draw(headlines: Sequence[Headline]) -> str:
     title = "Adiantum's cost divided by Mystrium's (longer is better)"
     largest = max((gain for headline in headlines for gain in headline.gains), default=1)
     unit = (WIDTH - LEFT - RIGHT) / ceil(largest)
     bottom = TOP + GROUP * len(headlines)
-    parts = [f"<title>{title}</title>", text(8, 22, title, 'font-size="16" font-weight="bold"')]
+    parts = []
     for i, (size, colour) in enumerate(zip(SECTORS, BAR_COLOURS, strict=True)):
         x = 8 + 160 * i
         parts += [bar(x, 37, 12, 12, colour), text(x + 18, 48, f"{size}-byte sectors")]
@@ -42,10 +53,4 @@ def draw(headlines: Sequence[Headline]) -> str:
             parts += [text(LEFT + gain * unit + 6, y + 14, f"{gain:.2f}")]
     parts += [bar(LEFT + unit, TOP - 8, 2, bottom - TOP, INK)]
     parts += [text(LEFT + unit, TOP - 14, "Adiantum = 1", 'text-anchor="middle"')]
-    return (
-        "<!-- SPDX-License-Identifier: GPL-2.0-only -->\n"
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom}" role="img"'
-        f' viewBox="0 0 {WIDTH} {bottom}" font-family="sans-serif" font-size="13" fill="{INK}">\n'
-        + "\n".join(parts)
-        + "\n</svg>\n"
-    )
+    return svg(title, bottom, parts)
