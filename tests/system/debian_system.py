@@ -2,6 +2,7 @@
 """A Debian system that is administered in a sandbox, and boots in QEMU from a Mystrium root."""
 
 import hashlib
+import lzma
 import re
 import shutil
 import subprocess
@@ -144,9 +145,15 @@ class System:
         return text
 
 
+def module_hash(path):
+    """initramfs-tools unpacks a compressed module, and dracut does not."""
+    data = path.read_bytes()
+    return hashlib.sha256(lzma.decompress(data) if path.suffix == ".xz" else data).hexdigest()
+
+
 def module_hashes(directory):
     return {
-        path.name.split(".")[0]: hashlib.sha256(path.read_bytes()).hexdigest()
+        path.name.split(".")[0]: module_hash(path)
         for path in directory.rglob("*.ko*")
         if path.relative_to(directory).parts[0] != "kernel"
     }
