@@ -3,7 +3,7 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 # A line of `dmesg -r` at the level of a warning or worse.
@@ -23,8 +23,9 @@ HARMLESS_WARNINGS = (
 @dataclass
 class Check:
     script: str
-    files: dict[str, bytes]
-    expected_warnings: tuple[str, ...]
+    files: dict[str, bytes] = field(default_factory=dict)
+    expected_warnings: tuple[str, ...] = ()
+    seconds: int = 300  # after which the script is killed
 
     def __await__(self):
         return (yield self)
@@ -32,6 +33,7 @@ class Check:
     def write(self, directory):
         (directory / "in").mkdir(parents=True)
         (directory / "script").write_text(textwrap.dedent(self.script))
+        (directory / "seconds").write_text(str(self.seconds))
         for name, data in self.files.items():
             (directory / "in" / name).write_bytes(data)
 

@@ -3,7 +3,6 @@
 # Runs each of /share/checks/* in the guest. check.py is the other end.
 
 TAINT_WARN=512
-SECONDS_PER_CHECK=300
 
 # Undo what a check left.
 restore() {
@@ -28,14 +27,14 @@ if [ $(($(cat /proc/sys/kernel/tainted) & TAINT_WARN)) != 0 ]; then
 	exit 1
 fi
 dmesg -c >/dev/null
-cp /share/bin/* /usr/bin
+cp -r /share/bin /usr
 
 for check in /share/checks/*; do
 	cp -r "$check/in" /tmp/check
 	mkdir /tmp/check/out
 	(
 		cd /tmp/check || exit
-		timeout -s KILL $SECONDS_PER_CHECK \
+		timeout -s KILL "$(cat "$check/seconds")" \
 			sh -euo pipefail -c ". /work-in/helpers.sh; set -x; . $check/script"
 	) >/tmp/log 2>&1
 	status=$?
