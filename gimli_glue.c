@@ -67,7 +67,7 @@ static int gimli_aead_crypt(struct aead_request *req, unsigned int len, bool enc
 	const struct gimli_tfm_ctx *tctx = crypto_aead_ctx(crypto_aead_reqtfm(req));
 	struct scatterlist *sealed = enc ? req->dst : req->src;
 	u64 tag_offset = (u64)req->assoclen + len;
-	int nents = sg_nents_for_len(sealed, tag_offset + GIMLI_TAG_SIZE);
+	int nents = walk_nents(sealed, tag_offset + GIMLI_TAG_SIZE);
 	struct gimli_state state;
 	u8 tag[GIMLI_TAG_SIZE];
 	int err;
@@ -91,7 +91,7 @@ static int gimli_aead_crypt(struct aead_request *req, unsigned int len, bool enc
 	}
 	err = gimli_verify(&state, tag, tctx->use_simd);
 	if (err)
-		sg_zero_buffer(req->dst, sg_nents_for_len(req->dst, tag_offset), len,
+		sg_zero_buffer(req->dst, walk_nents(req->dst, tag_offset), len,
 			       req->assoclen);
 	return err;
 }

@@ -59,7 +59,7 @@ static int crypt_in_one_page(const struct mystrium_key *key,
 	return err;
 }
 
-/* The two passes over the body, on scatterlists that are long enough */
+/* The two passes over the body, on scatterlists that walk_nents() has passed */
 static noinline_for_stack void walk_body(struct mystrium_state *state,
 					 struct skcipher_request *req)
 {
@@ -80,8 +80,8 @@ static noinline_for_stack void walk_body(struct mystrium_state *state,
 static noinline_for_stack int crypt_scattered(const struct mystrium_key *key,
 					      struct skcipher_request *req, bool enc)
 {
-	int src_nents = sg_nents_for_len(req->src, req->cryptlen);
-	int dst_nents = sg_nents_for_len(req->dst, req->cryptlen);
+	int src_nents = walk_nents(req->src, req->cryptlen);
+	int dst_nents = walk_nents(req->dst, req->cryptlen);
 	struct mystrium_state state;
 	u8 head[MYSTRIUM_HEAD_SIZE];
 	int err;

@@ -36,11 +36,26 @@ struct walk {
 	bool writes;
 };
 
+/*
+ * The number of entries that hold @len bytes, or -EINVAL if the list is short
+ * or sg_miter cannot follow it.  That loses a page, for sg_copy_buffer() too,
+ * after an empty entry whose offset is a whole number of pages.
+ */
+static inline int walk_nents(struct scatterlist *sg, u64 len)
+{
+	int nents = sg_nents_for_len(sg, len);
+
+	for (int i = 0; i < nents; i++, sg = sg_next(sg))
+		if (!sg->length && sg->offset && PAGE_ALIGNED(sg->offset))
+			return -EINVAL;
+	return nents;
+}
+
 static inline int walk_start_list(struct sg_mapping_iter *miter,
 				  struct scatterlist *sg, size_t skip, size_t len,
 				  unsigned int direction)
 {
-	int nents = sg_nents_for_len(sg, (u64)skip + len);
+	int nents = walk_nents(sg, (u64)skip + len);
 
 	if (nents < 0)
 		return nents;
@@ -49,7 +64,7 @@ static inline int walk_start_list(struct sg_mapping_iter *miter,
 	return 0;
 }
 
-/* Walk @len bytes from @skip on.  @dst may be NULL.  -EINVAL if a list is short. */
+/* Walk @len bytes from @skip on.  @dst may be NULL.  Fails as walk_nents(). */
 static inline int walk_start(struct walk *walk, struct scatterlist *dst,
 			     struct scatterlist *src, size_t skip, size_t len)
 {

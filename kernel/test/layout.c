@@ -76,10 +76,7 @@ static void place_entry(struct scatterlist *sg, struct arena *arena, struct rnd_
 	}
 	arena->used = start + len;
 
-	/*
-	 * An entry's offset may reach beyond its first page.  Not an empty one's:
-	 * at a multiple of PAGE_SIZE, sg_miter_next() would skip a page of the next.
-	 */
+	/* An entry's offset may reach beyond its first page.  For empty ones, see walk_nents(). */
 	page = shape != ONE_PAGE && len && one_in(rnd, 4) ? 0 : PFN_DOWN(start);
 	sg_set_page(sg, arena->blocks[one_in(rnd, 2)] + page, len, start - page * PAGE_SIZE);
 }

@@ -20,6 +20,7 @@ static const char * const kind_names[KINDS] = {
 	[KIND_WIPED]		= "wiped",
 	[KIND_BAD_LENGTH]	= "bad_length",
 	[KIND_SHORT_LIST]	= "short_list",
+	[KIND_STRAY_ENTRY]	= "stray_entry",
 	[KIND_FORGED]		= "forged",
 	[KIND_FAILED_WIPED]	= "failed_wiped",
 	[KIND_SOFTIRQ]		= "softirq",
@@ -48,7 +49,10 @@ void tally_trial(unsigned int tally[KINDS], struct trial *t)
 	unsigned int kind;
 
 	if (t->expected_err) {
-		tally[t->forged ? KIND_FORGED : t->short_list ? KIND_SHORT_LIST : KIND_BAD_LENGTH]++;
+		if (t->bad_list)
+			tally[t->stray_entry ? KIND_STRAY_ENTRY : KIND_SHORT_LIST]++;
+		else
+			tally[t->forged ? KIND_FORGED : KIND_BAD_LENGTH]++;
 		tally[KIND_FAILED_WIPED] += t->wiped;
 		return;
 	}

@@ -22,6 +22,7 @@ enum kind {
 	/* Requests that had to fail */
 	KIND_BAD_LENGTH,
 	KIND_SHORT_LIST,
+	KIND_STRAY_ENTRY,
 	KIND_FORGED,
 	KIND_FAILED_WIPED,
 

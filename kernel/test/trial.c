@@ -95,7 +95,7 @@ static void find_answer(struct trial *t)
 	else
 		memset(t->expected, GUARD_BYTE, t->dst.size);
 
-	if (t->short_list) {
+	if (t->bad_list) {
 		memcpy(t->expected_iv, t->input_iv, IV_ROOM);
 		t->expected_err = -EINVAL;
 		return;
@@ -114,15 +114,24 @@ static void choose_lists(struct trial *t, struct rnd_state *rnd, enum shape src,
 	t->arena.used = 0;
 	t->call.src = t->src.sg;
 	t->call.dst = t->dst.sg;
-	lay_out(&t->src, &t->arena, rnd, src, !t->short_list);
+	lay_out(&t->src, &t->arena, rnd, src, !t->bad_list);
 	if (!t->in_place) {
-		lay_out(&t->dst, &t->arena, rnd, dst, !t->short_list);
+		lay_out(&t->dst, &t->arena, rnd, dst, !t->bad_list);
 		return;
 	}
 	/* dm-crypt decrypts in place with two lists that are alike. */
 	t->dst = t->src;
 	if (one_in(rnd, 2))
 		t->call.dst = t->src.sg;
+}
+
+/* Start @list with an entry that walk_nents() must refuse. */
+static void add_stray_entry(struct trial *t, struct scatterlist **list)
+{
+	sg_init_table(t->stray, ARRAY_SIZE(t->stray));
+	sg_set_page(t->stray, t->arena.blocks[0], 0, PAGE_SIZE);
+	sg_chain(t->stray, ARRAY_SIZE(t->stray), *list);
+	*list = t->stray;
 }
 
 static unsigned int choose_len(const struct transform *driver, struct rnd_state *rnd)
@@ -143,23 +152,27 @@ void trial_prepare(struct trial *t, struct rnd_state *rnd)
 {
 	enum transform_type type = t->driver->type;
 	enum shape src_shape = choose_shape(t, rnd);
+	struct layout *bad = NULL;
 
 	t->call.len = choose_len(t->driver, rnd);
 	t->call.ad_size = type == AEAD && !one_in(rnd, 4) ? below(rnd, MAX_AD_SIZE) : 0;
 	t->call.decrypt = type != SHASH && one_in(rnd, 2);
 	/* A hash has no destination, so it must leave its one list as it was. */
 	t->in_place = type == SHASH || one_in(rnd, 2);
-	t->short_list = (type == SKCIPHER || type == AEAD) && t->call.len && one_in(rnd, 8);
-	t->forged = type == AEAD && t->call.decrypt && !t->short_list && one_in(rnd, 3);
+	t->bad_list = (type == SKCIPHER || type == AEAD) && t->call.len && one_in(rnd, 8);
+	t->forged = type == AEAD && t->call.decrypt && !t->bad_list && one_in(rnd, 3);
 
 	choose_input(t, rnd);
 	find_answer(t);
-	if (t->short_list) {
-		struct layout *cut = t->in_place || one_in(rnd, 2) ? &t->src : &t->dst;
-
-		cut->size = below(rnd, t->call.ad_size + t->call.len);
+	if (t->bad_list) {
+		bad = t->in_place || one_in(rnd, 2) ? &t->src : &t->dst;
+		t->stray_entry = one_in(rnd, 2);
+		if (!t->stray_entry)
+			bad->size = below(rnd, t->call.ad_size + t->call.len);
 	}
 	choose_lists(t, rnd, src_shape, choose_shape(t, rnd));
+	if (bad && t->stray_entry)
+		add_stray_entry(t, bad == &t->src ? &t->call.src : &t->call.dst);
 }
 
 /* A request that keeps the driver in its inner loops for long. */
@@ -169,7 +182,7 @@ void trial_prepare_sector(struct trial *t, struct rnd_state *rnd)
 	t->call.ad_size = 0;
 	t->call.decrypt = false;
 	t->in_place = true;
-	t->short_list = false;
+	t->bad_list = false;
 	t->forged = false;
 
 	choose_input(t, rnd);

@@ -15,7 +15,9 @@ struct trial {
 	struct layout src, dst;
 	bool in_place;
 	bool forged;
-	bool short_list;
+	bool bad_list;		/* too short, or else with a stray entry */
+	bool stray_entry;
+	struct scatterlist stray[2];
 	void *reference_request;
 
 	/* What goes in, and what the reference makes of it on flat buffers */

@@ -55,7 +55,7 @@ def kinds_due(guest, algorithm):
     if algorithm.type != "cipher":  # which takes pointers to one block
         kinds |= {"scattered", "spanning", "long"}
     if algorithm.type in ("skcipher", "aead"):
-        kinds.add("short_list")
+        kinds |= {"short_list", "stray_entry"}
     if algorithm.type == "aead":
         kinds.add("forged")
     if algorithm.module == "mystrium" or algorithm.name == "ecb(mysterion)":
@@ -145,7 +145,7 @@ def faults(guest):
     ]
 
 
-@on(STOCK, quick=EACH_ARCH)
+@on(STOCK, quick=ONE_GUEST)
 async def test_wrong_drivers_are_caught(guest):
     def twins(drivers):
         return [f"faulty-{driver}" for driver in drivers]
