@@ -80,12 +80,3 @@ def test_make_names_the_missing_headers():
     process = run("make", "KVER=6.1.0-0-absent", cwd=TOP)
     assert process.returncode
     assert "apt install linux-headers-6.1.0-0-absent" in process.stdout
-
-
-@pytest.mark.parametrize("hook, call", [("initramfs-tools", ""), ("dracut", "installkernel")])
-def test_the_initramfs_gets_every_module_but_the_test_module(hook, call):
-    script = (TOP / f"packaging/{hook}.in").read_text().replace("@MODULES@", " ".join(EVERY_MODULE))
-    script = re.sub(r"(?m)^\. .*", "", script)
-    stubs = 'modinfo() { :; }; instmods() { echo "$@"; }; manual_add_modules() { echo "$@"; }'
-    packed = output("bash", "-c", f"{stubs}\n{script}\n{call}").split()
-    assert set(packed) == EVERY_MODULE - {"mystrium_test"}

@@ -213,17 +213,14 @@ def job_line(job: Job) -> str:
     )
 
 
-def boot(
-    arch: str, script: str, jobs: Sequence[str], *files: Path, modules: Sequence[Path] = ()
-) -> list[str]:
-    """Return a guest script's report for each job. The guest has our modules and these too."""
+def boot(arch: str, script: str, jobs: Sequence[str], *files: Path) -> list[str]:
+    """Return a guest script's report for each job."""
     guest = TOP / "scripts/guest"
     with tempfile.TemporaryDirectory(prefix="mystrium-") as directory:
         share = Path(directory)
         built, job_list = share / "modules", share / "jobs"
         job_list.write_text("".join(f"{number} {job}\n" for number, job in enumerate(jobs)))
-        for source in TOP, *modules:
-            run(guest, "build", arch, KERNEL, source, built)
+        run(guest, "build", arch, KERNEL, TOP, built)
         run(
             *(guest, "run", arch, KERNEL, built, HERE / script, job_list),
             *files,

@@ -199,7 +199,8 @@ async def test_the_manual_s_commands(guest):
     page = (TOP / "Documentation/performance.md").read_text()
     commands = re.search(r"(?ms)^### Without dm-crypt.*?^```sh$(.*?)^```", page)[1]
     commands = re.sub("(?m)^sudo ", "", commands).replace("time=", "calls=3 time=")
-    result = await guest.run(commands.replace("check=", "cases=8 check="))
+    files = {"mystrium_test.ko": guest.module("mystrium_test")}
+    result = await guest.run(commands.replace("check=", "cases=8 check="), files)
     assert sum("MB/s" in line for line in logged(result)) == 6
     assert passes(result)[0][0] == MYSTRIUM.drivers(guest)[0]
 

@@ -53,7 +53,7 @@ def assert_boots(system, series, script=""):
 def test_the_packages_put_every_algorithm_in_the_initramfs(system, tmp_path):
     system.output("grep -x MODULES=most /etc/initramfs-tools/initramfs.conf")
     system.output(f"{APT} install {offer(system, copy_tree(tmp_path / 'tree'))}")
-    assert system.initramfs_modules(system.kernel("6.1")).keys() == MODULES - {"mystrium_test"}
+    assert system.initramfs_modules(system.kernel("6.1")).keys() == MODULES
 
 
 def test_it_boots_from_a_mystrium_root(system):

@@ -4,7 +4,7 @@
 import re
 
 import pytest
-from trees import MODULES, copy_tree, make_debs
+from trees import ALL_MODULES, MODULES, copy_tree, make_debs
 
 from rig import GUEST, TOP, output, run
 
@@ -68,7 +68,7 @@ def test_dkms_and_the_hooks_know_every_module(debs, unpacked, source):
 def test_the_dkms_source_has_all_that_kbuild_reads(source):
     shipped = files(source)
     kbuild = (source / "Kbuild").read_text()
-    objects = set(re.findall(r"([\w/-]+)\.o\b", re.sub(r"CFLAGS_\S+", "", kbuild))) - MODULES
+    objects = set(re.findall(r"([\w/-]+)\.o\b", re.sub(r"CFLAGS_\S+", "", kbuild))) - ALL_MODULES
     assert [name for name in objects if not {f"{name}.c", f"{name}.S"} & shipped] == []
     for name in shipped:
         for header in re.findall(r'(?m)^#include "(.*)"', (source / name).read_text()):

@@ -5,7 +5,8 @@ import re
 
 from rig import TOP, output
 
-MODULES = set(re.findall(r"(?m)^obj-\S+ \+= (\w+)\.o", (TOP / "Kbuild").read_text()))
+ALL_MODULES = set(re.findall(r"(?m)^obj-\S+ \+= (\w+)\.o", (TOP / "Kbuild").read_text()))
+MODULES = ALL_MODULES - {"mystrium_test"}  # those that DKMS builds
 
 
 def copy_tree(tree):
