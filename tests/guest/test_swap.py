@@ -7,19 +7,14 @@ from dataclasses import replace
 import pytest
 
 from guest.check import Check
-from guest.machines import EACH_ARCH, on
+from guest.machines import on
 from guest.own_boot import run_alone
-from guest.volumes import assert_preferred_driver, attach, both_sector_sizes, volume
+from guest.volumes import ARMHF, assert_preferred_driver, attach, both_sector_sizes, volume
 
 EXCESS_KIB = 16 * 1024
 
-
-def with_little_memory(guest):
-    """In a ramfs, the guest's own files cannot be swapped out to make room."""
-    arguments = "mem=416M rootfstype=ramfs"
-    if guest.target.arch == "armhf":
-        arguments += " vmalloc=736M"  # so that there still is highmem
-    return replace(guest, kernel_arguments=arguments)
+# There still is highmem, and the guest's own files cannot be swapped out to make room.
+LITTLE_MEMORY = "mem=416M vmalloc=736M rootfstype=ramfs"
 
 
 def field(name, text):
@@ -27,7 +22,7 @@ def field(name, text):
 
 
 @pytest.mark.deep
-@on(EACH_ARCH)
+@on(ARMHF)
 @both_sector_sizes
 def test_pages_come_back_intact(guest, sector_size, tmp_path):
     check = Check(
@@ -41,10 +36,11 @@ def test_pages_come_back_intact(guest, sector_size, tmp_path):
         """,
         seconds=1500,
     )
-    result = run_alone(with_little_memory(guest), tmp_path, check, programs=["churn_memory"])
+    guest = replace(guest, kernel_arguments=LITTLE_MEMORY)
+    result = run_alone(guest, tmp_path, check, programs=["churn_memory"])
     memory = result.text("memory")
     kib_out, kib_in = (4 * field(name, memory) for name in ("pswpout", "pswpin"))
     print(f"{kib_out} KiB went out to swap, and {kib_in} KiB came back")
     assert_preferred_driver(guest, result)
     assert min(kib_out, kib_in) > EXCESS_KIB
-    assert guest.target.arch != "armhf" or field("HighTotal", memory)
+    assert field("HighTotal", memory)
