@@ -34,7 +34,7 @@ def output(*command, **options):
 
 @dataclass(frozen=True)
 class Target:
-    """One of Debian's stock kernels."""
+    """One of Debian's stock kernels, or one that the rig builds."""
 
     arch: str
     kernel: str
@@ -42,9 +42,9 @@ class Target:
     def __str__(self):
         return f"{self.arch}-{self.kernel}"
 
-    def build(self, directory):
+    def build(self, directory, source=TOP):
         """Put the modules in directory, and return kbuild's log."""
-        return output(GUEST, "build", self.arch, self.kernel, TOP, directory)
+        return output(GUEST, "build", self.arch, self.kernel, source, directory)
 
     def tool(self, name):
         """Return the command for a tool, such as gcc, of this architecture."""

@@ -8,7 +8,11 @@ make_initrd() {
 
 	[[ -d $1 ]] || die "no directory $1"
 	need "$qemu_package" cpio kmod xz-utils
-	prepare_kernel
+	if is_own_kernel; then
+		use_own_kernel "$1"
+	else
+		prepare_kernel
+	fi
 	prepare_root
 	modules=usr/lib/modules/$release
 	mkdir -p "$overlay/work-in" "$overlay/$modules/extra"

@@ -10,37 +10,46 @@ copy_sources() (
 		-exec cp --parents -t "$2" {} +
 )
 
+# logged COMMAND...: keep the output in ./log, and show it if the command fails.
+logged() {
+	"$@" >log 2>&1 && return
+	sed "s#$tmp/##g" log >&2
+	exit 1
+}
+
 # kbuild MAKE-ARGUMENT...: build the copy in $tmp; keep the log and the modules.
 kbuild() {
 	# The settings of a make that called us are not meant for this one.
-	if ! env -u MAKEFLAGS -u MAKELEVEL LC_ALL=C make -j"$(nproc)" -C "$headers" M="$tmp" \
-		ARCH="$kbuild_arch" CROSS_COMPILE="$triplet-" "$@" modules >log 2>&1; then
-		sed "s#$tmp/##g" log >&2
-		exit 1
-	fi
+	logged env -u MAKEFLAGS -u MAKELEVEL LC_ALL=C make -j"$(nproc)" -C "$headers" M="$tmp" \
+		ARCH="$kbuild_arch" CROSS_COMPILE="$triplet-" "$@" modules
 	sed -i "s#$tmp/##g" log
 	find "$tmp" -name '*.ko' -exec cp -t . {} +
 }
 
+# cached_build SETTINGS COMMAND...: set $build to a directory that COMMAND has filled, for these
+# settings and the sources in $tmp, and print its log.
+cached_build() {
+	build=$cache/builds/$arch-$kver-$({
+		echo "$1"
+		"$triplet-$gcc" --version
+		cd "$tmp" && find . -type f -exec sha256sum {} + | sort
+	} | digest)
+	mkdir -p "$cache/builds"
+	find "$cache/builds" -mindepth 1 -maxdepth 1 -mtime +7 -exec rm -rf {} +
+	trap - ERR # a compiler error is not a fault of the rig
+	once "$build" "${@:2}"
+	cat "$build/log"
+}
+
 # build_modules SRCDIR OUTDIR [MAKE-ARGUMENT...]
 build_modules() {
-	local build
-
 	[[ -d $1 ]] || die "no directory $1"
 	need make
 	is_new_kernel || need "$compiler_package" libelf1
 	prepare_headers
 	copy_sources "$1" "$tmp"
-	build=$cache/builds/$arch-$kver-$({
-		echo "$release" "${@:3}"
-		"$triplet-$gcc" --version
-		cd "$tmp" && find . -type f -exec sha256sum {} + | sort
-	} | digest)
-	mkdir -p "$cache/builds" "$2"
-	find "$cache/builds" -mindepth 1 -maxdepth 1 -mtime +7 -exec rm -rf {} +
-	trap - ERR # a compiler error is not a fault of the rig
-	once "$build" kbuild "${@:3}"
-	cat "$build/log"
+	cached_build "$release${3+ }${*:3}" kbuild "${@:3}"
+	mkdir -p "$2"
 	cp "$build"/*.ko "$2"
 }
 

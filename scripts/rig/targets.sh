@@ -24,17 +24,17 @@ select_target() {
 
 	case $arch in
 	armhf)
-		flavour=armmp kbuild_arch=arm triplet=arm-linux-gnueabihf
+		flavour=armmp kbuild_arch=arm image=zImage triplet=arm-linux-gnueabihf
 		qemu=qemu-system-arm qemu_package=qemu-system-arm
 		machine=virt,highmem=off cpu=cortex-a7 console=ttyAMA0 bus=device
 		;;
 	arm64)
-		flavour=arm64 kbuild_arch=arm64 triplet=aarch64-linux-gnu
+		flavour=arm64 kbuild_arch=arm64 image=Image triplet=aarch64-linux-gnu
 		qemu=qemu-system-aarch64 qemu_package=qemu-system-arm
 		machine=virt cpu=cortex-a53 console=ttyAMA0 bus=device
 		;;
 	amd64)
-		flavour=amd64 kbuild_arch=x86 triplet=x86_64-linux-gnu
+		flavour=amd64 kbuild_arch=x86 image=bzImage triplet=x86_64-linux-gnu
 		qemu=qemu-system-x86_64 qemu_package=qemu-system-x86
 		machine=q35 cpu=max console=ttyS0 bus=pci
 		;;
@@ -43,7 +43,7 @@ select_target() {
 
 	metapackage=linux-image-$flavour
 	case $kver in
-	6.1) suites=$ROOT_SUITES gcc=gcc-12 ;;
+	6.1 | 6.12-debug | 6.12-noneon) suites=$ROOT_SUITES gcc=gcc-12 ;;
 	6.12) suites=$ROOT_SUITES gcc=gcc-12 metapackage=linux-image-6.12-$flavour ;;
 	7.2) suites=forky gcc=gcc-16 ;;
 	7.3) suites="trixie trixie-backports" gcc=gcc-14 metapackage+=/trixie-backports ;;
@@ -58,4 +58,9 @@ select_target() {
 # Whether the selected kernel needs a newer compiler and C library than the host has.
 is_new_kernel() {
 	[[ $suites != "$ROOT_SUITES" ]]
+}
+
+# Whether the selected kernel is built from source, by linux.sh.
+is_own_kernel() {
+	[[ $kver == *-* ]]
 }

@@ -78,6 +78,21 @@ RESTRICTED = [
     Guest(Target("amd64", "7.3"), AVX2, "restricted-forky", suite="forky", deep=True),
 ]
 
+# With the sanitizers, and Mystrium built in. testmgr is slow, so it gets boots of its own.
+NO_TESTMGR = "cryptomgr.notests"
+DEBUG = [
+    Guest(Target(arch, "6.12-debug"), simd, "grafted", kernel_arguments=NO_TESTMGR, deep=True)
+    for arch, simd in (("armhf", NEON), ("arm64", NEON), ("amd64", AVX2))
+]
+
+# For those. kmemleak reports what is 5 seconds old and the same in two scans.
+FIND_LEAKS = """
+mount -t debugfs debug /sys/kernel/debug
+sleep 6
+echo scan >/sys/kernel/debug/kmemleak
+echo scan >/sys/kernel/debug/kmemleak
+cat /sys/kernel/debug/kmemleak"""
+
 
 def _case(guest, *values, quick=GUESTS):
     name = "-".join(map(str, (guest, *values)))
