@@ -40,6 +40,8 @@ boot() {
 
 	# On a busy host, the timer can miss the few milliseconds in which x86 wants to see it tick.
 	[[ $arch != amd64 ]] || append+=" no_timer_check"
+	# x86 patches its code while it boots, and with a second emulated CPU running that can hang.
+	[[ $arch != amd64 ]] || append+=" maxcpus=1"
 	[[ -e $disk ]] || truncate -s 512M "$disk"
 	[[ ${GUEST_ICOUNT:-0} == 0 ]] || options+=(-icount "shift=0,sleep=off")
 	[[ ! ${GUEST_SHARE:-} ]] || options+=(
