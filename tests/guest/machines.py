@@ -67,6 +67,7 @@ FIPS = [guest for guest in GUESTS if guest.variant == "fips"]
 EACH_ARCH = [
     guest for guest in STOCK if str(guest.target) in ("armhf-6.1", "arm64-6.12", "amd64-6.12")
 ]
+ARMHF = [guest for guest in EACH_ARCH if guest.target.arch == "armhf"]
 
 # With cryptsetup 2.8, which can reencrypt LUKS2 to a cipher that it does not know.
 NEW_CRYPTSETUP = [Guest(Target("amd64", "6.12"), AVX2, "forky", suite="forky", deep=True)]

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Mystrium volumes on a disk that flips bits or fails."""
 
-from guest.machines import LOADABLE, STOCK, on
+from guest.machines import ARMHF, LOADABLE, STOCK, on
 from guest.samples import KEY, message, xor
 from guest.synced_files import SOURCE, assert_nothing_lost
 from guest.volumes import (
-    ARMHF,
     SECTORS,
     assert_preferred_driver,
     attach,

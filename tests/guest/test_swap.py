@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from guest.check import Check
-from guest.machines import on
+from guest.machines import ARMHF, on
 from guest.own_boot import run_alone
-from guest.volumes import ARMHF, assert_preferred_driver, attach, both_sector_sizes, volume
+from guest.volumes import assert_preferred_driver, attach, both_sector_sizes, volume
 
 EXCESS_KIB = 16 * 1024
 

@@ -10,9 +10,8 @@ import pytest
 from guest.afalg import check_replies, encode
 from guest.algorithms import ALGORITHMS, MODULES, algorithms_of
 from guest.check import Check
-from guest.machines import STOCK, on
+from guest.machines import ARMHF, STOCK, on
 from guest.own_boot import run_alone
-from guest.volumes import ARMHF
 from rig import GUEST, output
 
 CYCLES = 200

@@ -4,10 +4,7 @@
 import pytest
 
 from guest.algorithms import BY_NAME, drivers_in_use
-from guest.machines import EACH_ARCH
 from guest.samples import KEY
-
-ARMHF = [guest for guest in EACH_ARCH if guest.target.arch == "armhf"]
 
 SECTOR_SIZES = (512, 4096)
 both_sector_sizes = pytest.mark.parametrize("sector_size", SECTOR_SIZES)
