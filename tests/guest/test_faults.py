@@ -85,7 +85,8 @@ async def test_synced_files_outlive_io_errors(guest, sector_size):
         e2fsck -fn {volume(sector_size)}
         """,
         {"source": SOURCE},
-        expected_warnings=["I/O error", "EXT4-fs", "JBD2", "Aborting journal"],
+        # One of ext4's complaints ends with an empty line.
+        expected_warnings=["I/O error", "EXT4-fs", "JBD2", "Aborting journal", r"^<2>\[[\d. ]*\] ?$"],
     )
     assert_preferred_driver(guest, result)
     assert "Input/output error" in result.text("writes")
