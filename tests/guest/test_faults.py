@@ -15,6 +15,8 @@ from guest.volumes import (
 )
 from model import mystrium
 
+EMPTY_LINE = r"^<2>\[[\d. ]*\] ?$"  # one of ext4's complaints ends with it
+
 
 def split(data, size):
     return [data[at : at + size] for at in range(0, len(data), size)]
@@ -85,8 +87,7 @@ async def test_synced_files_outlive_io_errors(guest, sector_size):
         e2fsck -fn {volume(sector_size)}
         """,
         {"source": SOURCE},
-        # One of ext4's complaints ends with an empty line.
-        expected_warnings=["I/O error", "EXT4-fs", "JBD2", "Aborting journal", r"^<2>\[[\d. ]*\] ?$"],
+        expected_warnings=["I/O error", "EXT4-fs", "JBD2", "Aborting journal", EMPTY_LINE],
     )
     assert_preferred_driver(guest, result)
     assert "Input/output error" in result.text("writes")
