@@ -3,18 +3,12 @@
 
 import re
 
-import pytest
-
 from guest import test_dm_crypt, test_test_module
 from guest.machines import DEBUG, FIND_LEAKS, on
 
 
 @on(DEBUG)
-@pytest.mark.parametrize(
-    "device, sector_size, workqueues",
-    [("/dev/vda", 4096, True), ("/dev/vda", 512, False), ("disk", 4096, False)],
-    ids=["workqueues", "inline", "inline-loop"],
-)
+@test_dm_crypt.each_fio_setup
 async def test_fio(guest, device, sector_size, workqueues):
     await test_dm_crypt.test_fio_on_two_cpus(guest, device, sector_size, workqueues)
 

@@ -153,12 +153,15 @@ async def test_cryptsetup_benchmark(guest, cipher):
 
 
 # A loop device completes reads in softirq context, where ARM's Linux 6.1 forbids NEON.
-@on(LOADABLE)
-@pytest.mark.parametrize(
+each_fio_setup = pytest.mark.parametrize(
     "device, sector_size, workqueues",
     [("/dev/vda", 4096, True), ("/dev/vda", 512, False), ("disk", 4096, False)],
     ids=["workqueues", "inline", "inline-loop"],
 )
+
+
+@on(LOADABLE)
+@each_fio_setup
 async def test_fio_on_two_cpus(guest, device, sector_size, workqueues):
     flags = [] if workqueues else ["no_read_workqueue", "no_write_workqueue"]
     result = await guest.run(
