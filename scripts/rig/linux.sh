@@ -52,14 +52,16 @@ collect_kernel() {
 	sed "s#\(.*\)\.o#$objects/\1.ko#" "$objects/modules.order" | xargs -r cp -t .
 }
 
-# make_linux SRCDIR
+# Build with the copy of our tree in $tmp.
 make_linux() {
-	linux=$cache/linux
+	linux=$cache/linux-$(declare -f make_linux_source | digest)
 	objects=$linux/$arch-$kver
 	once "$linux/source" make_linux_source
 	exec 8>"$linux.lock"
 	flock 8
-	"$1/scripts/graft" "$linux/source"
+	"$tmp/scripts/graft" "$linux/source"
+	# Compile all of our code again, or the log would lack its warnings.
+	rm -rf "$objects"/crypto/{mystrium,testmgr.o}
 	configure_linux
 	if [[ $kver == *-noneon ]]; then
 		logged linux_make crypto/mystrium/
@@ -79,8 +81,8 @@ build_linux() {
 	[[ -x $source/scripts/graft ]] || die "Linux $kver is built only with a Mystrium tree"
 	need make "$compiler_package" gcc libc6-dev bc bison cpio flex libelf-dev python3
 	copy_sources "$source" "$tmp"
-	cached_build "$(wanted_options | cat - "$source"/{Kconfig,scripts/graft} "$rig/linux.sh")" \
-		make_linux "$source"
+	(cd "$source" && cp --parents Kconfig scripts/graft "$tmp")
+	cached_build "$(wanted_options | cat - "$rig/linux.sh")" make_linux
 	mkdir -p "$2"
 	cp -r "$build"/* "$2"
 }
