@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from guest.check import Check
-from rig import Target
+from rig import GUEST, TOP, Target, output
+
+HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,30 @@ class Guest:
         """Return a Check. A test awaits one, and gets its Result."""
         return Check(script, files or {}, expected_warnings)
 
-    def module(self, name):
-        """Return the contents of one of our modules, as built for this guest."""
+    def module(self, name, source=TOP):
+        """Return the contents of a module, as built for this guest."""
         with tempfile.TemporaryDirectory() as directory:
-            self.target.build(directory)
+            self.target.build(directory, source)
             return Path(directory, f"{name}.ko").read_bytes()
+
+    def prepare_boot(self, directory, programs):
+        """Return the command and the settings of a boot that runs the checks in directory/share."""
+        target, modules, share = self.target, directory / "modules", directory / "share"
+        target.build(modules)
+        (share / "bin").mkdir()
+        for name in programs:
+            source = HERE / f"{name}.c"
+            flags = ["-O2", "-Wall", "-Wextra", "-Werror"]
+            if "<dlfcn.h>" not in source.read_text():
+                flags.append("-static")
+            output(target.tool("gcc"), *flags, "-o", share / "bin" / name, source)
+        scripts = [HERE / "runner.sh", HERE / "helpers.sh"]
+        return [GUEST, "run", target.arch, target.kernel, modules, *scripts], {
+            "GUEST_APPEND": self.kernel_arguments,
+            "GUEST_CPU": self.cpu,
+            "GUEST_SHARE": str(share),
+            "GUEST_SUITE": self.suite,
+        }
 
 
 NEON = ("neon", "generic")

@@ -11,37 +11,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from guest.check import Result
-from rig import GUEST, output
-
-HERE = Path(__file__).parent
 
 
 class OwnBoot:
     """Runs the checks in turn. Leaving its `with` block kills what is left of it."""
 
     def __init__(self, guest, directory, *checks, disk="", programs=()):
-        target, modules = guest.target, directory / "modules"
         self.share, self.checks = directory / "share", checks
         self.results = [Result(self.share / f"checks/{n}") for n in range(len(checks))]
         for check, result in zip(checks, self.results, strict=True):
             check.write(result.directory)
-        target.build(modules)
-        (self.share / "bin").mkdir()
-        for name in programs:
-            program = self.share / "bin" / name
-            output(target.tool("gcc"), "-O2", "-static", "-o", program, HERE / f"{name}.c")
-        settings = {
-            # The kernel's log dies with a killed guest.
-            "GUEST_APPEND": f"{guest.kernel_arguments} panic_on_warn=1",
-            "GUEST_CPU": guest.cpu,
-            "GUEST_DISK": str(disk),
-            "GUEST_SHARE": str(self.share),
-            "GUEST_SUITE": guest.suite,
-            "GUEST_TIMEOUT": str(600 + sum(check.seconds for check in checks)),
-        }
-        scripts = [HERE / "runner.sh", HERE / "helpers.sh"]
+        command, settings = guest.prepare_boot(directory, programs)
+        settings["GUEST_APPEND"] += " panic_on_warn=1"  # the log dies with a killed guest
+        settings["GUEST_DISK"] = str(disk)
+        settings["GUEST_TIMEOUT"] = str(600 + sum(check.seconds for check in checks))
         self.process = subprocess.Popen(
-            [GUEST, "run", target.arch, target.kernel, modules, *scripts],
+            command,
             env=os.environ | settings,
             stdin=subprocess.DEVNULL,
             process_group=0,

@@ -15,31 +15,16 @@ from pathlib import Path
 import pytest
 
 from guest.check import Result
-from rig import GUEST, output, run
+from rig import run
 
-HERE = Path(__file__).parent
+PROGRAMS = [source.stem for source in Path(__file__).parent.glob("*.c")]
 BOOTS = pytest.StashKey()
 
 
 def boot(guest, directory):
     """Run the checks in directory/share; return the finished process of scripts/guest."""
-    target, modules, programs = guest.target, directory / "modules", directory / "share/bin"
-    target.build(modules)
-    programs.mkdir()
-    for source in HERE.glob("*.c"):
-        flags = ["-O2", "-Wall", "-Wextra", "-Werror"]
-        if "<dlfcn.h>" not in source.read_text():
-            flags.append("-static")
-        output(target.tool("gcc"), *flags, "-o", programs / source.stem, source)
-    return run(
-        *(GUEST, "run", target.arch, target.kernel, modules),
-        *(HERE / "runner.sh", HERE / "helpers.sh"),
-        GUEST_APPEND=guest.kernel_arguments,
-        GUEST_CPU=guest.cpu,
-        GUEST_SHARE=str(directory / "share"),
-        GUEST_SMP="2",
-        GUEST_SUITE=guest.suite,
-    )
+    command, settings = guest.prepare_boot(directory, PROGRAMS)
+    return run(*command, **settings, GUEST_SMP="2")
 
 
 def guest_of(item):

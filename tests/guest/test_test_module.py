@@ -2,15 +2,12 @@
 """mystrium_test: every driver passes its checks, wrong drivers do not, and it times any name."""
 
 import re
-import tempfile
-from functools import cache
-from pathlib import Path
 
 import pytest
 
 from guest.algorithms import ALGORITHMS, BY_NAME, MODULES, MYSTRIUM
 from guest.machines import EACH_ARCH, LOADABLE, RESTRICTED, STOCK, on
-from rig import GUEST, TOP, output
+from rig import TOP
 
 PREFIX = "mystrium_test: "
 ONE_GUEST = [guest for guest in STOCK if str(guest.target) == "armhf-6.12"]
@@ -111,13 +108,6 @@ async def test_the_logged_seed_repeats_a_check(guest):
     assert first == again != other
 
 
-@cache
-def faulty_module(target):
-    with tempfile.TemporaryDirectory() as directory:
-        output(GUEST, "build", target.arch, target.kernel, TOP / "tests/guest/faulty", directory)
-        return Path(directory, "faulty.ko").read_bytes()
-
-
 def faults(guest):
     """Return each fault of faulty.c, the drivers that get it, and what must be said of them."""
 
@@ -172,7 +162,7 @@ async def test_wrong_drivers_are_caught(guest):
         expected += [rf"{re.escape(twin)}: case \d+: {complaint}" for twin in twins(drivers)]
     result = await guest.run(
         "\n".join(script),
-        {"faulty.ko": faulty_module(guest.target)},
+        {"faulty.ko": guest.module("faulty", TOP / "tests/guest/faulty")},
         expected_warnings=[f"{PREFIX}faulty-"],
     )
     assert [driver for driver, _, _ in passes(result)] == sound

@@ -3,7 +3,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -12,9 +11,10 @@ from guest.algorithms import ALGORITHMS, MODULES, algorithms_of
 from guest.check import Check
 from guest.machines import ARMHF, STOCK, on
 from guest.own_boot import run_alone
-from rig import GUEST, output
+from rig import TOP
 
 CYCLES = 200
+LEAKY = TOP / "tests/guest/leaky-module"
 
 
 @on(STOCK, quick=ARMHF)
@@ -30,12 +30,6 @@ async def test_every_driver_holds_its_module(guest):
         script.append(f"rmmod {module}")
     result = await guest.run("\n".join(["unload", *script]))
     assert result.text("errors").splitlines() == refusals
-
-
-def leaky_module(target, directory):
-    source = Path(__file__).parent / "leaky-module"
-    output(GUEST, "build", target.arch, target.kernel, source, directory)
-    return (directory / "leaky.ko").read_bytes()
 
 
 def allocations(snapshot):
@@ -102,7 +96,7 @@ def test_loading_using_and_unloading_leaks_nothing(guest, tmp_path):
         our_modules >out/left
         cycles {CYCLES} planted planted
         """,
-        {"requests": encode(cases), "leaky.ko": leaky_module(guest.target, tmp_path)},
+        {"requests": encode(cases), "leaky.ko": guest.module("leaky", LEAKY)},
         seconds=3600,
     )
     result = run_alone(guest, tmp_path, check, programs=["afalg"])
