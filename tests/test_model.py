@@ -7,6 +7,7 @@ import pytest
 
 import gen_vectors
 import known_answers
+import public_vectors
 from known_answers import LISTS
 from model import mystrium
 
@@ -70,10 +71,7 @@ def test_bad_lengths(crypt, sizes, culprit):
 
 
 def test_vectors_equal_the_shared_copy():
-    shared = gen_vectors.HEADER.parent.parent / "shared/vectors/mystrium.json"
-    if not shared.exists():
-        pytest.skip(f"there is no {shared} to compare with")
-    assert known_answers.PATH.read_bytes() == shared.read_bytes()
+    assert public_vectors.load("mystrium") == LISTS
 
 
 def test_header_is_current():
