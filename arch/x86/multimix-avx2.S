@@ -18,7 +18,7 @@
  */
 #include <linux/linkage.h>
 
-#include "avx2.h"
+#include "g512-avx2.h"
 
 	_vector		X, 0
 	_vector		Y, 1
@@ -136,82 +136,9 @@ SYM_FUNC_START(multimix_pairs_simd)
 	RET
 SYM_FUNC_END(multimix_pairs_simd)
 
-/*
- * Past the stored masks, G512[4] is one serial chain whose latency sets the
- * speed.  The chain is shorter in the integer unit, where nothing needs a
- * shuffle, so that makes the masks while AVX2 hashes.  The newer half of the
- * state is in Q0..Q7, and both halves are in memory after every round.
- */
-.macro	_word		name, quad, long
-	.set		\name, \long
-	.set		\name\()_64, \quad
-.endm
-
-	_word		Q0, %r8, %r8d
-	_word		Q1, %r9, %r9d
-	_word		Q2, %r10, %r10d
-	_word		Q3, %r11, %r11d
-	_word		Q4, %r12, %r12d
-	_word		Q5, %r13, %r13d
-	_word		Q6, %r14, %r14d
-	_word		Q7, %r15, %r15d
-	.set		SUM01, %eax
-	.set		SUM45, %ebx
-
-// Word \i of a half of the struct g512_state
-#define WORD(half, i)	(32 * (half) + 4 * ((i) ^ 1))(MASKS)
-
-.macro	_move_words	store, half
-.irp i, 0, 1, 2, 3, 4, 5, 6, 7
-.if \store
-	mov		Q\i, WORD(\half, \i)
-.else
-	mov		WORD(\half, \i), Q\i
-.endif
-.endr
-.endm
-
-.macro	_scalar_multiply d, a, b
-	mov		\a\()_64, \d\()_64
-	imul		\b\()_64, \d\()_64
-.endm
-
-.macro	_scalar_high	high, product
-	mov		\product\()_64, \high\()_64
-	shr		$32, \high\()_64
-.endm
-
-.macro	_scalar_mix	x0, x1, x4, x5
-	lea		(\x0\()_64, \x1\()_64), SUM01
-	lea		(\x4\()_64, \x5\()_64), SUM45
-	add		SUM45, \x0
-	add		SUM45, \x1
-	add		SUM01, \x4
-	add		SUM01, \x5
-.endm
-
-// One round, with the older half of the state in half \old of memory
-.macro	_scalar_round	old
-	imul		Q3_64, Q7_64
-	_scalar_multiply Q3, Q1, Q5
-	_scalar_multiply Q5, Q2, Q6
-	_scalar_multiply Q1, Q0, Q4
-	_scalar_high	Q6, Q7
-	_scalar_high	Q2, Q3
-	_scalar_high	Q4, Q5
-	_scalar_high	Q0, Q1
-.irp i, 7, 3, 5, 1, 6, 2, 4, 0
-	add		WORD(\old, \i), Q\i
-.endr
-	_scalar_mix	Q2, Q3, Q6, Q7
-	_scalar_mix	Q0, Q1, Q4, Q5
-	_move_words	1, \old
-.endm
-
 // Add a row of each half of the mask state to \x, in the order \lanes.
-.macro	_add_rows	x, row, lanes
-	vmovdqu		16 * \row(MASKS), TMP0_L
-	vinserti128	$1, 32 + 16 * \row(MASKS), TMP0, TMP0
+.macro	_add_rows	x, newer, older, lanes
+	vinserti128	$1, \older\()_L, \newer, TMP0
 	vpshufd		$\lanes, TMP0, TMP0
 	vpaddd		TMP0, \x, \x
 .endm
@@ -222,32 +149,37 @@ SYM_FUNC_END(multimix_pairs_simd)
 // void multimix_pairs_rolling_simd(struct g512_state *sum,
 //				    struct g512_state *masks,
 //				    const u8 *src, size_t pairs)
+//
+// G512[4] is one serial chain, whose latency sets the speed.
 SYM_FUNC_START(multimix_pairs_rolling_simd)
 	.set		MASKS, %rsi
 	.set		SRC, %rdx
 	.set		PAIRS, %rcx
+	_vector		ROW0, 12
+	_vector		ROW1, 13
+	_vector		ROW2, 14
+	_vector		ROW3, 15
 
-.irp saved, %rbx, %r12, %r13, %r14, %r15
-	push		\saved
+.irp row, 0, 1, 2, 3
+	vmovdqu		16 * \row(MASKS), ROW\row\()_L
 .endr
-	_move_words	0, 0
 	_start_digest
 .Lrolling_pair:
 	_load_pair
-	_add_rows	X, 0, .Lx_lanes
-	_add_rows	Y, 1, .Ly_lanes
+	_add_rows	X, ROW0, ROW2, .Lx_lanes
+	_add_rows	Y, ROW1, ROW3, .Ly_lanes
 .rept 2
-	_scalar_round	1
-	_scalar_round	0
+	_g512_round	ROW0_L, ROW1_L, ROW2_L, ROW3_L, TMP0_L, TMP1_L, TMP2_L
+	_g512_round	ROW2_L, ROW3_L, ROW0_L, ROW1_L, TMP0_L, TMP1_L, TMP2_L
 .endr
 	_f128_pair
 	dec		PAIRS
 	jnz		.Lrolling_pair
 
-	_store_digest	SUM
-.irp saved, %r15, %r14, %r13, %r12, %rbx
-	pop		\saved
+.irp row, 0, 1, 2, 3
+	vmovdqu		ROW\row\()_L, 16 * \row(MASKS)
 .endr
+	_store_digest	SUM
 	RET
 SYM_FUNC_END(multimix_pairs_rolling_simd)
 

@@ -42,7 +42,7 @@ WIPES = {
     "chaskey_tag generic": ("lib/chaskey.c", "memzero_explicit(state, sizeof(*state));"),
     "mystrium_encrypt_sector simd": ("lib/mystrium.c", "clear_unit(digest(&r));"),
     "xymmer_input generic": ("lib/bulk.c", "memzero_explicit(&stored, sizeof(stored));"),
-    "xymmer_whole_blocks simd": ("arch/x86/g512-avx2-core.S", "_set_old\t\\p, 3, TMP"),
+    "xymmer_whole_blocks simd": ("arch/x86/g512-avx2-core.S", "vmovdqa\t\tX0, .Loffset(%rsp)"),
     "mysterion_key simd": ("lib/mysterion_ecb.c", "memzero_explicit(block, sizeof(block));"),
 }
 
