@@ -9,6 +9,9 @@
  */
 #include <linux/linkage.h>
 
+	.text
+	.fpu		neon	// first, or Clang knows no d16 and above
+
 	STATE		.req	r0
 	DST		.req	r1
 	SRC		.req	r2
@@ -36,9 +39,6 @@
 	SWAP_ROL24	.req	d29
 	FIRST_CONSTANT	.req	d30
 	CONSTANT_STEP	.req	d31
-
-	.text
-	.fpu		neon
 
 // The SP-box on all columns.  Their x are the halves \low and \high, each
 // rearranged by \order.
