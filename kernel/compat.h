@@ -26,7 +26,7 @@
 /* Before <crypto/blake2s.h>, this gives the older kernels' struct its new name. */
 #define blake2s_state blake2s_ctx
 
-/* Whether AF_ALG says that this is a piece of a message.  On 6.1 it never does. */
+/* Whether AF_ALG says that this is a piece of a message.  Up to 6.6 it never does. */
 static inline bool skcipher_request_is_cut(const struct skcipher_request *req)
 {
 #ifdef CRYPTO_SKCIPHER_REQ_NOTFINAL

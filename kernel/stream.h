@@ -3,8 +3,8 @@
  * What the stream ciphers' shells share: never to repeat keystream when a
  * message is cut on its way here.
  *
- * AF_ALG cuts a message and passes each piece with the IV as we left it, and on
- * 6.1 it does not say that it did.  libkcapi and its tools cut by themselves,
+ * AF_ALG cuts a message and passes each piece with the IV as we left it, and up to
+ * 6.6 it does not say that it did.  libkcapi and its tools cut by themselves,
  * and send the same IV again with every piece.
  */
 #ifndef KERNEL_STREAM_H
