@@ -2,6 +2,7 @@
 """tools/mystrium-check on made-up systems, each with a /dev, /proc and /sys of its own."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -363,6 +364,85 @@ def test_over_2_tib_where_reencrypting_would_fail(system, cipher, options):
     os.truncate(system.root / "dev/sda2", 2**42)
     system.expect(0, "WARNING", "vault: over 2 TiB", f"a new volume with --cipher {WIDE}")
     assert "reencrypt" not in system.run().stdout.replace(str(system.root), "")
+
+
+@pytest.mark.parametrize("source", ["header", "crypttab", "mapping", "mapping unlike its line"])
+@pytest.mark.parametrize(
+    "cipher",
+    [
+        "xymmer-mystrium-lmk",
+        "mystrium:64-cbc-lmk",
+        "mystrium-cbc-tcw",
+        "capi:mystrium(xymmer-neon)-tcw:x",
+        "xymmer-mystrium-null",
+        "capi:mystrium-generic-null",
+    ],
+)
+def test_harmful_iv_modes(system, cipher, source):
+    if source == "header":
+        system.use()
+        system.partition("sda2", cipher)
+    elif source == "crypttab":
+        system.use(options=f"plain,cipher={cipher},size=256")
+    else:
+        system.map("dm-0", "vault", "sda2", cipher)
+        if source != "mapping":
+            system.use(options=f"plain,cipher={WIDE}")
+    if "null" in cipher:
+        system.expect(0, "WARNING", f"vault: {cipher} gives every sector the same tweak", WIDE)
+    else:
+        system.expect(1, "FAIL", f"vault: {cipher} reads back other data", WIDE)
+
+
+def test_garbling_has_its_own_verdict(system):
+    system.use()
+    for cipher in "aes-cbc-lmk", "aes-cbc-null", "mysterion-cbc-tcw":
+        system.partition("sda2", cipher)
+        assert not re.search("reads back|tweak", system.run().stdout)
+    system.partition("sda2", "mystrium-cbc-lmk")
+    assert system.run().stdout.endswith("\nA disk does NOT read back what is written to it.\n")
+    assert system.run("--list-volumes").returncode == 0
+    system.install(NEW, ())
+    assert "written to it. A disk will NOT open" in system.run().stdout
+
+
+def test_module_that_is_left_out(system):
+    system.use()
+    system.write("usr/src/mystrium-1.0/left-out", "CONFIG_CRYPTO_MYSTERION=n\n")
+    system.expect_silence()
+    system.partition("sda2", "mysterion-xts-plain64")
+    system.expect(1, "FAIL", "mysterion_cipher is left out", "/etc/mystrium.conf", "reconfigure")
+
+
+def test_kernel_that_is_too_old(system):
+    system.use()
+    system.write("boot/vmlinuz-5.10.0-9-amd64")
+    system.expect(1, "FAIL", "needs Linux 6.1 or later", "remove this one")
+
+
+def test_the_mend_is_no_update_that_does_nothing(system):
+    system.use("/")
+    system.pack(f"boot/initrd.img-{NEW}", ())
+    system.write("etc/initramfs-tools/update-initramfs.conf", 'update_initramfs="no"\n')
+    system.expect(1, "FAIL", "lacks mystrium", f"update-initramfs -c -k {NEW}")
+
+
+def test_the_mend_makes_boot_writable(system):
+    system.root = system.root.rename(system.root.with_name("blankless"))
+    system.write("etc/crypttab", "vault /dev/sda2 none luks,initramfs")
+    system.pack(f"boot/initrd.img-{NEW}", ())
+    system.write("proc/mounts", f"/dev/sda1 {system.root}/boot ext4 ro,relatime 0 0\n")
+    system.expect(1, "FAIL", "lacks mystrium", "remount,rw /boot && ", PACK)
+
+
+def test_the_update_initramfs_of_dracut(system):
+    """dracut needs no crypttab in the image, and only its update-initramfs runs the boot hooks."""
+    system.use("/")
+    system.write("usr/sbin/update-initramfs", 'if dracut ${OPTS} --force "${initramfs}"; then\n')
+    system.pack(f"boot/initrd.img-{NEW}", crypttab_size=0)
+    system.expect_silence()
+    system.pack(f"boot/initrd.img-{NEW}", ())
+    system.expect(1, "FAIL", "lacks mystrium", PACK)
 
 
 @pytest.mark.parametrize("mount_point, grub", [("/", "grub"), ("/boot", "grub2")])
