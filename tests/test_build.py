@@ -13,6 +13,22 @@ each_target = pytest.mark.parametrize("target", TARGETS + deep_targets, ids=str)
 
 EVERY_MODULE = {*MODULES, "mystrium_selftest", "mystrium_test"}
 
+# Debian's headers are configured for GCC 12. This takes back the flags that Clang 14 lacks.
+CLANG = [
+    "CC=clang",
+    "CONFIG_CC_IS_CLANG=y",
+    "CONFIG_CC_IS_GCC=",
+    "CONFIG_CC_IMPLICIT_FALLTHROUGH=-Wimplicit-fallthrough",
+    "CONFIG_CC_NO_STRINGOP_OVERFLOW=",
+    "CONFIG_GCC_VERSION=0",
+    "CONFIG_FTRACE_MCOUNT_USE_CC=",
+    "CONFIG_INIT_STACK_ALL_ZERO=",
+    "CONFIG_MITIGATION_RETHUNK=",
+    "CONFIG_MITIGATION_SLS=",
+    "CONFIG_DEBUG_INFO=",
+    "KCFLAGS=-Wno-duplicate-decl-specifier",  # from GCC's form of x86's per-CPU variables
+]
+
 
 def modules_in(directory):
     return {path.name.partition(".")[0] for path in directory.rglob("*.ko*") if path.name[0] != "."}
@@ -22,6 +38,14 @@ def modules_in(directory):
 def test_kbuild_is_silent(target, tmp_path):
     assert not re.findall(r"(?im)^.*\bwarning:.*", target.build(tmp_path))
     assert modules_in(tmp_path) == EVERY_MODULE
+
+
+@pytest.mark.parametrize("target", [t for t in TARGETS if t.kernel == "6.12"], ids=str)
+def test_clang_is_silent(target, tmp_path):
+    log = output(GUEST, "build", target.arch, target.kernel, TOP, tmp_path, *CLANG)
+    assert not re.findall(r"(?im)^.*\bwarning:(?! the compiler differs).*", log)
+    assert modules_in(tmp_path) == EVERY_MODULE
+    assert "clang" in output("readelf", "-p", ".comment", tmp_path / "mystrium.ko")
 
 
 @each_target
