@@ -4,7 +4,7 @@
 import re
 
 import pytest
-from trees import ALL_MODULES, MODULES, copy_tree, make_debs
+from trees import ALL_MODULES, MODULES, SWITCHES, copy_tree, make_debs
 
 from rig import GUEST, TOP, output, run
 
@@ -41,6 +41,20 @@ def unpacked(debs, tmp_path_factory):
 def source(unpacked):
     (directory,) = unpacked.glob("usr/src/*")
     return directory
+
+
+def dkms_conf(source, expression):
+    return output("bash", "-c", f'. "$0/dkms.conf"; echo "{expression}"', source).split()
+
+
+def staged_modules(root):
+    """Those that DKMS expects, having made sure that its command leaves out just the others."""
+    (source,) = root.glob("usr/src/*")
+    modules = dkms_conf(source, "${BUILT_MODULE_NAME[*]}")
+    assert dkms_conf(source, "${!DEST_MODULE_LOCATION[*]}") == [*map(str, range(len(modules)))]
+    switches = {word for word in dkms_conf(source, "${MAKE[0]}") if word.endswith("=n")}
+    assert switches == {f"{SWITCHES[module]}=n" for module in ALL_MODULES - set(modules)}
+    return set(modules)
 
 
 def test_lintian_is_clean(debs):
@@ -116,3 +130,40 @@ def test_make_install_gives_what_the_packages_do_and_uninstall_takes_it_away(tre
     assert {name.replace("opt/", "usr/") for name in files(root)} == packaged
     output("make", "uninstall", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)
     assert not list(root.rglob("*mystrium*"))
+
+
+def test_dkms_passes_over_old_kernels(source):
+    (pattern,) = dkms_conf(source, "$BUILD_EXCLUSIVE_KERNEL")
+    old = ["4.19.0-27-amd64", "5.10.0-33-armmp", "5.15.84-v7l+", "6.0.0-6-arm64"]
+    new = ["6.1.0-rpi7-rpi-v8", "6.10.3", "6.18.34+rpt-rpi-v8", "7.0.1", "10.0"]
+    assert [release for release in old + new if re.search(pattern, release)] == new
+
+
+@pytest.mark.parametrize("module", sorted(MODULES - {"mystrium", "mystrium_selftest"}))
+def test_a_module_stays_left_out_until_it_is_asked_for(tree, tmp_path, module):
+    install = ["make", "install", f"DESTDIR={tmp_path}"]
+    output(*install, f"{SWITCHES[module]}=n", cwd=tree)
+    assert staged_modules(tmp_path) == MODULES - {module}
+    output(*install, cwd=tree)
+    assert staged_modules(tmp_path) == MODULES - {module}
+    output(*install, f"{SWITCHES[module]}=m", cwd=tree)
+    assert staged_modules(tmp_path) == MODULES
+
+
+def test_switches_as_people_write_them(tmp_path):
+    settings = tmp_path / "mystrium.conf"
+    settings.write_text('\ufeffconfig_crypto_gimli = "N"\r\n\r\n# a\nCONFIG_CRYPTO_CRYPTMT3=n # b')
+    printed = output(TOP / "packaging/switches", settings, DESTDIR=str(tmp_path))
+    assert printed == "CONFIG_CRYPTO_GIMLI=n\nCONFIG_CRYPTO_CRYPTMT3=n\n"
+
+
+@pytest.mark.parametrize("switch", ["CRYPTMT=n", "GIMLI=no", "MYSTRIUM=n"])
+def test_a_bad_switch_installs_nothing(tree, tmp_path, switch):
+    process = run("make", "install", f"DESTDIR={tmp_path}", f"CONFIG_CRYPTO_{switch}", cwd=tree)
+    assert process.returncode and f"cannot install with 'CONFIG_CRYPTO_{switch}'" in process.stdout
+    assert not files(tmp_path)
+
+
+def test_make_deb_does_not_ignore_a_switch(tree):
+    process = run("make", "-n", "deb", "CONFIG_CRYPTO_GIMLI=n", cwd=tree)
+    assert process.returncode and "/etc/mystrium.conf" in process.stdout

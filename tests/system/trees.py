@@ -5,7 +5,9 @@ import re
 
 from rig import TOP, output
 
-ALL_MODULES = set(re.findall(r"(?m)^obj-\S+ \+= (\w+)\.o", (TOP / "Kbuild").read_text()))
+OBJECTS = re.findall(r"(?m)^obj-\$\((\w+)\) \+= (\w+)\.o", (TOP / "Kbuild").read_text())
+SWITCHES = {module: switch for switch, module in OBJECTS}
+ALL_MODULES = set(SWITCHES)
 MODULES = ALL_MODULES - {"mystrium_test"}  # those that DKMS builds
 
 

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Installing on a system that is not as it came. Each test goes on from the one before."""
+
+import shutil
+
+import pytest
+from debian_system import System
+from trees import MODULES, SWITCHES, copy_tree, make_debs
+
+from rig import output
+
+pytestmark = pytest.mark.deep
+
+APT = "apt-get -qy --no-install-recommends"
+OLD = "5.10.0-33-amd64"
+ESSENTIAL = {"mystrium", "mystrium_selftest"}
+CHOSEN = ESSENTIAL | {"chaskey_mac"}
+
+
+@pytest.fixture(scope="module")
+def system(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("system")
+    system = System(directory)
+    output("cp", *make_debs(copy_tree(system.root / "root/tree"), "noopt"), system.root / "root")
+    system.output(f"""
+        echo MODULES=list >/etc/initramfs-tools/conf.d/modules
+        echo data /dev/vda /dev/urandom plain,cipher=xymmer-mystrium-plain64,size=256 >/etc/crypttab
+        touch /dev/vda
+        mkdir -p /lib/modules/{OLD}/kernel /lib/modules/{OLD}/build/include
+        touch /lib/modules/{OLD}/build/Makefile
+    """)
+    yield system
+    shutil.rmtree(directory)
+
+
+def assert_modules(system, series, modules):
+    kernel = system.kernel(series)
+    assert system.installed_modules(kernel).keys() == modules
+    assert system.initramfs_modules(kernel).keys() == modules
+
+
+def test_the_package_configures_beside_an_old_kernel_and_leaves_modules_out(system):
+    settings = "".join(f"{SWITCHES[module]}=n\n" for module in MODULES - CHOSEN)
+    (system.root / "etc/mystrium.conf").write_text(settings)
+    printed = system.output(f"{APT} install /root/mystrium-*.deb")
+    assert f"Linux {OLD}, which is older than 6.1" in printed and "mystrium: WARNING" not in printed
+    assert_modules(system, "6.1", CHOSEN)
+    system.output("mystrium-check")
+
+
+def test_dkms_itself_passes_over_the_old_kernel(system):
+    assert (
+        system.run(
+            f"dkms install mystrium/$(ls /usr/src | sed -n s/mystrium-//p) -k {OLD}"
+        ).returncode
+        == 77
+    )
+
+
+def test_a_new_kernel_gets_the_same_modules(system):
+    system.output(f"{APT} install linux-headers-6.12-cloud-amd64 linux-image-6.12-cloud-amd64")
+    assert_modules(system, "6.12", CHOSEN)
+    system.output(f"{APT} purge 'linux-*-6.12*'")
+
+
+def test_reconfiguring_takes_a_module_away(system):
+    system.output(
+        "echo CONFIG_CRYPTO_CHASKEY=n >>/etc/mystrium.conf; dpkg-reconfigure mystrium-dkms"
+    )
+    assert_modules(system, "6.1", ESSENTIAL)
+    system.output(f"{APT} purge mystrium-dkms mystrium-tools")
+    assert system.output("find /usr /var/lib/dkms -name '*mystrium*'") == ""
+
+
+def test_an_update_that_does_nothing_is_no_success(system):
+    mend = f"update-initramfs -c -k {system.kernel('6.1')}"
+    system.output(f"{mend}; echo update_initramfs=no >/etc/initramfs-tools/update-initramfs.conf")
+    process = system.run(f"{APT} install /root/mystrium-*.deb")
+    assert process.returncode and "was not rebuilt" in process.stdout and mend in process.stdout
+    assert system.run("dpkg --configure -a").returncode
+    system.output(f"{mend}; dpkg --configure -a")
+    assert_modules(system, "6.1", ESSENTIAL)
+
+
+def test_make_install_brings_a_module_back_with_dracut(system):
+    system.output(f"{APT} purge mystrium-dkms mystrium-tools; {APT} install dracut")
+    assert "mystrium: WARNING" not in system.output(
+        "make -C /root/tree install CONFIG_CRYPTO_GIMLI=m"
+    )
+    assert_modules(system, "6.1", ESSENTIAL | {"gimli"})
+
+
+def test_a_module_that_a_volume_needs_is_not_left_out(system):
+    system.output("echo sealed /dev/vda none plain,cipher=gimli-random >>/etc/crypttab")
+    process = system.run("make -C /root/tree install CONFIG_CRYPTO_GIMLI=n")
+    assert process.returncode and "The volume sealed uses gimli-random" in process.stdout
+    assert "GIMLI" not in (system.root / "etc/mystrium.conf").read_text()
+    assert_modules(system, "6.1", ESSENTIAL | {"gimli"})
+
+
+def test_make_uninstall_forgets_the_choice(system):
+    system.output("make -C /root/tree uninstall")
+    assert system.output("find /etc /usr /var/lib/dkms -name '*mystrium*'") == ""
