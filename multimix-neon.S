@@ -47,10 +47,14 @@
 	vtbl.8		\odd, {\raw\()_L, \raw\()_H}, ODD_WORDS
 .endm
 
-.macro	_load_pair
+// Move a pair's bytes from or to \address, with \op as vld1.8 or vst1.8.
+.macro	_move_pair	op, address
 .irp raw, TMP0_L, TMP1_L, TMP2_L, W3_L, TMP0_H, TMP1_H, TMP2_H, W3_H
-	vld1.8		{\raw}, [SRC]!
+	\op		{\raw}, [\address]!
 .endr
+.endm
+
+.macro	_transpose_pair
 	_transpose	W0_L, W1_L, TMP0
 	_transpose	W0_H, W1_H, TMP2
 	_transpose	W2_H, W3_H, W3
@@ -63,7 +67,12 @@
 	vadd.i32	\second, \second, TMP1
 .endm
 
-.macro	_f128_pair
+// Hash the bytes that _move_pair has loaded.
+.macro	_hash_pair
+	_transpose_pair
+	_add_masks	W0, W1
+	_add_masks	W2, W3
+
 	vadd.i32	TMP0, W0, W1
 	vmlal.u32	Z0, W0_L, W0_H
 	vmlal.u32	Z1, W1_L, W1_H
@@ -79,6 +88,36 @@
 	vmlal.u32	Z5, W1_L, W0_H
 	vmlal.u32	Z6, W0_L, W3_H
 	vmlal.u32	Z7, W3_L, W2_H
+.endm
+
+.macro	_start_word	z, i
+	vldr		\z\()_L, [START, #8 * \i]
+	vmov.i64	\z\()_H, #0
+.endm
+
+.macro	_fold_word	z, i
+	vadd.i64	\z\()_L, \z\()_L, \z\()_H
+.endm
+
+.macro	_store_word	z, i
+	vstr		\z\()_L, [SUM, #8 * \i]
+.endm
+
+.macro	_each_word	step
+.irp i, 0, 1, 2, 3, 4, 5, 6, 7
+	\step		Z\i, \i
+.endr
+.endm
+
+.macro	_start_digest
+	adr		ip, .Lword_indices
+	_each_word	_start_word
+	vld1.8		{EVEN_WORDS, ODD_WORDS}, [ip]
+.endm
+
+.macro	_store_digest
+	_each_word	_fold_word
+	_each_word	_store_word
 .endm
 
 	.p2align	3
@@ -98,20 +137,13 @@ SYM_FUNC_START(multimix_pairs_simd)
 	SRC		.req	r3
 	LATER_PAIRS	.req	ip
 
-	adr		ip, .Lword_indices
-.irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	vldr		Z\i\()_L, [START, #8 * \i]
-	vmov.i64	Z\i\()_H, #0
-.endr
-	vld1.8		{EVEN_WORDS, ODD_WORDS}, [ip]
+	_start_digest
 	ldr		PAIRS, [sp]
 	ldr		LATER_PAIRS, [sp, #8]
 
 .Lpair:
-	_load_pair
-	_add_masks	W0, W1
-	_add_masks	W2, W3
-	_f128_pair
+	_move_pair	vld1.8, SRC
+	_hash_pair
 	subs		PAIRS, PAIRS, #1
 	bne		.Lpair
 
@@ -121,18 +153,54 @@ SYM_FUNC_START(multimix_pairs_simd)
 	mov		LATER_PAIRS, #0
 	bne		.Lpair
 
-.irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	vadd.i64	Z\i\()_L, Z\i\()_L, Z\i\()_H
-.endr
-.irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	vstr		Z\i\()_L, [SUM, #8 * \i]
-.endr
+	_store_digest
 	bx		lr
+
+	.unreq		PAIRS
+	.unreq		SRC
+SYM_FUNC_END(multimix_pairs_simd)
+
+// void multimix_copy_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+//				 const struct multimix_masks *masks,
+//				 const struct multimix_run *runs, size_t count)
+SYM_FUNC_START(multimix_copy_pairs_simd)
+	RUNS		.req	r3
+	COUNT		.req	r4
+	COPY		.req	r1	// once the start is loaded
+	SRC		.req	ip
+	PAIRS		.req	lr
+
+	push		{COUNT, lr}
+	_start_digest
+	ldr		COUNT, [sp, #8]
+.Lrun:
+	ldm		RUNS!, {COPY, SRC, PAIRS}
+	cmp		COPY, SRC
+	bne		.Lcopied_pair
+.Lpair_in_place:
+	_move_pair	vld1.8, SRC
+	_hash_pair
+	subs		PAIRS, PAIRS, #1
+	bne		.Lpair_in_place
+	b		.Lnext_run
+
+.Lcopied_pair:
+	_move_pair	vld1.8, SRC
+	_move_pair	vst1.8, COPY
+	_hash_pair
+	subs		PAIRS, PAIRS, #1
+	bne		.Lcopied_pair
+.Lnext_run:
+	subs		COUNT, COUNT, #1
+	bne		.Lrun
+
+	_store_digest
+	pop		{COUNT, pc}
 
 	.unreq		PAIRS
 	.unreq		MASKS
 	.unreq		SRC
-SYM_FUNC_END(multimix_pairs_simd)
+SYM_FUNC_END(multimix_copy_pairs_simd)
 
 /*
  * Past the stored masks, blocks and digest take G512's layout, backwards rows,

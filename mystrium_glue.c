@@ -66,15 +66,15 @@ static noinline_for_stack void walk_body(struct mystrium_state *state,
 	size_t len = req->cryptlen - MYSTRIUM_HEAD_SIZE;
 	struct walk walk;
 
-	walk_start(&walk, NULL, req->src, MYSTRIUM_HEAD_SIZE, len);
+	walk_start(&walk, req->dst, req->src, MYSTRIUM_HEAD_SIZE, len);
 	while (walk_next(&walk))
-		mystrium_first_pass(state, walk.src, walk.len);
+		mystrium_first_pass(state, walk.dst, walk.src, walk.len);
 
 	mystrium_turn(state);
 
-	walk_start(&walk, req->dst, req->src, MYSTRIUM_HEAD_SIZE, len);
+	walk_start(&walk, req->dst, req->dst, MYSTRIUM_HEAD_SIZE, len);
 	while (walk_next(&walk))
-		mystrium_second_pass(state, walk.dst, walk.src, walk.len);
+		mystrium_second_pass(state, walk.dst, walk.len);
 }
 
 static noinline_for_stack int crypt_scattered(const struct mystrium_key *key,

@@ -21,4 +21,22 @@
 #include "../userspace/kernel.h"
 #endif
 
+/*
+ * Take a snapshot of bytes that may be changing.  The barrier keeps the compiler
+ * from reading @src again in place of @dst.
+ */
+static __always_inline void snapshot(u8 *dst, const u8 *src, size_t len)
+{
+	if (dst != src)
+		memcpy(dst, src, len);
+	barrier();
+}
+
+/* The same for a word that has been loaded, and will be used more than once */
+static __always_inline u32 snapshot_word(u32 word)
+{
+	OPTIMIZER_HIDE_VAR(word);
+	return word;
+}
+
 #endif /* LIB_BASE_H */

@@ -70,6 +70,18 @@ void multimix_pairs_generic(struct g512_state *sum,
 	add_pairs(sum, masks + head_pairs, tail, tail_pairs);
 }
 
+void multimix_copy_pairs_generic(struct g512_state *sum,
+				 const struct g512_state *start,
+				 const struct multimix_masks *masks,
+				 const struct multimix_run *runs, size_t count)
+{
+	*sum = *start;
+	for (; count; count--, masks += runs->pairs, runs++) {
+		snapshot(runs->copy, runs->src, runs->pairs * MULTIMIX_PAIR_SIZE);
+		add_pairs(sum, masks, runs->copy, runs->pairs);
+	}
+}
+
 void multimix_store_masks(struct multimix_masks *masks,
 			  const struct g512_state *state)
 {

@@ -28,18 +28,30 @@ struct multimix_masks {
 	u32 word[G512_WORDS];
 } __aligned(8);
 
+/* Input to hash and to copy; @copy may be @src.  The assembly knows this layout. */
+struct multimix_run {
+	u8 *copy;
+	const u8 *src;
+	size_t pairs;
+};
+
 /*
- * Zero 64 bytes that are aligned for u64, even if nothing reads them.  memset()
+ * Zero a few bytes that are aligned for u64, even if nothing reads them.  memset()
  * and memzero_explicit() are calls, each of which adds 1% to a small sector.
  */
-static __always_inline void clear_unit(void *unit)
+static __always_inline void clear_words(void *start, size_t size)
 {
-	u64 *words = unit;
+	u64 *words = start;
 
 #pragma GCC unroll 8
-	for (size_t i = 0; i < G512_SIZE / sizeof(*words); i++)
+	for (size_t i = 0; i < size / sizeof(*words); i++)
 		WRITE_ONCE(words[i], 0);
 	barrier();
+}
+
+static __always_inline void clear_unit(void *unit)
+{
+	clear_words(unit, G512_SIZE);
 }
 
 #define DECLARE_BULK(name, ...)			\
@@ -55,6 +67,14 @@ DECLARE_BULK(multimix_pairs, struct g512_state *sum,
 	     const struct g512_state *start, const struct multimix_masks *masks,
 	     const u8 *head, size_t head_pairs,
 	     const u8 *tail, size_t tail_pairs);
+
+/*
+ * The same for @count runs, each of which is also copied.  What is hashed is
+ * exactly what is copied, even if the source changes meanwhile.
+ */
+DECLARE_BULK(multimix_copy_pairs, struct g512_state *sum,
+	     const struct g512_state *start, const struct multimix_masks *masks,
+	     const struct multimix_run *runs, size_t count);
 
 /*
  * @sum += the F-128 terms of @src, fused with making their masks.  @masks is

@@ -43,16 +43,18 @@ int cryptmt3_init(const struct cryptmt3_key *key, struct cryptmt3_state *state,
 		  const u8 *iv, size_t iv_size)
 {
 	u32 (*r)[CRYPTMT3_LANES] = state->x;
-	unsigned int h = 0;
 	struct booter b;
+	unsigned int h;
 
 	if (!is_valid_size(iv_size))
 		return -EINVAL;
 
-	for (int copy = 0; copy < 2; copy++) {
-		h = append_rows(state, h, iv, iv_size);
-		h = append_rows(state, h, key->bytes, key->size);
-	}
+	/* R starts with the IV and the key, twice. */
+	h = append_rows(state, 0, iv, iv_size);
+	h = append_rows(state, h, key->bytes, key->size);
+	for (unsigned int j = 0; j < h; j++)
+		store(r[h + j], load(r[j]));
+	h *= 2;
 	b.previous = load(r[h - 2]);
 	b.last = add(load(r[h - 1]), ROW(314159, 265358, 979323, 846264));
 	store(r[h - 1], b.last);

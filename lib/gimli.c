@@ -73,7 +73,7 @@ static void permute_generic(u8 s[GIMLI_STATE_SIZE])
 static void mix(u8 *rate, u8 *dst, const u8 *src, size_t len, bool decrypt)
 {
 	for (size_t i = 0; i < len; i++) {
-		u8 in = src[i], out = rate[i] ^ in;
+		u8 in = READ_ONCE(src[i]), out = rate[i] ^ in;
 
 		rate[i] = decrypt ? in : out;
 		if (dst)
@@ -86,7 +86,7 @@ void gimli_blocks_generic(u8 s[GIMLI_STATE_SIZE], u8 *dst, const u8 *src,
 {
 	for (size_t at = 0; at < blocks * GIMLI_RATE; at += GIMLI_RATE) {
 		for (int i = 0; i < GIMLI_RATE; i += sizeof(u32)) {
-			u32 in = get_unaligned_le32(src + at + i);
+			u32 in = snapshot_word(get_unaligned_le32(src + at + i));
 			u32 out = get_unaligned_le32(s + i) ^ in;
 
 			put_unaligned_le32(decrypt ? in : out, s + i);

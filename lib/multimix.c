@@ -81,6 +81,34 @@ void multimix_update(const struct multimix_key *key, struct multimix_state *stat
 		memcpy(&state->partial[held], data + len - rest, rest);
 }
 
+void multimix_copy_and_update(const struct multimix_key *key,
+			      struct multimix_state *state, u8 *dst, const u8 *src,
+			      size_t len, bool simd)
+{
+	for (size_t n; len; dst += n, src += n, len -= n) {
+		size_t held = state->position % MULTIMIX_PAIR_SIZE;
+		u64 index = state->position / MULTIMIX_PAIR_SIZE;
+
+		if (held || len < MULTIMIX_PAIR_SIZE || index >= MULTIMIX_STORED_PAIRS) {
+			n = held ? min_t(size_t, len, MULTIMIX_PAIR_SIZE - held) : len;
+			snapshot(dst, src, n);
+			multimix_update(key, state, dst, n, simd);
+		} else {
+			struct multimix_run run = {
+				.copy = dst,
+				.src = src,
+				.pairs = min_t(size_t, len / MULTIMIX_PAIR_SIZE,
+					       MULTIMIX_STORED_PAIRS - index),
+			};
+
+			simd_or_generic(simd, multimix_copy_pairs, &state->sum,
+					&state->sum, &key->masks[index], &run, 1);
+			n = run.pairs * MULTIMIX_PAIR_SIZE;
+			state->position += n;
+		}
+	}
+}
+
 /* What ValueLengthEncode() appends: Algorithm 6 */
 void multimix_end_string(const struct multimix_key *key,
 			 struct multimix_state *state, bool simd)

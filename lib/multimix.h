@@ -58,6 +58,11 @@ void multimix_init(const struct multimix_key *key, struct multimix_state *state)
 void multimix_update(const struct multimix_key *key, struct multimix_state *state,
 		     const u8 *data, size_t len, bool simd);
 
+/* The same, while copying @src to @dst.  Each byte of @src is read once. */
+void multimix_copy_and_update(const struct multimix_key *key,
+			      struct multimix_state *state, u8 *dst, const u8 *src,
+			      size_t len, bool simd);
+
 /* End the current string, which may be empty, and start the next. */
 void multimix_end_string(const struct multimix_key *key,
 			 struct multimix_state *state, bool simd);

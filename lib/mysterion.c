@@ -31,10 +31,10 @@ static const u32 round_constants[MYSTERION_ROUNDS + 1] = {
 
 static __always_inline void load_rows(u32 w[MYSTERION_ROWS], const u8 *src)
 {
-	w[0] = get_unaligned_be32(src);
-	w[2] = get_unaligned_be32(src + 4);
-	w[1] = get_unaligned_be32(src + 8);
-	w[3] = get_unaligned_be32(src + 12);
+	w[0] = snapshot_word(get_unaligned_be32(src));
+	w[2] = snapshot_word(get_unaligned_be32(src + 4));
+	w[1] = snapshot_word(get_unaligned_be32(src + 8));
+	w[3] = snapshot_word(get_unaligned_be32(src + 12));
 	exchange(w, 4, 2, 1);	/* c0 b1   i1 i0 c2 c1 b0 */
 	exchange(w, 4, 2, 16);	/* i1 b1   c0 i0 c2 c1 b0 */
 	exchange(w, 4, 1, 2);	/* i1 c1   c0 i0 c2 b1 b0 */

@@ -9,8 +9,12 @@
  *	4.  Y      = R + Multimix(X || Z)
  *
  * Decryption runs them from 4 to 1, and subtracts.  In both directions the body
- * is read twice: once for a wide hash (round 2 or 4), and once to XOR it with
- * round 3's stream and hash the result (round 4 or 2).
+ * takes two passes: a wide hash (round 2 or 4), and then the XOR with round 3's
+ * stream and a hash of the result (round 4 or 2).
+ *
+ * The source may be a page that someone is writing to.  If two rounds saw
+ * different values of a byte, the whole head would decrypt to noise.  So whatever
+ * two rounds need is copied to the destination by the hash that reads it first.
  *
  * The rounds are written once, as the work on the head before, between and
  * after those two passes.  Two drivers supply the passes: a short one for a
@@ -50,7 +54,7 @@ int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
 	return 0;
 }
 
-/* The rounds.  @in and @out are the heads of the input and the output. */
+/* The rounds.  @in and @out are the heads of the input and the output, or one head. */
 
 static __always_inline u8 *left(struct mystrium_rounds *r)
 {
@@ -114,18 +118,30 @@ static __always_inline void xor_branch(struct mystrium_rounds *r, u8 *dst,
 	xymmer_stream_xor_blocks(&r->stream, dst, src, 1, simd);
 }
 
+/* Encryption leaves U in @out. */
 static __always_inline void rounds_before(const struct mystrium_key *key,
-					  struct mystrium_rounds *r, const u8 *in,
-					  bool enc, bool simd)
+					  struct mystrium_rounds *r, u8 *out,
+					  const u8 *in, bool enc, bool simd)
 {
-	if (enc) {
-		/* L = T + Multimix(U) */
+	if (!enc)
+		return;
+
+	/* L = T + Multimix(U) */
+	if (out == in) {
 		hash_u(key, r, in + BRANCH_SIZE, simd);
-		simd_or_generic(simd, multimix_add, left(r), in, digest(r));
+	} else {
+		struct multimix_run u = { out + BRANCH_SIZE, in + BRANCH_SIZE, 1 };
+
+		simd_or_generic(simd, multimix_copy_pairs, digest(r),
+				&key->narrow.plain, key->multimix.masks, &u, 1);
 	}
+	simd_or_generic(simd, multimix_add, left(r), in, digest(r));
 }
 
-/* Takes the first pass's digest, and leaves the stream ready for the second. */
+/*
+ * Takes the first pass's digest, and U or X from @out.  Leaves the stream ready
+ * for the second pass.
+ */
 static __always_inline void rounds_between(const struct mystrium_key *key,
 					   struct mystrium_rounds *r,
 					   u8 *out, const u8 *in, size_t tweak_len,
@@ -136,7 +152,7 @@ static __always_inline void rounds_between(const struct mystrium_key *key,
 	 * Decryption: R = Y - Multimix(X || Z)
 	 */
 	if (enc)
-		xor_branch(r, r->right, in + BRANCH_SIZE, simd);
+		xor_branch(r, r->right, out + BRANCH_SIZE, simd);
 	else
 		simd_or_generic(simd, multimix_sub, r->right, in + BRANCH_SIZE,
 				digest(r));
@@ -146,7 +162,7 @@ static __always_inline void rounds_between(const struct mystrium_key *key,
 	 * Decryption: L = X ^ Xymmer(W; R)
 	 */
 	hash_tweak_and_r(key, r, tweak_len, simd);
-	xor_branch(r, enc ? out : left(r), enc ? left(r) : in, simd);
+	xor_branch(r, enc ? out : left(r), enc ? left(r) : out, simd);
 }
 
 /* Takes the second pass's digest. */
@@ -191,7 +207,8 @@ static void end_wide_hash(struct mystrium_state *state, bool simd)
 
 static void begin(struct mystrium_state *state, bool simd)
 {
-	rounds_before(state->key, &state->rounds, state->head, state->enc, simd);
+	rounds_before(state->key, &state->rounds, state->head, state->head,
+		      state->enc, simd);
 	start_wide_hash(state, state->enc, simd);
 }
 
@@ -203,11 +220,21 @@ static void turn(struct mystrium_state *state, bool simd)
 	start_wide_hash(state, !state->enc, simd);
 }
 
-static void xor_and_hash(struct mystrium_state *state, u8 *dst, const u8 *src,
-			 size_t len, bool simd)
+static void copy_and_hash(struct mystrium_state *state, u8 *dst, const u8 *src,
+			  size_t len, bool simd)
 {
-	xymmer_stream_xor(&state->rounds.stream, dst, src, len, simd);
-	multimix_update(&state->key->multimix, &state->hash, dst, len, simd);
+	const struct multimix_key *key = &state->key->multimix;
+
+	if (dst == src)
+		multimix_update(key, &state->hash, src, len, simd);
+	else
+		multimix_copy_and_update(key, &state->hash, dst, src, len, simd);
+}
+
+static void xor_and_hash(struct mystrium_state *state, u8 *data, size_t len, bool simd)
+{
+	xymmer_stream_xor(&state->rounds.stream, data, data, len, simd);
+	multimix_update(&state->key->multimix, &state->hash, data, len, simd);
 }
 
 static void finish(struct mystrium_state *state, bool simd)
@@ -238,9 +265,14 @@ int mystrium_begin(struct mystrium_state *state, const struct mystrium_key *key,
 	return 0;
 }
 
-void mystrium_first_pass(struct mystrium_state *state, const u8 *src, size_t len)
+noinline_for_stack void mystrium_first_pass(struct mystrium_state *state, u8 *dst,
+					    const u8 *src, size_t len)
 {
-	xymmer_update(&state->key->multimix, &state->hash, src, len);
+	for (size_t n; len; dst += n, src += n, len -= n) {
+		n = min_t(size_t, len, SIMD_MAX_BYTES);
+		simd_call(state->key->multimix.simd, copy_and_hash, state,
+			  dst, src, n);
+	}
 }
 
 /* Inlined, its section's buffer on arm64 would overfill crypt_any()'s frame. */
@@ -249,13 +281,12 @@ noinline_for_stack void mystrium_turn(struct mystrium_state *state)
 	simd_call(state->key->multimix.simd, turn, state);
 }
 
-void mystrium_second_pass(struct mystrium_state *state, u8 *dst, const u8 *src,
-			  size_t len)
+noinline_for_stack void mystrium_second_pass(struct mystrium_state *state, u8 *data,
+					     size_t len)
 {
-	for (size_t n; len; dst += n, src += n, len -= n) {
+	for (size_t n; len; data += n, len -= n) {
 		n = min_t(size_t, len, SIMD_MAX_BYTES);
-		simd_call(state->key->multimix.simd, xor_and_hash, state,
-			  dst, src, n);
+		simd_call(state->key->multimix.simd, xor_and_hash, state, data, n);
 	}
 }
 
@@ -277,12 +308,11 @@ static noinline_for_stack int crypt_any(const struct mystrium_key *key,
 	if (!lengths_are_valid(len, tweak_len))
 		return -EINVAL;
 
-	memcpy(head, src, HEAD_SIZE);
+	snapshot(head, src, HEAD_SIZE);
 	mystrium_begin(&state, key, head, len, tweak, tweak_len, enc);
-	mystrium_first_pass(&state, src + HEAD_SIZE, len - HEAD_SIZE);
+	mystrium_first_pass(&state, dst + HEAD_SIZE, src + HEAD_SIZE, len - HEAD_SIZE);
 	mystrium_turn(&state);
-	mystrium_second_pass(&state, dst + HEAD_SIZE, src + HEAD_SIZE,
-			     len - HEAD_SIZE);
+	mystrium_second_pass(&state, dst + HEAD_SIZE, len - HEAD_SIZE);
 	mystrium_finish(&state);
 	memcpy(dst, head, HEAD_SIZE);
 	memzero_explicit(head, sizeof(head));
@@ -304,6 +334,24 @@ static __always_inline void hash_sector(const struct mystrium_key *key,
 			sector + HEAD_SIZE, body_blocks);
 }
 
+/* The first of them if out of place, which leaves the body and any X in @dst */
+static __always_inline void copy_and_hash_sector(const struct mystrium_key *key,
+						 struct mystrium_rounds *r,
+						 int size_index, u8 *dst, const u8 *src,
+						 size_t body_blocks, bool tweaked, bool simd)
+{
+	const struct mystrium_length_terms *terms = &key->wide[size_index];
+	const struct multimix_run runs[] = {
+		tweaked ? (struct multimix_run){ r->tweak_and_left, r->tweak_and_left, 2 } :
+			  (struct multimix_run){ dst, src, 1 },
+		{ dst + HEAD_SIZE, src + HEAD_SIZE, body_blocks },
+	};
+
+	simd_or_generic(simd, multimix_copy_pairs, digest(r),
+			tweaked ? &terms->tweaked : &terms->plain,
+			key->multimix.masks, runs, ARRAY_SIZE(runs));
+}
+
 static __always_inline void crypt_sector(const struct mystrium_key *key,
 					 u8 *dst, const u8 *src, size_t len,
 					 const u8 *tweak, bool enc, bool simd)
@@ -313,14 +361,18 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 	struct mystrium_rounds r __uninitialized;
 
 	/* As multimix_encode_short() */
-	clear_unit(r.tweak_and_left);
 	memcpy(r.tweak_and_left, tweak, MYSTRIUM_IV_SIZE);
+	clear_words(&r.tweak_and_left[MYSTRIUM_IV_SIZE], MULTIMIX_PAIR_SIZE - MYSTRIUM_IV_SIZE);
 	r.tweak_and_left[MYSTRIUM_IV_SIZE] = MYSTRIUM_IV_SIZE;
 
-	rounds_before(key, &r, src, enc, simd);
-	hash_sector(key, &r, size_index, src, body_blocks, enc, simd);
+	rounds_before(key, &r, dst, src, enc, simd);
+	if (dst == src)
+		hash_sector(key, &r, size_index, src, body_blocks, enc, simd);
+	else
+		copy_and_hash_sector(key, &r, size_index, dst, src, body_blocks,
+				     enc, simd);
 	rounds_between(key, &r, dst, src, MYSTRIUM_IV_SIZE, enc, simd);
-	xymmer_stream_xor_blocks(&r.stream, dst + HEAD_SIZE, src + HEAD_SIZE,
+	xymmer_stream_xor_blocks(&r.stream, dst + HEAD_SIZE, dst + HEAD_SIZE,
 				 body_blocks, simd);
 	hash_sector(key, &r, size_index, dst, body_blocks, !enc, simd);
 	rounds_after(key, &r, dst, enc, simd);

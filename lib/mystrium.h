@@ -44,7 +44,8 @@ int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
 
 /*
  * Encrypt or decrypt one message.  @dst is @src or does not overlap it.  Gives
- * -EINVAL, with @dst untouched, if @len or @tweak_len is out of range.
+ * -EINVAL, with @dst untouched, if @len or @tweak_len is out of range.  Unless it
+ * is @dst, each byte of @src is read once, so it may change during the call.
  */
 int mystrium_encrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
 		     size_t len, const u8 *tweak, size_t tweak_len);
@@ -75,9 +76,9 @@ struct mystrium_state {
  * pieces of any size:
  *
  *	mystrium_begin()
- *	mystrium_first_pass() for each piece of the input's body
+ *	mystrium_first_pass() for each piece of the input's body, which it copies
  *	mystrium_turn()
- *	mystrium_second_pass() for each piece again, giving the output's body
+ *	mystrium_second_pass() for each piece of that copy, giving the output's body
  *	mystrium_finish(), which wipes @state
  *
  * @head holds the input's first 128 bytes at the start and the output's at the
@@ -87,10 +88,10 @@ struct mystrium_state {
 int mystrium_begin(struct mystrium_state *state, const struct mystrium_key *key,
 		   u8 head[MYSTRIUM_HEAD_SIZE], size_t len,
 		   const u8 *tweak, size_t tweak_len, bool enc);
-void mystrium_first_pass(struct mystrium_state *state, const u8 *src, size_t len);
+void mystrium_first_pass(struct mystrium_state *state, u8 *dst, const u8 *src,
+			 size_t len);
 void mystrium_turn(struct mystrium_state *state);
-void mystrium_second_pass(struct mystrium_state *state, u8 *dst, const u8 *src,
-			  size_t len);
+void mystrium_second_pass(struct mystrium_state *state, u8 *data, size_t len);
 void mystrium_finish(struct mystrium_state *state);
 
 #endif /* LIB_MYSTRIUM_H */

@@ -33,6 +33,7 @@ typedef uint64_t u64;
 #define asmlinkage
 
 #define barrier() asm volatile("" : : : "memory")
+#define OPTIMIZER_HIDE_VAR(x) asm("" : "+r"(x))
 #define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
 #define WRITE_ONCE(x, value) (*(volatile typeof(x) *)&(x) = (value))
 

@@ -83,6 +83,26 @@
 
 /* With stored masks, words and digest are in their natural order. */
 
+// Hash the bytes in M and N, and count PAIRS down.
+.macro	_hash_pair
+	ld1		{A_0.4s-A_3.4s}, [MASKS], #64
+.irp row, M_X.16b, M_Y.16b, N_X.16b, N_Y.16b
+	rev32		\row, \row
+.endr
+	_add_masks
+	_f128_half_sums	M
+	_multiply_rows	Z_0, Z_1, M_X, M_Y
+	_f128_half_sums	N
+	_multiply_rows	Z_0, Z_1, N_X, N_Y
+	_f128_sums	12
+	_f128_spread_sums
+	_f128_u_and_v	M
+	_f128_u_and_v	N
+	subs		PAIRS, PAIRS, #1
+	_multiply_rows	Z_2, Z_3, M_U, M_V
+	_multiply_rows	Z_2, Z_3, N_U, N_V
+.endm
+
 // void multimix_pairs_simd(struct g512_state *sum, const struct g512_state *start,
 //			    const struct multimix_masks *masks,
 //			    const u8 *head, size_t head_pairs,
@@ -99,22 +119,7 @@ SYM_FUNC_START(multimix_pairs_simd)
 	ld1		{Z_0.2d-Z_3.2d}, [START]
 .Lpair:
 	ld1		{M_X.16b-N_Y.16b}, [SRC], #64
-	ld1		{A_0.4s-A_3.4s}, [MASKS], #64
-.irp row, M_X, M_Y, N_X, N_Y
-	rev32		\row\().16b, \row\().16b
-.endr
-	_add_masks
-	_f128_half_sums	M
-	_multiply_rows	Z_0, Z_1, M_X, M_Y
-	_f128_half_sums	N
-	_multiply_rows	Z_0, Z_1, N_X, N_Y
-	_f128_sums	12
-	_f128_spread_sums
-	_f128_u_and_v	M
-	_f128_u_and_v	N
-	subs		PAIRS, PAIRS, #1
-	_multiply_rows	Z_2, Z_3, M_U, M_V
-	_multiply_rows	Z_2, Z_3, N_U, N_V
+	_hash_pair
 	b.ne		.Lpair
 
 	// Go round once more for the tail.
@@ -126,10 +131,39 @@ SYM_FUNC_START(multimix_pairs_simd)
 	st1		{Z_0.2d-Z_3.2d}, [SUM]
 	ret
 
-	.unreq		MASKS
 	.unreq		SRC
 	.unreq		PAIRS
 SYM_FUNC_END(multimix_pairs_simd)
+
+// void multimix_copy_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+//				 const struct multimix_masks *masks,
+//				 const struct multimix_run *runs, size_t count)
+SYM_FUNC_START(multimix_copy_pairs_simd)
+	RUNS		.req	x3
+	COUNT		.req	x4
+	COPY		.req	x5
+	SRC		.req	x6
+	PAIRS		.req	x7
+
+	ld1		{Z_0.2d-Z_3.2d}, [START]
+.Lrun:
+	ldp		COPY, SRC, [RUNS], #16
+	ldr		PAIRS, [RUNS], #8
+	sub		COUNT, COUNT, #1
+.Lcopied_pair:
+	ld1		{M_X.16b-N_Y.16b}, [SRC], #64
+	st1		{M_X.16b-N_Y.16b}, [COPY], #64
+	_hash_pair
+	b.ne		.Lcopied_pair
+	cbnz		COUNT, .Lrun
+
+	st1		{Z_0.2d-Z_3.2d}, [SUM]
+	ret
+
+	.unreq		MASKS
+	.unreq		SRC
+	.unreq		PAIRS
+SYM_FUNC_END(multimix_copy_pairs_simd)
 
 /*
  * Past the stored masks, blocks and digest take G512's layout, backwards rows,

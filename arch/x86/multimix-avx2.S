@@ -60,6 +60,26 @@
 	add		$64, SRC
 .endm
 
+// The same, and store the bytes at COPY.
+.macro	_copy_pair
+	vmovdqu		0(SRC), TMP0
+	vmovdqu		32(SRC), TMP1
+	vmovdqu		TMP0, 0(COPY)
+	vmovdqu		TMP1, 32(COPY)
+	vinserti128	$1, TMP1_L, TMP0, X
+	vperm2i128	$0x31, TMP1, TMP0, Y
+	vpshufb		X_ORDER, X, X
+	vpshufb		Y_ORDER, Y, Y
+	add		$64, SRC
+	add		$64, COPY
+.endm
+
+.macro	_add_masks
+	vpaddd		0(MASKS), X, X
+	vpaddd		32(MASKS), Y, Y
+	add		$64, MASKS
+.endm
+
 .macro	_multiply_add	z, a, b, product
 	vpmuludq	\a, \b, \product
 	vpaddq		\product, \z, \z
@@ -119,9 +139,7 @@ SYM_FUNC_START(multimix_pairs_simd)
 	_start_digest
 .Lpair:
 	_load_pair
-	vpaddd		0(MASKS), X, X
-	vpaddd		32(MASKS), Y, Y
-	add		$64, MASKS
+	_add_masks
 	_f128_pair
 	dec		PAIRS
 	jnz		.Lpair
@@ -135,6 +153,35 @@ SYM_FUNC_START(multimix_pairs_simd)
 	_store_digest	START
 	RET
 SYM_FUNC_END(multimix_pairs_simd)
+
+// void multimix_copy_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+//				 const struct multimix_masks *masks,
+//				 const struct multimix_run *runs, size_t count)
+SYM_FUNC_START(multimix_copy_pairs_simd)
+	.set		RUNS, %rcx
+	.set		COUNT, %r8
+	.set		COPY, %r9
+	.set		SRC, %r10
+	.set		PAIRS, %rax
+
+	_start_digest
+.Lrun:
+	mov		0(RUNS), COPY
+	mov		8(RUNS), SRC
+	mov		16(RUNS), PAIRS
+	add		$24, RUNS
+.Lcopied_pair:
+	_copy_pair
+	_add_masks
+	_f128_pair
+	dec		PAIRS
+	jnz		.Lcopied_pair
+	dec		COUNT
+	jnz		.Lrun
+
+	_store_digest	START
+	RET
+SYM_FUNC_END(multimix_copy_pairs_simd)
 
 // Add a row of each half of the mask state to \x, in the order \lanes.
 .macro	_add_rows	x, newer, older, lanes

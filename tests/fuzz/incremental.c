@@ -89,11 +89,11 @@ static void check_mystrium(const struct mystrium_key *key, struct bytes tweak,
 
 	memcpy(head, in.data, sizeof(head));
 	check(!mystrium_begin(&state, key, head, in.len, tweak.data, tweak.len, enc));
-	for_each_piece(piece, body(in))
-		mystrium_first_pass(&state, piece.src, piece.len);
+	for_each_mapped_piece(piece, body(in), body(in))
+		mystrium_first_pass(&state, piece.dst, piece.src, piece.len);
 	mystrium_turn(&state);
 	for_each_mapped_piece(piece, body(in), body(out))
-		mystrium_second_pass(&state, piece.dst, piece.src, piece.len);
+		mystrium_second_pass(&state, memmove(piece.dst, piece.src, piece.len), piece.len);
 	mystrium_finish(&state);
 	check(!memcmp(head, out.data, sizeof(head)));
 }

@@ -50,11 +50,11 @@ static void crypt_in_pieces(const struct mystrium_key *key, const struct job *jo
 
 	check(!mystrium_begin(state, key, head, job->input.len, tweak, job->tweak.len,
 			      job->enc));
-	for_each_piece(piece, body(job->input))
-		mystrium_first_pass(state, piece.src, piece.len);
+	for_each_mapped_piece(piece, body(job->input), body(job->input))
+		mystrium_first_pass(state, piece.dst, piece.src, piece.len);
 	mystrium_turn(state);
 	for_each_mapped_piece(piece, body(job->input), body(job->output))
-		mystrium_second_pass(state, piece.dst, piece.src, piece.len);
+		mystrium_second_pass(state, memmove(piece.dst, piece.src, piece.len), piece.len);
 	mystrium_finish(state);
 
 	check(equals(head, slice(job->output, 0, MYSTRIUM_HEAD_SIZE)));

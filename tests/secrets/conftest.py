@@ -2,11 +2,12 @@
 """Builds lib/ with the flags that shape a module's code, since a compiler can add a leak."""
 
 from functools import cache
+from pathlib import Path
 
 import pytest
 
 from bench.program import kbuild_log, parse_kbuild
-from lib_build import ARM64, ARMHF, Library, Target
+from lib_build import ARM64, ARMHF, Library, Target, output_of
 
 
 @cache
@@ -30,3 +31,15 @@ def libraries(tmp_path_factory):
 @pytest.fixture(params=TARGETS)
 def library(request, libraries):
     return libraries(request.param)
+
+
+@pytest.fixture(scope="session")
+def qemu_plugin(tmp_path_factory):
+    @cache
+    def build(name):
+        plugin = tmp_path_factory.mktemp(name) / f"{name}.so"
+        source = Path(__file__).with_name(f"{name}.c")
+        output_of("gcc", "-O2", "-Wall", "-shared", "-fPIC", source, f"-o{plugin}")
+        return plugin
+
+    return build

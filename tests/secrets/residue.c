@@ -104,9 +104,9 @@ static void mystrium_pieces(void)
 
 	memcpy(out, secret, MYSTRIUM_HEAD_SIZE);
 	mystrium_begin(state, &live.mystrium_key, out, LONG, public, 1, false);
-	mystrium_first_pass(state, secret, body);
+	mystrium_first_pass(state, out + MYSTRIUM_HEAD_SIZE, secret, body);
 	mystrium_turn(state);
-	mystrium_second_pass(state, out + MYSTRIUM_HEAD_SIZE, secret, body);
+	mystrium_second_pass(state, out + MYSTRIUM_HEAD_SIZE, body);
 	mystrium_finish(state);
 }
 
@@ -115,7 +115,7 @@ static void mystrium_halfway(void)
 {
 	memcpy(out, secret, MYSTRIUM_HEAD_SIZE);
 	mystrium_begin(&live.mystrium, &live.mystrium_key, out, MYSTRIUM_MIN_SIZE, public, 1, true);
-	mystrium_first_pass(&live.mystrium, secret, 1);
+	mystrium_first_pass(&live.mystrium, out + MYSTRIUM_HEAD_SIZE, secret, 1);
 	mystrium_turn(&live.mystrium);
 }
 

@@ -80,10 +80,8 @@ def test_valgrind_finds_planted_leaks(library):
 
 
 @pytest.fixture(scope="session")
-def tracer(tmp_path_factory):
-    plugin = tmp_path_factory.mktemp("tracer") / "tracer.so"
-    output_of("gcc", "-O2", "-Wall", "-shared", "-fPIC", HERE / "tracer.c", f"-o{plugin}")
-    return plugin
+def tracer(qemu_plugin):
+    return qemu_plugin("tracer")
 
 
 def trace(library, tracer, program, secret):

@@ -59,6 +59,8 @@ static void run_mystrium(bool simd)
 		for_each(len, lengths) {
 			expect(mystrium_encrypt(&key, out, secret.data, *len, secret.iv, *size), 0);
 			expect(mystrium_decrypt(&key, out, secret.data, *len, secret.iv, *size), 0);
+			expect(mystrium_encrypt(&key, out, out, *len, secret.iv, *size), 0);
+			expect(mystrium_decrypt(&key, out, out, *len, secret.iv, *size), 0);
 		}
 	}
 }
@@ -76,10 +78,10 @@ static void run_mystrium_in_pieces(bool simd, bool enc)
 	expect(mystrium_setkey(&key, secret.key, MYSTRIUM_MIN_KEY_SIZE, simd), 0);
 	expect(mystrium_begin(&state, &key, head, total, secret.iv, MYSTRIUM_IV_SIZE, enc), 0);
 	for_each(len, pieces)
-		mystrium_first_pass(&state, secret.data, *len);
+		mystrium_first_pass(&state, out, secret.data, *len);
 	mystrium_turn(&state);
 	for_each(len, pieces)
-		mystrium_second_pass(&state, out, secret.data, *len);
+		mystrium_second_pass(&state, out, *len);
 	mystrium_finish(&state);
 }
 

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""On two CPUs, a page that changes while it is encrypted keeps all its other bytes."""
+
+from guest.machines import EACH_ARCH, LOADABLE, on, on_each_implementation
+from guest.volumes import assert_preferred_driver, attach, both_sector_sizes, volume
+
+ROUNDS = 100
+
+
+@on(LOADABLE, quick=EACH_ARCH)
+@both_sector_sizes
+async def test_a_disk_write(guest, sector_size):
+    result = await guest.run(f"""
+        {attach(sector_size, "same_cpu_crypt")}
+        changing_pages disk {volume(sector_size)} {ROUNDS} >out/damaged
+    """)
+    assert_preferred_driver(guest, result)
+    assert int(result.text("damaged")) == 0
+
+
+@on_each_implementation(EACH_ARCH)
+async def test_a_scattered_message(guest, implementation):
+    result = await guest.run(
+        f"changing_pages socket mystrium-{implementation} {ROUNDS} >out/damaged"
+    )
+    assert int(result.text("damaged")) == 0
