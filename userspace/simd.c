@@ -17,42 +17,38 @@ bool simd_usable(void)
 
 #if HAVE_SIMD && defined(__arm__)
 
-static __thread u64 saved[8];
-
 bool simd_available(void)
 {
 	return getauxval(AT_HWCAP) & HWCAP_ARM_NEON;
 }
 
-void simd_begin(void)
+void simd_begin(struct simd_section *section)
 {
-	asm volatile("vstmia %0, {d8-d15}" : : "r"(saved) : "memory");
+	asm volatile("vstmia %0, {d8-d15}" : : "r"(section->saved) : "memory");
 }
 
-void simd_end(void)
+void simd_end(struct simd_section *section)
 {
-	asm volatile("vldmia %0, {d8-d15}" : : "r"(saved) : "memory");
+	asm volatile("vldmia %0, {d8-d15}" : : "r"(section->saved) : "memory");
 }
 
 #elif HAVE_SIMD && defined(__aarch64__)
-
-static __thread u64 saved[8];
 
 bool simd_available(void)
 {
 	return getauxval(AT_HWCAP) & HWCAP_ASIMD;
 }
 
-void simd_begin(void)
+void simd_begin(struct simd_section *section)
 {
-	asm volatile("st1 {v8.1d-v11.1d}, [%0]" : : "r"(&saved[0]) : "memory");
-	asm volatile("st1 {v12.1d-v15.1d}, [%0]" : : "r"(&saved[4]) : "memory");
+	asm volatile("st1 {v8.1d-v11.1d}, [%0]" : : "r"(&section->saved[0]) : "memory");
+	asm volatile("st1 {v12.1d-v15.1d}, [%0]" : : "r"(&section->saved[4]) : "memory");
 }
 
-void simd_end(void)
+void simd_end(struct simd_section *section)
 {
-	asm volatile("ld1 {v8.1d-v11.1d}, [%0]" : : "r"(&saved[0]) : "memory");
-	asm volatile("ld1 {v12.1d-v15.1d}, [%0]" : : "r"(&saved[4]) : "memory");
+	asm volatile("ld1 {v8.1d-v11.1d}, [%0]" : : "r"(&section->saved[0]) : "memory");
+	asm volatile("ld1 {v12.1d-v15.1d}, [%0]" : : "r"(&section->saved[4]) : "memory");
 }
 
 #elif HAVE_SIMD && defined(__x86_64__)
@@ -62,12 +58,14 @@ bool simd_available(void)
 	return __builtin_cpu_supports("avx2");
 }
 
-void simd_begin(void)
+void simd_begin(struct simd_section *section)
 {
+	(void)section;
 }
 
-void simd_end(void)
+void simd_end(struct simd_section *section)
 {
+	(void)section;
 	asm volatile("vzeroupper");
 }
 
@@ -78,12 +76,14 @@ bool simd_available(void)
 	return false;
 }
 
-void simd_begin(void)
+void simd_begin(struct simd_section *section)
 {
+	(void)section;
 }
 
-void simd_end(void)
+void simd_end(struct simd_section *section)
 {
+	(void)section;
 }
 
 #endif

@@ -3,11 +3,21 @@
 #ifndef USERSPACE_SIMD_H
 #define USERSPACE_SIMD_H
 
-#include <stdbool.h>
+#include "kernel.h"
+
+/* On the caller's stack, since a signal handler may open a section inside another. */
+struct simd_section {
+	u64 saved[8];
+};
 
 bool simd_available(void);
 bool simd_usable(void);
-void simd_begin(void);
-void simd_end(void);
+void simd_begin(struct simd_section *section);
+void simd_end(struct simd_section *section);
+
+#define scoped_simd()							\
+	for (struct simd_section section_ __uninitialized,		\
+	     *once = (simd_begin(&section_), &section_);		\
+	     once; simd_end(&section_), once = NULL)
 
 #endif /* USERSPACE_SIMD_H */

@@ -44,18 +44,28 @@ class Build(Library):
     def gcc(self, *arguments):
         self.cc(*self.target.cflags.split(), *arguments)
 
-    def command(self, name):
-        program = self.directory / f"test-{name}"
+    def command(self, name, planted):
+        program = (planted[0].parent if planted else self.directory) / f"test-{name}"
         if not program.exists():
             self.gcc(
                 HERE / f"{name}.c",
                 *(f"{source.stem}.o" for source in HERE.glob("harness/*.c")),
+                *planted,
                 self.archive,
                 *(f"-Wl,--wrap={function}" for function in self.wrapped),
                 *(["-static"] if self.target.emulator else []),
                 f"-o{program}",
             )
         return [*self.target.emulator.split(), program]
+
+    def run(self, program, operation, requests, planted=()):
+        return subprocess.run(
+            self.command(program, planted),
+            input=b"".join(serialize(operation, values) for values in requests),
+            cwd=self.directory,
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+        )
 
 
 def field(value):
@@ -95,14 +105,7 @@ def run(build):
 
     def run_requests(name, requests):
         assert requests
-        program, operation = name.split()
-        result = subprocess.run(
-            build.command(program),
-            input=b"".join(serialize(operation, values) for values in requests),
-            cwd=build.directory,
-            capture_output=True,
-            timeout=TIMEOUT_SECONDS,
-        )
+        result = build.run(*name.split(), requests)
         passed = result.stdout.count(b".")
         report = f"exit status {result.returncode}\n{result.stderr.decode()}"
         if passed < len(requests):

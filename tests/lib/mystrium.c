@@ -96,6 +96,33 @@ static void test_crypt(void)
 	}
 }
 
+static const struct mystrium_key *shared_key;
+static struct job interrupting_job;
+static bool handler_ran;
+
+static void crypt_in_handler(int signal)
+{
+	(void)signal;
+	crypt_at_once(shared_key, &interrupting_job, AFTER_GUARD, false);
+	handler_ran = true;
+}
+
+/* key, tweak, plaintext, ciphertext */
+static void test_interrupted(void)
+{
+	struct mystrium_key *key = new_key(next_bytes(), HAVE_SIMD);
+	struct bytes tweak = next_bytes();
+	struct bytes plaintext = next_bytes();
+	struct bytes ciphertext = next_bytes();
+
+	shared_key = key;
+	interrupting_job = (struct job){ tweak, ciphertext, plaintext, false };
+	interrupt_next_section(crypt_in_handler);
+	crypt_at_once(key, &(struct job){ tweak, plaintext, ciphertext, true }, AFTER_GUARD, false);
+	check(handler_ran == HAVE_SIMD);
+	guarded_free(key);
+}
+
 /* key length */
 static void test_bad_key(void)
 {
@@ -135,6 +162,7 @@ static void test_bad_message(void)
 
 const struct operation operations[] = {
 	{ "crypt", test_crypt },
+	{ "interrupted", test_interrupted },
 	{ "bad_key", test_bad_key },
 	{ "bad_message", test_bad_message },
 	{}

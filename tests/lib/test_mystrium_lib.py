@@ -92,6 +92,10 @@ def test_crypt(run, requests):
     run("mystrium crypt", computed(requests))
 
 
+def test_a_signal_handler_may_encrypt(run):
+    run("mystrium interrupted", [at_random(512, IV_SIZE)])
+
+
 def test_bad_key_sizes(run):
     run("mystrium bad_key", [[size] for size in range(300) if size not in KEY_SIZES])
 

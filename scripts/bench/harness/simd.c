@@ -19,12 +19,14 @@ bool simd_usable(void)
 	return true;
 }
 
-void simd_begin(void)
+void simd_begin(struct simd_section *section)
 {
+	(void)section;
 }
 
-void simd_end(void)
+void simd_end(struct simd_section *section)
 {
+	(void)section;
 #ifdef __x86_64__
 	asm volatile("vzeroupper");
 #endif

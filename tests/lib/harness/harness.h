@@ -5,6 +5,8 @@
  * A program is one C file that defines operations[].  Its Python test sends
  * requests, each the name of an operation with inputs and the model's answers,
  * and the operation check()s that lib/ gives those answers.
+ *
+ * checkpatch-ignore: NEW_TYPEDEFS
  */
 #ifndef TESTS_HARNESS_H
 #define TESTS_HARNESS_H
@@ -120,5 +122,17 @@ bool next_piece(struct piece *piece);
  */
 bool next_implementation(bool *simd);
 const char *implementation_name(void);
+
+/* Run @handler, as that of a signal, once the next section has used its registers. */
+void interrupt_next_section(void (*handler)(int signal));
+
+/* registers.c */
+
+/* Eight words serve any loop whose arguments are scalars. */
+typedef void loop_fn(long a, long b, long c, long d, long e, long f, long g, long h);
+
+/* Make the call, and say whether the callee-saved registers of that kind survived. */
+bool call_keeps_integers(loop_fn *loop, const long arguments[8]);
+bool call_keeps_vectors(void (*function)(void));
 
 #endif /* TESTS_HARNESS_H */

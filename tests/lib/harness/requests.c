@@ -65,7 +65,7 @@ static void run_request(struct bytes request)
 	seed = next_number();
 	for (size_t i = 0; i < ARRAY_SIZE(random_state); i++)
 		random_state[i] = seed >> (16 * i);
-	op->run();
+	check(call_keeps_vectors(op->run));
 	check(!more_fields());
 }
 

@@ -3,12 +3,15 @@
  * Holds lib/ to the kernel's rules for SIMD, by standing between it and both
  * userspace/simd.c and the inner loops (ld --wrap).
  */
+#include <signal.h>
+
 #include "harness.h"
 
 static enum { NONE, GENERIC, SIMD, SIMD_AT_TIMES } implementation;
 
 static bool permitted;
 static bool in_section;
+static bool interrupt;
 static unsigned long sections, simd_calls, generic_calls;
 
 const char *implementation_name(void)
@@ -50,7 +53,7 @@ bool __wrap_simd_usable(void)
 	return permitted;
 }
 
-void __wrap_simd_begin(void)
+void __wrap_simd_begin(struct simd_section *section)
 {
 	/* Each section has to ask again. */
 	check(permitted && !in_section);
@@ -58,12 +61,24 @@ void __wrap_simd_begin(void)
 	in_section = true;
 	sections++;
 	watch_buffers();
-	__real_simd_begin();
+	__real_simd_begin(section);
 }
 
-void __wrap_simd_end(void)
+void interrupt_next_section(void (*handler)(int signal))
 {
-	__real_simd_end();
+	check(signal(SIGUSR1, handler) != SIG_ERR);
+	interrupt = true;
+}
+
+void __wrap_simd_end(struct simd_section *section)
+{
+	if (interrupt) {
+		interrupt = false;
+		in_section = false;
+		check(!raise(SIGUSR1));
+		in_section = true;
+	}
+	__real_simd_end(section);
 	unwatch_buffers();
 	check(in_section);
 	in_section = false;
@@ -80,16 +95,14 @@ static inline void note_generic_call(void)
 	generic_calls++;
 }
 
-/* Passing on eight words serves any loop whose arguments are scalars. */
-typedef long loop_fn(long a, long b, long c, long d, long e, long f, long g, long h);
-
 #define WRAP(name, kind)						\
 loop_fn __wrap_##name##_##kind, __real_##name##_##kind;			\
-long __wrap_##name##_##kind(long a, long b, long c, long d,		\
+void __wrap_##name##_##kind(long a, long b, long c, long d,		\
 			    long e, long f, long g, long h)		\
 {									\
 	note_##kind##_call();						\
-	return __real_##name##_##kind(a, b, c, d, e, f, g, h);		\
+	check(call_keeps_integers(__real_##name##_##kind,		\
+				  (long []){ a, b, c, d, e, f, g, h })); \
 }
 
 /* conftest.py lists each NAME_simd() of the library, and its NAME_generic(). */
