@@ -15,10 +15,12 @@ KEY_SIZE = 32
 # Operations of every driver that has "encrypt". The bytes of the first are the key's.
 SETKEY = "setkey"
 WITH_SETKEY = "setkey+encrypt"
+IN_PLACE = ("encrypt-in-place", "decrypt-in-place")
 
 ENTRIES = [
-    Entry("mystrium-neon", 4096, at_most(5.0, goal=4.5)),
-    Entry("mystrium-neon", 512, at_most(6.8, goal=6.0)),
+    Entry("mystrium-neon", 4096, at_most(4.6)),
+    Entry("mystrium-neon", 512, at_most(6.15)),
+    *(Entry("mystrium-neon", size, operations=IN_PLACE) for size in SECTORS),
     Entry("mystrium-generic", 4096, at_most(12.5, goal=11.0)),
     Entry("mystrium-generic", 512),
     Entry("adiantum-neon", 4096, near(10.49)),

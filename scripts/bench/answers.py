@@ -16,8 +16,8 @@ KEY, IV, DATA = (
 )
 SECTOR = DATA[:4096]
 
-# For each algorithm, what follows the message after hashing, or stands in its place after
-# encryption. These have the names of the drivers, without the last part.
+# For each algorithm, what it makes of a message.
+# These have the names of the drivers, without the last part.
 HASHES: dict[str, Callable[[bytes], bytes]] = {
     "xymmer": lambda message: xymmer.digest(KEY, message),
     "gimli-256": gimli.digest,
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
     operation: str
     size: int
     given: bytes  # the key, the IV, the message and any tag
-    wanted: bytes  # the message and any tag or digest
+    wanted: bytes  # the message and any tag, or the digest
 
 
 def both_ways(vectors: Iterable[linux.Vector]) -> list[Answer]:
@@ -55,7 +55,7 @@ def known_answers(algorithm: str) -> list[Answer]:
     if algorithm == "adiantum":
         return both_ways(linux.vectors())
     if algorithm in HASHES:
-        return [Answer("hash", len(SECTOR), KEY + IV + SECTOR, SECTOR + HASHES[algorithm](SECTOR))]
+        return [Answer("hash", len(SECTOR), KEY + IV + SECTOR, HASHES[algorithm](SECTOR))]
     if algorithm in CIPHERS:
         messages = [DATA[:512], SECTOR, DATA] if algorithm == "mystrium" else [SECTOR]
         return both_ways(linux.Vector(KEY, IV, m, CIPHERS[algorithm](m)) for m in messages)

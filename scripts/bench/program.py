@@ -67,7 +67,8 @@ class Program:
         wanted = set(drivers)
         for driver, operation in sorted(s for s in self.subjects() if s[0] in wanted):
             algorithm = driver.rpartition("-")[0]
-            answers = [a for a in known_answers(algorithm) if a.operation == operation]
+            direction = operation.removesuffix("-in-place")
+            answers = [a for a in known_answers(algorithm) if a.operation == direction]
             if not answers:
                 raise BenchError(f"there is no model to check {driver} {operation} against")
             for answer in answers:

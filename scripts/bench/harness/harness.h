@@ -18,14 +18,15 @@
  * @operation: the second
  * @available: whether this CPU can run it; NULL if any can
  * @setkey: expands a key into storage of the subject's own
- * @run: processes one whole message, in place
+ * @run: processes one whole message, or writes its digest.  @dst is @src if the
+ *	 operation's name ends in "-in-place"; dm-crypt's writes are not in place.
  */
 struct subject {
 	const char *driver;
 	const char *operation;
 	bool (*available)(void);
 	void (*setkey)(const u8 *key);
-	void (*run)(u8 *message, size_t len, const u8 *iv);
+	void (*run)(u8 *dst, const u8 *src, size_t len, const u8 *iv);
 };
 
 void add_subjects(const struct subject *subjects, size_t count);

@@ -25,12 +25,14 @@
 struct bench_case {
 	const struct subject *subject;
 	size_t len;
+	u8 *dst;
 };
 
 static const struct subject *subjects[MAX_SUBJECTS];
 static size_t num_subjects;
 
 static u8 disk[DISK_SIZE + BENCH_SLACK] __attribute__((aligned(4096)));
+static u8 bounce[DISK_SIZE + BENCH_SLACK] __attribute__((aligned(4096)));
 static u8 key[BENCH_KEY_SIZE] __attribute__((aligned(8)));
 static u64 iv[BENCH_IV_SIZE / sizeof(u64)];
 
@@ -65,7 +67,11 @@ static struct bench_case parse_case(char **words)
 
 		if (!strcmp(subject->driver, words[0]) &&
 		    !strcmp(subject->operation, words[1]) && can_run(subject))
-			return (struct bench_case){ subject, parse_count(words[2], DISK_SIZE) };
+			return (struct bench_case){
+				.subject = subject,
+				.len = parse_count(words[2], DISK_SIZE),
+				.dst = strstr(words[1], "-in-place") ? disk : bounce,
+			};
 	}
 	errx(1, "no %s %s on this CPU", words[0], words[1]);
 }
@@ -77,7 +83,7 @@ static __attribute__((noipa)) void traced_setkey(const struct bench_case *c)
 
 static __attribute__((noipa)) void traced_run(const struct bench_case *c)
 {
-	c->subject->run(disk, c->len, (u8 *)iv);
+	c->subject->run(c->dst, disk, c->len, (u8 *)iv);
 }
 
 static void list(void)
@@ -99,7 +105,7 @@ static void apply(struct bench_case c)
 	    fread(disk, 1, c.len + BENCH_SLACK, stdin) < c.len)
 		errx(1, "the input is too short");
 	once(c);
-	fwrite(disk, c.len + BENCH_SLACK, 1, stdout);
+	fwrite(c.dst, c.len + BENCH_SLACK, 1, stdout);
 }
 
 static u64 nanoseconds(void)
@@ -120,7 +126,7 @@ static u64 femtoseconds_per_byte(struct bench_case c)
 	start = nanoseconds();
 	for (done = 0; done + c.len <= DISK_SIZE; done += c.len) {
 		iv[0]++;
-		c.subject->run(disk + done, c.len, (u8 *)iv);
+		c.subject->run(c.dst + done, disk + done, c.len, (u8 *)iv);
 	}
 	return (nanoseconds() - start) * 1000000 / done;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Adiantum-XChaCha12-AES on the kernel's primitives, with as little around them
- * as can be: in place, no scatterlists, no wiping, and only for messages that
+ * as can be: no scatterlists, no wiping, and only for messages that
  * are a multiple of CHACHA_STRIDE bytes, as sectors are.
  *
  * checkpatch-ignore: COMPLEX_MACRO,NEW_TYPEDEFS
@@ -52,7 +52,7 @@ static struct block subtract(struct block a, struct block b)
 }
 
 /* The XChaCha nonce is @nonce followed by the 64-bit number @last. */
-static __always_inline void xchacha(chacha_fn *chacha, u8 *text, size_t len,
+static __always_inline void xchacha(chacha_fn *chacha, u8 *dst, const u8 *src, size_t len,
 				    struct block nonce, u32 last)
 {
 	struct chacha_state state = key.stream;
@@ -60,8 +60,8 @@ static __always_inline void xchacha(chacha_fn *chacha, u8 *text, size_t len,
 	*(struct block *)state.counter = nonce;
 	hchacha(state.constants, state.key, CHACHA_ROUNDS);
 	*(struct block *)state.counter = (struct block){ 0, last };
-	for (u8 *end = text + len; text < end; text += CHACHA_STRIDE) {
-		chacha(state.constants, text, text, CHACHA_STRIDE, CHACHA_ROUNDS);
+	for (u8 *end = dst + len; dst < end; dst += CHACHA_STRIDE, src += CHACHA_STRIDE) {
+		chacha(state.constants, dst, src, CHACHA_STRIDE, CHACHA_ROUNDS);
 		state.counter[0] += CHACHA_STRIDE / CHACHA_BLOCK;
 	}
 }
@@ -105,28 +105,29 @@ static __always_inline void expand_key(chacha_fn *chacha, const u8 *raw)
 
 	memcpy(key.stream.constants, "expand 32-byte k", sizeof(key.stream.constants));
 	memcpy(key.stream.key, raw, sizeof(key.stream.key));
-	xchacha(chacha, derived.stream, sizeof(derived), (struct block){ 1, 0 }, 0);
+	xchacha(chacha, derived.stream, derived.stream, sizeof(derived), (struct block){ 1, 0 }, 0);
 	aes_expandkey(&key.aes, derived.aes, sizeof(derived.aes));
 	poly1305_core_setkey(&key.header, derived.header);
 	poly1305_core_setkey(&key.body, derived.body);
 	memcpy(key.nh, derived.nh, sizeof(key.nh));
 }
 
-static __always_inline void crypt(chacha_fn *chacha, u8 *message, size_t len,
+static __always_inline void crypt(chacha_fn *chacha, u8 *dst, const u8 *src, size_t len,
 				  const u8 *tweak, bool enc)
 {
 	size_t body_len = len - sizeof(struct block);
-	struct block *tail = (struct block *)(message + body_len);
+	const struct block *tail = (const struct block *)(src + body_len);
 	struct block header = hash_header(body_len, tweak);
-	struct block middle = add(add(*tail, header), hash_body(message, body_len));
+	struct block middle = add(add(*tail, header), hash_body(src, body_len));
 
 	if (enc)
 		encrypt_block(&key.aes, (u8 *)&middle);
 	/* As in the kernel, the stream runs on over the tail so as to do whole blocks. */
-	xchacha(chacha, message, len, middle, 1);
+	xchacha(chacha, dst, src, len, middle, 1);
 	if (!enc)
 		decrypt_block(&key.aes, (u8 *)&middle);
-	*tail = subtract(subtract(middle, header), hash_body(message, body_len));
+	*(struct block *)(dst + body_len) =
+		subtract(subtract(middle, header), hash_body(dst, body_len));
 }
 
 #define DEFINE_DRIVER(name, available, chacha)					\
@@ -135,14 +136,14 @@ static void setkey_##name(const u8 *raw)					\
 	expand_key(chacha, raw);						\
 }										\
 										\
-static void encrypt_##name(u8 *message, size_t len, const u8 *iv)		\
+static void encrypt_##name(u8 *dst, const u8 *src, size_t len, const u8 *iv)	\
 {										\
-	crypt(chacha, message, len, iv, true);					\
+	crypt(chacha, dst, src, len, iv, true);					\
 }										\
 										\
-static void decrypt_##name(u8 *message, size_t len, const u8 *iv)		\
+static void decrypt_##name(u8 *dst, const u8 *src, size_t len, const u8 *iv)	\
 {										\
-	crypt(chacha, message, len, iv, false);					\
+	crypt(chacha, dst, src, len, iv, false);					\
 }										\
 										\
 static const struct subject subjects_##name[] = {				\

@@ -19,14 +19,14 @@ static void setkey16(const u8 *raw)
 	chaskey_setkey(&key, raw, CHASKEY_KEY_SIZE, 16);
 }
 
-static void hash(u8 *message, size_t len, const u8 *iv)
+static void hash(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	struct chaskey_state state;
 
 	(void)iv;
 	chaskey_init(&key, &state);
-	chaskey_update(&key, &state, message, len);
-	chaskey_final(&key, &state, message + len);
+	chaskey_update(&key, &state, src, len);
+	chaskey_final(&key, &state, dst);
 }
 
 static const struct subject subjects[] = {

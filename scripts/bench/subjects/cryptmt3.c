@@ -14,12 +14,12 @@ static void setkey_generic(const u8 *raw)
 	cryptmt3_setkey(&key, raw, BENCH_KEY_SIZE, false);
 }
 
-static void encrypt(u8 *message, size_t len, const u8 *iv)
+static void encrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	static struct cryptmt3_state state;
 
 	cryptmt3_init(&key, &state, iv, CRYPTMT3_ROW_SIZE);
-	cryptmt3_xor(&state, message, message, len);
+	cryptmt3_xor(&state, dst, src, len);
 	memzero_explicit(&state, sizeof(state));
 }
 

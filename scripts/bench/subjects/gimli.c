@@ -17,35 +17,35 @@ static void setkey_generic(const u8 *raw)
 	use_simd = false;
 }
 
-static void encrypt(u8 *message, size_t len, const u8 *iv)
+static void encrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	struct gimli_state state;
 
 	gimli_aead_init(&state, key, iv, use_simd);
 	gimli_end_ad(&state, use_simd);
-	gimli_encrypt(&state, message, message, len, use_simd);
-	gimli_final(&state, message + len, GIMLI_TAG_SIZE, use_simd);
+	gimli_encrypt(&state, dst, src, len, use_simd);
+	gimli_final(&state, dst + len, GIMLI_TAG_SIZE, use_simd);
 }
 
 /* The work is the same whether or not the tag is right. */
-static void decrypt(u8 *message, size_t len, const u8 *iv)
+static void decrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	struct gimli_state state;
 
 	gimli_aead_init(&state, key, iv, use_simd);
 	gimli_end_ad(&state, use_simd);
-	gimli_decrypt(&state, message, message, len, use_simd);
-	gimli_verify(&state, message + len, use_simd);
+	gimli_decrypt(&state, dst, src, len, use_simd);
+	gimli_verify(&state, src + len, use_simd);
 }
 
-static void hash(u8 *message, size_t len, const u8 *iv)
+static void hash(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	struct gimli_state state;
 
 	(void)iv;
 	gimli_hash_init(&state, 0);
-	gimli_absorb(&state, message, len, use_simd);
-	gimli_final(&state, message + len, GIMLI_DIGEST_SIZE, use_simd);
+	gimli_absorb(&state, src, len, use_simd);
+	gimli_final(&state, dst, GIMLI_DIGEST_SIZE, use_simd);
 }
 
 static const struct subject subjects[] = {

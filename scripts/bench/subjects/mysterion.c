@@ -16,30 +16,30 @@ static void setkey_simd(const u8 *raw)
 }
 #endif
 
-static void encrypt_singly(u8 *message, size_t len, const u8 *iv)
+static void encrypt_singly(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	(void)iv;
 	for (size_t i = 0; i < len; i += MYSTERION_BLOCK_SIZE)
-		mysterion_encrypt(&key.single, message + i, message + i);
+		mysterion_encrypt(&key.single, dst + i, src + i);
 }
 
-static void decrypt_singly(u8 *message, size_t len, const u8 *iv)
+static void decrypt_singly(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	(void)iv;
 	for (size_t i = 0; i < len; i += MYSTERION_BLOCK_SIZE)
-		mysterion_decrypt(&key.single, message + i, message + i);
+		mysterion_decrypt(&key.single, dst + i, src + i);
 }
 
-static void encrypt_ecb(u8 *message, size_t len, const u8 *iv)
+static void encrypt_ecb(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	(void)iv;
-	mysterion_ecb_crypt(&key, message, message, len / MYSTERION_BLOCK_SIZE, true);
+	mysterion_ecb_crypt(&key, dst, src, len / MYSTERION_BLOCK_SIZE, true);
 }
 
-static void decrypt_ecb(u8 *message, size_t len, const u8 *iv)
+static void decrypt_ecb(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	(void)iv;
-	mysterion_ecb_crypt(&key, message, message, len / MYSTERION_BLOCK_SIZE, false);
+	mysterion_ecb_crypt(&key, dst, src, len / MYSTERION_BLOCK_SIZE, false);
 }
 
 static const struct subject subjects[] = {

@@ -14,19 +14,21 @@ static void setkey_generic(const u8 *raw)
 	mystrium_setkey(&key, raw, BENCH_KEY_SIZE, false);
 }
 
-static void encrypt(u8 *message, size_t len, const u8 *iv)
+static void encrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
-	mystrium_encrypt(&key, message, message, len, iv, MYSTRIUM_IV_SIZE);
+	mystrium_encrypt(&key, dst, src, len, iv, MYSTRIUM_IV_SIZE);
 }
 
-static void decrypt(u8 *message, size_t len, const u8 *iv)
+static void decrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
-	mystrium_decrypt(&key, message, message, len, iv, MYSTRIUM_IV_SIZE);
+	mystrium_decrypt(&key, dst, src, len, iv, MYSTRIUM_IV_SIZE);
 }
 
 static const struct subject subjects[] = {
 	{ "mystrium-" SIMD_NAME, "encrypt", simd_available, setkey_simd, encrypt },
 	{ "mystrium-" SIMD_NAME, "decrypt", simd_available, setkey_simd, decrypt },
+	{ "mystrium-" SIMD_NAME, "encrypt-in-place", simd_available, setkey_simd, encrypt },
+	{ "mystrium-" SIMD_NAME, "decrypt-in-place", simd_available, setkey_simd, decrypt },
 	{ "mystrium-generic", "encrypt", NULL, setkey_generic, encrypt },
 	{ "mystrium-generic", "decrypt", NULL, setkey_generic, decrypt },
 };

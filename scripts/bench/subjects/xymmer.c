@@ -14,24 +14,24 @@ static void setkey_generic(const u8 *raw)
 	multimix_setkey(&key, raw, BENCH_KEY_SIZE, false);
 }
 
-static void hash(u8 *message, size_t len, const u8 *iv)
+static void hash(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	/* The crypto API hands the driver a state that it has not cleared. */
 	struct multimix_state state __uninitialized;
 
 	(void)iv;
 	multimix_init(&key, &state);
-	xymmer_update(&key, &state, message, len);
-	xymmer_hash_final(&key, &state, message + len);
+	xymmer_update(&key, &state, src, len);
+	xymmer_hash_final(&key, &state, dst);
 }
 
-static void encrypt(u8 *message, size_t len, const u8 *iv)
+static void encrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
 	struct xymmer_stream stream;
 	u8 next_iv[XYMMER_IV_SIZE] = {};
 
 	xymmer_cipher_init(&key, &stream, iv);
-	xymmer_xor(&key, &stream, message, message, len);
+	xymmer_xor(&key, &stream, dst, src, len);
 	xymmer_xor(&key, &stream, next_iv, next_iv, sizeof(next_iv));
 	memzero_explicit(&stream, sizeof(stream));
 }
