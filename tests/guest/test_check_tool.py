@@ -92,3 +92,31 @@ async def test_open_mappings(guest):
     assert "has mystrium mystrium_selftest chaskey_mac" in result.text("running")
     assert "the driver is mystrium-neon" in result.text("running")
     assert result.text("running").endswith("status 0\n")
+
+
+@on(GUEST)
+async def test_harmful_iv_modes(guest):
+    result = await guest.run(
+        PRELUDE
+        + """
+        scratch_loop 1M
+        head -c 4096 /dev/urandom >data
+        for volume in lmk,256,xymmer-mystrium-lmk tcw,640,mystrium-cbc-tcw \
+            null,256,capi:mystrium-null; do
+            set -- ${volume//,/ }
+            cryptsetup open --type plain -d data -s $2 -c $3 $disk $1
+            dd if=data of=/dev/mapper/$1 bs=4096 oflag=direct
+            dd if=/dev/mapper/$1 of=out/$1.read bs=4096 count=1 iflag=direct
+            check $1 --quiet
+            cryptsetup close $1
+        done
+        cp data out
+        """,
+        FILES,
+    )
+    for mode in "lmk", "tcw":
+        assert result.bytes(f"{mode}.read") != result.bytes("data")
+        assert f"FAIL     {mode}: " in result.text(mode)
+        assert result.text(mode).endswith("status 1\n")
+    assert result.bytes("null.read") == result.bytes("data")
+    assert "WARNING  null: " in result.text("null")

@@ -471,3 +471,36 @@ async def test_error_message(guest, printed, logged):
         assert text in result.text("said")
     for text in logged:
         assert text in result.dmesg
+
+
+@pytest.mark.parametrize(
+    "advice, caveat",
+    [
+        ("arm_64bit=0", "on trixie: it stops a Pi 4 from booting"),
+        ("previous kernel", "Raspberry Pi has no previous kernel"),
+        ("| AF_ALG, Linux 6.1", "to 6.6"),
+        ("`cryptsetup refresh`", "`cryptsetup resize`"),
+    ],
+)
+def test_advice_that_can_do_harm_has_its_caveat(advice, caveat):
+    pages = [TOP / "README.md", *TOP.glob("Documentation/*.md")]
+    paragraphs = [" ".join(p.split()) for page in pages for p in page.read_text().split("\n\n")]
+    found = [paragraph for paragraph in paragraphs if advice in paragraph]
+    assert found and [paragraph for paragraph in found if caveat not in paragraph] == []
+
+
+@on(STOCK, quick=AMD64)
+async def test_a_capi_spelling_cannot_be_resized(guest):
+    result = await follow(
+        guest,
+        f"""
+        for cipher in {MYSTRIUM} capi:mystrium-plain64; do
+            sudo cryptsetup luksFormat --cipher $cipher --key-size 256 $X
+            sudo cryptsetup open $X data
+            sudo cryptsetup resize --size 2048 data || echo $cipher >>out/failed
+            cryptsetup close data
+        done
+        """,
+        expected_warnings=["IV mechanism required", "error adding target to table"],
+    )
+    assert result.text("failed") == "capi:mystrium-plain64\n"
