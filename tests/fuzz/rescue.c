@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A libFuzzer target for all that mystrium-rescue parses by itself.  Each parser
- * of parse.h must agree with a second one, written here in another way, and a
+ * must agree with a second one, written here in another way, and a
  * command line must be refused or else meet what the tool relies on.
  *
  * checkpatch-ignore: SPLIT_STRING (a regular expression, which nobody greps for)
@@ -11,7 +11,9 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
+#include "../../tools/rescue/ext4.h"
 #include "../../tools/rescue/parse.h"
+#include "../../tools/rescue/rescue.h"
 
 #define MAX_WORDS 32
 
@@ -27,19 +29,29 @@ static void fuzz_number(const char *text)
 	assert(!valid || number == expected);
 }
 
+#define COUNT	"(:0*(1|2|4|8|16|32|64))?"
+#define DRIVER	"(-[a-z0-9_-]+)?"
+#define IV	"-(plain|plain64|plain64be|benbi|null)"
+
 static void fuzz_cipher(const char *text)
 {
 	static const char spellings[] =
-		"^(mystrium(-plain)?|(xymmer-mystrium|mystrium-cbc|"
-		"capi:(mystrium|mystrium[(]xymmer[)]|cbc[(]mystrium[)]))-plain(64)?)$";
+		"^(mystrium" COUNT "(-plain)?|"
+		"(xymmer" COUNT "-mystrium|mystrium" COUNT "-cbc)" IV "(:.*)?|"
+		"capi:(mystrium" DRIVER "|(mystrium[(]xymmer|cbc[(]mystrium)" DRIVER "[)])"
+		IV "(:[^:]*)?)$";
 	static regex_t regex;
-	bool valid, iv_64_bits;
+	struct cipher_spec spec;
+	bool valid;
 
 	if (!regex.re_nsub)
-		assert(!regcomp(&regex, spellings, REG_EXTENDED));
+		assert(!regcomp(&regex, spellings, REG_EXTENDED | REG_NOSUB));
 	valid = !regexec(&regex, text, 0, NULL, 0);
-	assert(parse_cipher(text, &iv_64_bits) == valid);
-	assert(!valid || iv_64_bits == !!strstr(text, "64"));
+	assert(!parse_cipher_spec(text, &spec) == valid);
+	if (!valid)
+		return;
+	assert(is_power_of_2(spec.key_count) && spec.key_count <= MAX_KEY_COUNT);
+	assert(spec.iv_mode == IV_PLAIN || strstr(text, iv_mode_name(spec.iv_mode)));
 }
 
 /* The input fills the keyslots, which are at the header's end. */
@@ -82,6 +94,7 @@ static void fuzz_ext4(const u8 *data, size_t len)
 		u32 word[256];
 	} start = {};
 	unsigned __int128 size = 0;
+	u64 backups[EXT4_MAX_BACKUPS];
 
 	assert(sizeof(start) == EXT4_SUPERBLOCK_END);
 	memcpy(start.word, data, min_t(size_t, len, sizeof(start.word)));
@@ -93,6 +106,8 @@ static void fuzz_ext4(const u8 *data, size_t len)
 		size <<= 10 + le32toh(start.word[LOG_BLOCK]);
 	}
 	assert(parse_ext4_size((u8 *)&start) == (size >> 64 ? 0 : size));
+	for (size_t i = list_ext4_backups((u8 *)&start, backups); i--;)
+		assert(backups[i] && backups[i] < size);
 }
 
 static jmp_buf ended;
@@ -130,7 +145,8 @@ static void fuzz_options(char *text)
 	assert(o.sector_size == 512 ||
 	       (o.cipher && (o.sector_size == 1024 || o.sector_size == 2048 ||
 			     o.sector_size == 4096)));
-	assert(!o.key_bits || (o.key_bits % 8 == 0 && o.key_bits >= 256 && o.key_bits < 512));
+	assert(!o.key_bits || (o.key_bits % 8 == 0 && o.key_bits >= 256));
+	assert(o.key_bits <= 64 * 504 && o.key_slot >= ANY_KEY_SLOT && o.key_slot < 32);
 	assert(o.offset < 1ULL << (63 - 9));
 }
 

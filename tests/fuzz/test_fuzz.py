@@ -56,7 +56,8 @@ def build_rescue(library, faults, program):
     flags = [*SANITIZERS.split(), "-fsanitize=fuzzer-no-link"]
     renames = ["-Derrx=instead_of_errx", "-Dexit=instead_of_exit"]
     library.cc(*flags, *renames, "-c", copy / "options.c")
-    link(library, program, HERE / "rescue.c", copy / "parse.c", "options.o")
+    parsers = [copy / f"{name}.c" for name in ("cipher_spec", "ext4", "iv_mode", "parse")]
+    link(library, program, HERE / "rescue.c", *parsers, "options.o")
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,17 @@ FUZZERS = {
     "rescue": Fuzzer(
         build_rescue,
         [
-            b"18446744073709551615",
+            *(b"%d" % (2**64 - below) for below in range(1, 7)),
             b"xymmer-mystrium-plain64",
             b"capi:cbc(mystrium)-plain",
+            b"capi:mystrium(xymmer-neon)-benbi:x",
+            b"mystrium:16-cbc-null",
+            b"-l 8 --keyfile-offset 8 -S 3 in out",
             b"-c mystrium -o 8 -p 8 -s 256 -h sha256 --sector-size 4096 --iv-large-sectors in out",
             b"--header header --key-file key --skip-unreadable --force in out",
             b"--volume-key-file key in -",
             struct.pack(">II32xII", 0xAC71F3, 1000, 8, 4000),
-            struct.pack("<4xI16xI28xH18xI16xI236xI", 4096, 2, 0xEF53, 1, 0x80, 0),
+            struct.pack("<4xI16xI4xI20xH18xI16xI236xI", 4096, 2, 256, 0xEF53, 1, 0x80, 0),
         ],
         quick_runs=200_000,
         deep_runs=8_000_000,

@@ -3,12 +3,14 @@
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/loop.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
+#include <libcryptsetup.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "rescue.h"
+#include "storage.h"
 
 static u64 size_of(int fd, const char *path)
 {
@@ -37,66 +39,23 @@ struct file open_source(const char *path)
 	return source;
 }
 
-/* A disk with large sectors refuses direct reads of smaller ones. */
-static bool stop_direct_reads(int fd)
-{
-	int flags = fcntl(fd, F_GETFL);
-
-	return flags & O_DIRECT && !fcntl(fd, F_SETFL, flags & ~O_DIRECT);
-}
-
-/* Read all of @len, or return -1 with errno set. */
-int read_at(int fd, void *buffer, size_t len, u64 position)
-{
-	for (size_t done = 0; done < len;) {
-		ssize_t n = pread(fd, (u8 *)buffer + done, len - done, position + done);
-
-		if (n < 0 && errno == EINVAL && stop_direct_reads(fd))
-			continue;
-		if (!n)
-			errno = ENODATA;
-		if (n <= 0)
-			return -1;
-		done += n;
-	}
-	return 0;
-}
-
-bool starts_as_luks(const struct file *source)
+static bool starts_with(const struct file *source, const char *magic)
 {
 	u8 start[MAX_SECTOR_SIZE] __aligned(MAX_SECTOR_SIZE);
-	static const char magic[] = "LUKS\xba\xbe";
 
 	return !read_at(source->fd, start, sizeof(start), 0) &&
 	       !memcmp(start, magic, strlen(magic));
 }
 
-/* As stat(), but a loop device counts as the file behind it. */
-static int stat_storage(const char *path, struct stat *status)
+bool starts_as_luks(const struct file *source)
 {
-	struct loop_info64 loop;
-	int fd;
-
-	if (stat(path, status))
-		return -1;
-	fd = S_ISBLK(status->st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	if (fd < 0)
-		return 0;
-	if (!ioctl(fd, LOOP_GET_STATUS64, &loop)) {
-		status->st_dev = loop.lo_device;
-		status->st_ino = loop.lo_inode;
-	}
-	return close(fd);
+	return starts_with(source, "LUKS\xba\xbe");
 }
 
-static bool is_same_storage(const struct stat *a, const char *path)
+/* cryptsetup spoils the magic number so, for as long as it reencrypts. */
+bool starts_as_luks1_in_reencryption(const struct file *source)
 {
-	struct stat b;
-
-	if (!path || stat_storage(path, &b))
-		return false;
-	return (a->st_dev == b.st_dev && a->st_ino == b.st_ino) ||
-	       (S_ISBLK(a->st_mode) && S_ISBLK(b.st_mode) && a->st_rdev == b.st_rdev);
+	return starts_with(source, "LUKS\xde\xad");
 }
 
 static bool is_stdout(const struct options *options)
@@ -110,25 +69,97 @@ static bool holds_data(const struct stat *status)
 	return !S_ISFIFO(status->st_mode) && !S_ISCHR(status->st_mode);
 }
 
+/* The name of an input that writing to @target could change, or NULL */
+static const char *input_within(const struct options *options, const struct stat *target)
+{
+	const char *secret = options->volume_key_file ?: options->key_file ?: "-";
+	bool from_stdin = !strcmp(secret, "-");
+	const char *const paths[] = { options->device, options->header, from_stdin ? NULL : secret };
+	struct stat input;
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		if (paths[i] && !stat(paths[i], &input) && storage_overlaps(&input, target))
+			return paths[i];
+	if (from_stdin && !fstat(STDIN_FILENO, &input) && storage_overlaps(&input, target))
+		return "standard input";
+	return NULL;
+}
+
+/* Keep messages out of the inputs and the output. */
+void check_standard_streams(const struct options *options)
+{
+	struct stat status;
+
+	/* A file that we open would take the place of a closed stream. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
+			exit(STATUS_FAILED);
+	/* There is nowhere to say why. */
+	if (!fstat(STDERR_FILENO, &status) && holds_data(&status) && input_within(options, &status))
+		exit(STATUS_FAILED);
+}
+
+static int stat_directory_of(const char *path, struct stat *status)
+{
+	return stat(dirname(strdupa(path)), status);
+}
+
 /* Find what is wrong with OUTPUT before the user types a passphrase. */
 void check_output(const struct options *options)
 {
-	const char *const inputs[] = {
-		options->device, options->header, options->key_file, options->volume_key_file,
-	};
 	struct stat status;
+	const char *input;
+	bool exists;
 
 	if (is_stdout(options) && isatty(STDOUT_FILENO))
 		errx(STATUS_FAILED, "standard output is a terminal; redirect it");
-	if (is_stdout(options) ? fstat(STDOUT_FILENO, &status) :
-				 stat_storage(options->output, &status))
-		return;
+	exists = !(is_stdout(options) ? fstat(STDOUT_FILENO, &status) :
+					stat(options->output, &status));
+	if (!exists && stat_directory_of(options->output, &status))
+		err(STATUS_FAILED, "%s", options->output);
 
-	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++)
-		if (holds_data(&status) && is_same_storage(&status, inputs[i]))
-			errx(STATUS_FAILED, "the output would overwrite %s", inputs[i]);
-	if (!is_stdout(options) && holds_data(&status) && !options->force)
+	input = input_within(options, &status);
+	if (input)
+		errx(STATUS_FAILED, "the output would overwrite %s", input);
+	if (exists && !is_stdout(options) && holds_data(&status) && !options->force)
 		errx(STATUS_FAILED, "%s exists; --force overwrites it", options->output);
+}
+
+/* A pipe hides which file a key came from, but that file still has the key at @offset. */
+void check_output_lacks(const struct options *options, const struct secret *secret, u64 offset)
+{
+	const char *path = is_stdout(options) ? "/dev/stdout" : options->output;
+	const char *source = options->volume_key_file ?: options->key_file ?: "-";
+	struct secret stored;
+	struct stat status;
+	int fd;
+
+	if (strcmp(source, "-") ? stat(source, &status) : fstat(STDIN_FILENO, &status))
+		return;
+	if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode))
+		return;
+	if (!secret->len || stat(path, &status) || !holds_data(&status))
+		return;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return;
+	stored = new_secret(secret->len);
+	if (!read_at(fd, stored.data, stored.len, offset) &&
+	    !crypto_memneq((u8 *)stored.data, (u8 *)secret->data, stored.len))
+		errx(STATUS_FAILED, "the output would overwrite a file that holds the key");
+	crypt_safe_free(stored.data);
+	close(fd);
+}
+
+/* Only a warning, because a file system that compresses may hold more than it says. */
+static void warn_if_no_room(const struct file *output, u64 size)
+{
+	struct statvfs space;
+
+	if (!fstatvfs(output->fd, &space) && space.f_blocks &&
+	    (u64)space.f_bfree * space.f_frsize < size)
+		warnx("%s: there seems to be no room for the volume's %" PRIu64 " bytes",
+		      output->name, size);
 }
 
 struct file open_output(const struct options *options, u64 size)
@@ -154,8 +185,10 @@ struct file open_output(const struct options *options, u64 size)
 	if (output.fd < 0)
 		err(STATUS_FAILED, "%s", output.name);
 	/* A file that was there keeps its mode otherwise.  FAT and the like have none to set. */
-	if (!fstat(output.fd, &status) && S_ISREG(status.st_mode))
+	if (!fstat(output.fd, &status) && S_ISREG(status.st_mode)) {
 		fchmod(output.fd, 0600);
+		warn_if_no_room(&output, size);
+	}
 	if (is_disk && size_of(output.fd, output.name) < size)
 		errx(STATUS_FAILED, "%s is too small for the volume's %" PRIu64 " bytes",
 		     output.name, size);

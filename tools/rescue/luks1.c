@@ -11,15 +11,15 @@
 #include <unistd.h>
 
 #include "parse.h"
+#include "rescue.h"
 
 #define HASH_NAME_OFFSET	72
 #define HASH_NAME_SIZE		32
 
 struct scratch {
-	struct volume slot;
-	u8 slot_key[MYSTRIUM_MAX_KEY_SIZE];
+	u8 slot_key[MAX_KEY_COUNT * (MYSTRIUM_MAX_KEY_SIZE + 1)];
 	u8 hashed[4 + EVP_MAX_MD_SIZE];
-	u8 stripes[round_up(MYSTRIUM_MAX_KEY_SIZE * LUKS1_STRIPES, UNIT)];
+	u8 stripes[];
 };
 
 /* Replace each digest-sized part of @data by the hash of its number and itself. */
@@ -62,13 +62,14 @@ static EVP_MD *header_hash(const u8 *header)
 	return hash;
 }
 
-bool luks1_find_key(const char *path, const struct volume *volume,
+bool luks1_find_key(const char *path, const struct cipher_spec *cipher, int key_slot,
 		    const struct secret *passphrase, struct secret *key,
 		    bool (*is_right)(void *context, const struct secret *key),
 		    void *context)
 {
-	struct scratch *scratch = crypt_safe_alloc(sizeof(*scratch));
 	size_t len = round_up(key->len * LUKS1_STRIPES, UNIT);
+	struct scratch *scratch = crypt_safe_alloc(sizeof(*scratch) + len);
+	struct volume area = { .sector_size = UNIT, .cipher = *cipher };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	u8 header[LUKS1_HEADER_SIZE];
 	struct luks1_keyslot slot;
@@ -78,14 +79,13 @@ bool luks1_find_key(const char *path, const struct volume *volume,
 	if (!scratch || fd < 0 || read_at(fd, header, sizeof(header), 0))
 		err(STATUS_FAILED, "%s", path);
 	hash = header_hash(header);
-	scratch->slot.sector_size = UNIT;
-	scratch->slot.iv_64_bits = volume->iv_64_bits;
 
-	for (unsigned int i = 0; i < LUKS1_KEYSLOTS && !found; i++) {
-		if (!parse_luks1_keyslot(header, i, &slot))
+	for (int i = 0; i < LUKS1_KEYSLOTS && !found; i++) {
+		if ((key_slot != ANY_KEY_SLOT && key_slot != i) ||
+		    !parse_luks1_keyslot(header, i, &slot))
 			continue;
 		if (read_at(fd, scratch->stripes, len, slot.offset)) {
-			warn("%s: cannot read keyslot %u", path, i);
+			warn("%s: cannot read keyslot %d", path, i);
 			continue;
 		}
 		if (!PKCS5_PBKDF2_HMAC(passphrase->data, passphrase->len, slot.salt,
@@ -93,9 +93,10 @@ bool luks1_find_key(const char *path, const struct volume *volume,
 				       key->len, scratch->slot_key))
 			errx(STATUS_FAILED, "OpenSSL cannot run PBKDF2 with the header's hash");
 
-		mystrium_setkey(&scratch->slot.key, scratch->slot_key, key->len,
-				simd_available());
-		decrypt_sectors(&scratch->slot, scratch->stripes, len, 0);
+		if (!volume_set_key(&area, scratch->slot_key, key->len))
+			errx(STATUS_FAILED, "out of memory");
+		decrypt_sectors(&area, scratch->stripes, len, 0);
+		volume_wipe_key(&area);
 		merge_stripes(hash, scratch, (u8 *)key->data, key->len);
 		found = is_right(context, key);
 	}

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "parse.h"
+#include "rescue.h"
 
 #define MIB (1 << 20)
 
@@ -26,7 +26,7 @@ static bool progress_is_shown;
 
 static void wipe(void)
 {
-	memzero_explicit(&volume, sizeof(volume));
+	volume_wipe_key(&volume);
 	memzero_explicit(chunk, sizeof(chunk));
 }
 
@@ -124,39 +124,24 @@ static bool warn_if_cut_off(const char *name, u64 present, u64 file_system_size)
 	return true;
 }
 
-/*
- * Nothing ties a plain volume's key, or a separate header, to the data.  But file
- * systems and partition tables have runs of zeros near their start, and noise has none.
- */
-static void warn_if_noise(const struct options *options, size_t len)
-{
-	static const u8 zeros[16];
-
-	if ((!options->cipher && !options->header) || memmem(chunk, len, zeros, sizeof(zeros)))
-		return;
-	clear_progress();
-	warnx("the output starts with what looks like noise: %s",
-	      options->header ? "the header may be outdated, or another volume's" :
-				"the key or an option may be wrong");
-}
-
 static int rescue(const struct options *options, const struct file *source)
 {
 	u64 present = bytes_present(source);
 	u64 total = present - present % volume.sector_size;
-	struct file output = open_output(options, total);
-	u64 file_system_size = 0;
+	struct judgement judgement = judge_volume(&volume, source->fd, total);
+	struct file output;
 	bool cut_off;
+
+	/* All that can be known is said before the hours of copying. */
+	report_doubt(&judgement, &volume, options);
+	cut_off = warn_if_cut_off(source->name, present, judgement.file_system_size);
+	output = open_output(options, total);
 
 	while (output.size < total) {
 		size_t len = min_t(u64, total - output.size, sizeof(chunk));
 
 		show_progress(output.size, total);
 		read_chunk(source, len, output.size, options->skip_unreadable);
-		if (!output.size && len >= EXT4_SUPERBLOCK_END) {
-			file_system_size = parse_ext4_size(chunk);
-			warn_if_noise(options, len);
-		}
 		write_output(&output, chunk, len);
 	}
 	close_output(&output);
@@ -166,7 +151,6 @@ static int rescue(const struct options *options, const struct file *source)
 	if (lost.count)
 		warnx("%" PRIu64 " unreadable sectors of %u bytes are zeros in the output",
 		      lost.count, volume.sector_size);
-	cut_off = warn_if_cut_off(source->name, present, file_system_size);
 	return cut_off || lost.count ? STATUS_INCOMPLETE : 0;
 }
 
@@ -176,6 +160,7 @@ int main(int argc, char **argv)
 	struct file source;
 
 	parse_options(&options, argc, argv);
+	check_standard_streams(&options);
 
 	/* Keep keys out of core dumps, and turn these signals into errors with a message. */
 	prctl(PR_SET_DUMPABLE, 0);

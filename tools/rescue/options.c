@@ -6,6 +6,9 @@
 #include <stdlib.h>
 
 #include "parse.h"
+#include "rescue.h"
+
+#define MAX_KEY_SLOT 31
 
 static const char help[] =
 "Usage: mystrium-rescue [OPTION]... DEVICE OUTPUT\n"
@@ -13,6 +16,9 @@ static const char help[] =
 "DEVICE is only read.  An OUTPUT of - is standard output.\n"
 "\n"
 "  -d, --key-file FILE         the passphrase is all of FILE (-: standard input)\n"
+"  -l, --keyfile-size BYTES    read only so much of the passphrase\n"
+"      --keyfile-offset BYTES  skip so much before it\n"
+"  -S, --key-slot N            try only this keyslot\n"
 "      --volume-key-file FILE  FILE is the volume key itself\n"
 "      --header FILE           the LUKS header is detached, or is a backup\n"
 "      --skip-unreadable       write zeros for unreadable sectors, and list them\n"
@@ -20,23 +26,27 @@ static const char help[] =
 "      --help                  show this\n"
 "\n"
 "For a plain volume, give the options that opened it:\n"
-"  -c, --cipher CIPHER         xymmer-mystrium-plain64 or mystrium\n"
+"  -c, --cipher CIPHER         such as xymmer-mystrium-plain64 or mystrium\n"
 "  -o, --offset N              the data starts N * 512 bytes into DEVICE\n"
 "  -p, --skip N                the first sector has the number N\n"
 "      --sector-size BYTES     512 (the default), 1024, 2048 or 4096\n"
 "      --iv-large-sectors      numbers count whole sectors\n"
 "  -s, --key-size BITS         256 by default\n"
 "  -h, --hash HASH             turns a passphrase into the key\n"
+"      --accept-noise          go on even if other options decrypt more\n"
 "\n"
 "Exit status: 0 done, 1 failed, 2 wrong passphrase or key, 3 OUTPUT is incomplete.\n";
 
 enum {
 	VOLUME_KEY_FILE = 256, HEADER, SKIP_UNREADABLE, FORCE, HELP,
-	SECTOR_SIZE, IV_LARGE_SECTORS,
+	SECTOR_SIZE, IV_LARGE_SECTORS, KEYFILE_OFFSET, ACCEPT_NOISE,
 };
 
 static const struct option long_options[] = {
 	{ "key-file", required_argument, NULL, 'd' },
+	{ "keyfile-size", required_argument, NULL, 'l' },
+	{ "keyfile-offset", required_argument, NULL, KEYFILE_OFFSET },
+	{ "key-slot", required_argument, NULL, 'S' },
 	{ "volume-key-file", required_argument, NULL, VOLUME_KEY_FILE },
 	{ "header", required_argument, NULL, HEADER },
 	{ "skip-unreadable", no_argument, NULL, SKIP_UNREADABLE },
@@ -49,15 +59,18 @@ static const struct option long_options[] = {
 	{ "iv-large-sectors", no_argument, NULL, IV_LARGE_SECTORS },
 	{ "key-size", required_argument, NULL, 's' },
 	{ "hash", required_argument, NULL, 'h' },
+	{ "accept-noise", no_argument, NULL, ACCEPT_NOISE },
 	{}
 };
 
-static u64 argument(const char *option)
+static u64 argument(const char *option, u64 max)
 {
 	u64 value;
 
 	if (!parse_number(optarg, &value))
 		errx(STATUS_FAILED, "%s needs a whole number, not '%s'", option, optarg);
+	if (value > max)
+		errx(STATUS_FAILED, "%s is too large", option);
 	return value;
 }
 
@@ -66,15 +79,13 @@ static bool set_plain_option(struct options *options, int option)
 {
 	switch (option) {
 	case 'o':
-		options->offset = argument("--offset");
-		if (options->offset > INT64_MAX / UNIT)
-			errx(STATUS_FAILED, "--offset is too large");
+		options->offset = argument("--offset", INT64_MAX / UNIT);
 		return true;
 	case 'p':
-		options->skip = argument("--skip");
+		options->skip = argument("--skip", UINT64_MAX);
 		return true;
 	case SECTOR_SIZE:
-		options->sector_size = argument("--sector-size");
+		options->sector_size = argument("--sector-size", UINT64_MAX);
 		if (!is_sector_size(options->sector_size))
 			errx(STATUS_FAILED, "--sector-size is 512, 1024, 2048 or 4096");
 		return true;
@@ -82,13 +93,16 @@ static bool set_plain_option(struct options *options, int option)
 		options->iv_large_sectors = true;
 		return true;
 	case 's':
-		options->key_bits = argument("--key-size");
-		if (options->key_bits % 8 || options->key_bits < 8 * MYSTRIUM_MIN_KEY_SIZE ||
-		    options->key_bits > 8 * MYSTRIUM_MAX_KEY_SIZE)
-			errx(STATUS_FAILED, "--key-size is a multiple of 8 from 256 to 504");
+		options->key_bits = argument("--key-size",
+					     8 * MAX_KEY_COUNT * MYSTRIUM_MAX_KEY_SIZE);
+		if (options->key_bits % 8 || options->key_bits < 8 * MYSTRIUM_MIN_KEY_SIZE)
+			errx(STATUS_FAILED, "--key-size is a multiple of 8, and at least 256");
 		return true;
 	case 'h':
 		options->hash = optarg;
+		return true;
+	case ACCEPT_NOISE:
+		options->accept_noise = true;
 		return true;
 	default:
 		return false;
@@ -103,6 +117,15 @@ static void set_option(struct options *options, int option)
 		break;
 	case 'd':
 		options->key_file = optarg;
+		break;
+	case 'l':
+		options->keyfile_size = argument("--keyfile-size", INT32_MAX);
+		break;
+	case KEYFILE_OFFSET:
+		options->keyfile_offset = argument("--keyfile-offset", INT64_MAX);
+		break;
+	case 'S':
+		options->key_slot = argument("--key-slot", MAX_KEY_SLOT);
 		break;
 	case VOLUME_KEY_FILE:
 		options->volume_key_file = optarg;
@@ -129,8 +152,8 @@ void parse_options(struct options *options, int argc, char **argv)
 	bool plain = false;
 	int option;
 
-	*options = (struct options){ .sector_size = UNIT };
-	while ((option = getopt_long(argc, argv, "c:d:h:o:p:s:", long_options, NULL)) != -1) {
+	*options = (struct options){ .sector_size = UNIT, .key_slot = ANY_KEY_SLOT };
+	while ((option = getopt_long(argc, argv, "c:d:h:l:o:p:s:S:", long_options, NULL)) != -1) {
 		if (set_plain_option(options, option))
 			plain = true;
 		else
@@ -143,6 +166,8 @@ void parse_options(struct options *options, int argc, char **argv)
 
 	if (options->key_file && options->volume_key_file)
 		errx(STATUS_FAILED, "give --key-file or --volume-key-file, not both");
+	if (options->volume_key_file && (options->keyfile_offset || options->keyfile_size))
+		errx(STATUS_FAILED, "--keyfile-offset and -size do not apply to --volume-key-file");
 	if (plain && !options->cipher)
 		errx(STATUS_FAILED, "options for a plain volume need --cipher too");
 	if (options->cipher && options->header)

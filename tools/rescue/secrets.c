@@ -22,13 +22,13 @@ struct secret new_secret(size_t len)
 	return secret;
 }
 
-/* The first @len bytes of a file, or all of it if @len is 0 */
-struct secret read_secret(const char *path, size_t len)
+/* @len bytes of a file from @offset, or all the rest if @len is 0 */
+struct secret read_secret(const char *path, u64 offset, size_t len)
 {
 	struct secret secret;
 
 	if (crypt_keyfile_device_read(NULL, strcmp(path, "-") ? path : NULL,
-				      &secret.data, &secret.len, 0, len, 0))
+				      &secret.data, &secret.len, offset, len, 0))
 		errx(STATUS_FAILED, "%s: cannot read the key", path);
 	return secret;
 }
@@ -68,20 +68,26 @@ static struct secret prompt(void)
 	restore_terminal();
 	if (len <= 0)
 		errx(STATUS_FAILED, "no passphrase was typed");
-	secret.len = len - (secret.data[len - 1] == '\n');
+	secret.len = strnlen(secret.data, len - (secret.data[len - 1] == '\n'));
 	return secret;
 }
 
-struct secret get_passphrase(const struct options *options)
+/* Unless @len is 0, a passphrase that is not typed must have just that many bytes. */
+struct secret get_passphrase(const struct options *options, size_t len)
 {
+	bool from_stdin = !options->key_file || !strcmp(options->key_file, "-");
 	struct secret secret;
 
-	if (options->key_file)
-		return read_secret(options->key_file, 0);
-	if (isatty(STDIN_FILENO))
+	if (from_stdin && isatty(STDIN_FILENO)) {
+		if (options->keyfile_offset)
+			errx(STATUS_FAILED, "--keyfile-offset does not work with a terminal");
 		return prompt();
-	if (crypt_keyfile_device_read(NULL, NULL, &secret.data, &secret.len, 0, 0,
-				      CRYPT_KEYFILE_STOP_EOL))
+	}
+	if (options->key_file)
+		secret = read_secret(options->key_file, options->keyfile_offset, len);
+	else if (crypt_keyfile_device_read(NULL, NULL, &secret.data, &secret.len,
+					   options->keyfile_offset, len, CRYPT_KEYFILE_STOP_EOL))
 		errx(STATUS_FAILED, "no passphrase on standard input");
+	check_output_lacks(options, &secret, options->keyfile_offset);
 	return secret;
 }

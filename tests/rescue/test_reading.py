@@ -1,144 +1,34 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""mystrium-rescue on the host, without root, against volumes that a guest's kernel wrote."""
+"""mystrium-rescue reads what a guest's kernel wrote, or says why not."""
 
 import hashlib
 import os
-import pty
 import re
 import select
-import shutil
 import signal
-import subprocess
-import tempfile
 import termios
 from pathlib import Path
 
 import pytest
-
-from frozen import FROZEN, each_frozen_volume
-from guest.check import Result
-from guest.machines import STOCK
-from guest.plugin import boot
+from rescue_tool import DATA, FAILED, INCOMPLETE, WRONG_KEY
 from rescue_volumes import (
     BAD_SECTORS,
     BARE,
-    DISKS,
     FILES,
+    IMPOSSIBLE,
     LUKS,
     LUKS2_OFFSET,
+    LUKS_TEXT,
     PLAIN,
+    PLAIN_TEXT,
     PLAINTEXT,
     RECOMMENDED,
-    VOLUMES,
+    TEXT,
 )
-from rig import TOP, output
 
-FAILED, WRONG_KEY, INCOMPLETE = 1, 2, 3
-NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-BUILDS = {
-    "release": "-O2",
-    "sanitizers": "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all",
-}
-# The tool leaves by exit() with memory in use.
-ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
-DATA = LUKS2_OFFSET * 512
-NOISE = "looks like noise"
+from frozen import FROZEN, each_frozen_volume
+
 release_only = pytest.mark.parametrize("tool", ["release"], indirect=True)
-
-
-@pytest.fixture(scope="module")
-def top():
-    """A directory that, unlike pytest's own, another user can enter."""
-    with tempfile.TemporaryDirectory(prefix="mystrium-") as name:
-        Path(name).chmod(0o755)
-        yield Path(name)
-
-
-@pytest.fixture(scope="module")
-def programs(top):
-    """The builds share the first one's library; tests/lib/ has that under sanitizers."""
-    build = top / "build"
-    for name, flags in BUILDS.items():
-        make = ["make", "-j2", "-f", TOP / "tools/rescue/rescue.mk"]
-        output(*make, f"O={build}", f"CFLAGS={flags} -Werror")
-        (build / "mystrium-rescue").rename(top / name).chmod(0o755)
-        shutil.rmtree(build / "tools")
-    return {name: top / name for name in BUILDS}
-
-
-@pytest.fixture(scope="module")
-def written(top, programs):
-    """The Result of the one guest script."""
-    guest = next(guest for guest in STOCK if guest.target.arch == "amd64")
-    result = Result(top / "guest/share/checks/rescue")
-    files = FILES | {"mystrium-rescue": programs["release"].read_bytes()}
-    guest.run(VOLUMES + DISKS, files).write(result.directory)
-    process = boot(guest, top / "guest")
-    assert result.status == 0, process.stdout + result.log[-3000:]
-    return result
-
-
-class Tool:
-    """Runs a build in the current directory, into which it copies the files that are named."""
-
-    def __init__(self, program, written):
-        self.program, self.written = program, written
-
-    def put(self, name, data):
-        """Even a writable file must stay as it is."""
-        Path(name).write_bytes(data)
-        Path(name).chmod(0o666)
-
-    def start(self, arguments, wrapper="", **options):
-        for word in arguments.split():
-            if (self.written.directory / "out" / word).is_file() and not Path(word).exists():
-                self.put(word, self.written.bytes(word))
-        command = [*wrapper.split(), self.program, *arguments.split()]
-        return subprocess.Popen(command, env=os.environ | ENVIRONMENT, **NOBODY, **options)
-
-    def run(self, arguments, stdin=b"", **options):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process = self.start(arguments, **pipes | options)
-        stdout, stderr = process.communicate(stdin, timeout=120)
-        return process.returncode, stdout, stderr.decode()
-
-    def decrypt(self, arguments, stdin=b"", **options):
-        status, stdout, stderr = self.run(f"{arguments} -", stdin, **options)
-        assert status == 0, stderr
-        # PLAINTEXT is random, so it draws the warning wherever the key cannot be verified.
-        unverified = {"-c", "--header"} & set(arguments.split())
-        assert stderr.count("\n") == stderr.count(NOISE) == bool(unverified)
-        return stdout
-
-    def refuses(self, arguments, cause, status=FAILED, **options):
-        before = {path: path.read_bytes() for path in Path().iterdir()}
-        actual, stdout, stderr = self.run(arguments, **options)
-        assert actual == status, stderr
-        assert cause in stderr
-        assert not stdout
-        assert Path("output") in before or not Path("output").exists()
-        assert all(path.read_bytes() == data for path, data in before.items())
-
-
-@pytest.fixture(params=BUILDS)
-def tool(request, top, programs, written, monkeypatch):
-    directory = Path(tempfile.mkdtemp(dir=top))
-    directory.chmod(0o777)
-    monkeypatch.chdir(directory)
-    tool = Tool(programs[request.param], written)
-    secrets = {"passphrase": b"secret", "key": FILES["key"], "second": FILES["second"]}
-    for name, data in (secrets | {"wrong": bytes(32)}).items():
-        tool.put(name, data)
-    yield tool
-    shutil.rmtree(directory)
-
-
-@pytest.fixture
-def terminal():
-    ends = pty.openpty()
-    yield ends
-    for end in ends:
-        os.close(end)
 
 
 def read_until(master, text):
@@ -179,11 +69,50 @@ def test_plain(tool, name):
     assert tool.decrypt(f"{PLAIN[name][1]} {name}", FILES["second"]) == PLAINTEXT
 
 
+@pytest.mark.parametrize("name", PLAIN_TEXT)
+def test_plain_spellings_and_keys(tool, name):
+    options, stdin = PLAIN_TEXT[name]
+    assert tool.decrypt(f"{options} {name}", FILES[stdin]) == TEXT
+
+
+@pytest.mark.parametrize("name", LUKS_TEXT)
+def test_luks_spellings(tool, name):
+    assert tool.decrypt(f"-d passphrase {name}") == TEXT
+
+
+@pytest.mark.parametrize("driver", ["mystrium-ssse3", "mystrium(xymmer-sse2)", "cbc(mystrium-a-b)"])
+def test_any_driver(tool, driver):
+    assert tool.decrypt(f"-c capi:{driver}-plain64 -d key driver") == TEXT
+
+
+def test_typed_key_file(tool, terminal):
+    master, slave = terminal
+    process = tool.start(f"{BARE} --hash plain -d - padded output", stdin=slave, stderr=slave)
+    read_until(master, b"Enter passphrase: ")
+    os.write(master, b"another\n")
+    assert process.wait(60) == 0
+    assert Path("output").read_bytes() == TEXT
+
+
 @pytest.mark.parametrize("name", ["luks2", "luks1"])
 class TestLuks:
     def test_piped_passphrase(self, tool, name):
         assert tool.decrypt(name, b"secret\nmore") == PLAINTEXT
         assert tool.decrypt(f"-d - {name}", FILES["second"]) == PLAINTEXT
+
+    def test_part_of_a_key_file(self, tool, name):
+        tool.put("padded-key", b"123secret\n456")
+        assert tool.decrypt(f"-d padded-key --keyfile-offset 3 -l 6 {name}") == PLAINTEXT
+        assert tool.decrypt(f"--keyfile-offset 3 {name}", b"123secret\n456") == PLAINTEXT
+        tool.refuses(f"-d padded-key --keyfile-size 99 {name} output", "cannot read the key")
+
+    def test_volume_key_with_a_newline(self, tool, name):
+        assert tool.decrypt(f"--volume-key-file - {name}", FILES["key"] + b"\n") == PLAINTEXT
+
+    def test_key_slot(self, tool, name):
+        assert tool.decrypt(f"-d passphrase --key-slot 0 {name}") == PLAINTEXT
+        tool.refuses(f"-d second -S 0 {name} output", "wrong passphrase", WRONG_KEY)
+        tool.refuses(f"-d passphrase -S 6 {name} output", "keyslot 6 does not hold")
 
     def test_typed_passphrase_and_progress(self, tool, terminal, name):
         master, slave = terminal
@@ -244,6 +173,13 @@ def test_frozen_volume(tool, frozen):
     [
         ("-d passphrase aes", "the cipher is aes-xts-plain64"),
         ("-d key -c xchacha12,aes-adiantum-plain64 plain", "the cipher is xchacha12"),
+        *((f"-d key -c {cipher} plain", f"the cipher is {cipher}, wh") for cipher in IMPOSSIBLE),
+        ("-d passphrase lmk", "dm-crypt itself reads back wrong data"),
+        ("-d key -c capi:mystrium-tcw plain", "dm-crypt itself reads back wrong data"),
+        ("-d keys -c mystrium:2 plain", "this cipher's has 64 to 126"),
+        (f"-d keys {BARE} -s 512 plain", "this cipher's has 32 to 63"),
+        ("-d second -S 3 --header unbound-header detached", "keyslot 3 does not hold"),
+        ("--volume-key-file key -l 32 luks2", "do not apply"),
         ("-d passphrase integrity", "integrity tags"),
         ("-d passphrase reencrypting", "mid-reencryption"),
         ("-d passphrase erased", "no keyslot is left"),
@@ -262,17 +198,6 @@ def test_frozen_volume(tool, frozen):
 )
 def test_refusal(tool, arguments, cause):
     tool.refuses(f"{arguments} output", cause)
-
-
-def test_noise_draws_a_warning(tool):
-    own, other = FROZEN[:2]
-    tool.put("image", own.image())
-    tool.put("other", other.image())
-    assert tool.run("--header image image -", own.passphrase.encode())[::2] == (0, "")
-    status, _, stderr = tool.run("--header other image -", other.passphrase.encode())
-    assert status == 0 and f"{NOISE}: the header may be outdated" in stderr
-    status, _, stderr = tool.run(f"-d wrong {BARE} --offset 320 image -")
-    assert status == 0 and f"{NOISE}: the key or an option" in stderr
 
 
 def test_cut_off_between_sectors(tool):
@@ -323,61 +248,6 @@ def test_unreadable_sectors(written, name, size):
 
 def test_disk_with_larger_sectors(written):
     assert written.bytes("large-sectors")[: len(PLAINTEXT)] == PLAINTEXT
-
-
-# The output
-
-
-def test_overwriting(tool):
-    tool.put("output", bytes(2**21))
-    tool.refuses("-d passphrase luks2 output", "exists; --force")
-    tool.refuses("-d wrong --force luks2 output", "wrong passphrase", WRONG_KEY)
-    assert tool.run("-d passphrase --force luks2 output") == (0, b"", "")
-    assert Path("output").read_bytes() == PLAINTEXT
-
-
-def test_an_overwritten_file_becomes_private(tool):
-    tool.put("image", FROZEN[0].image())
-    tool.put("output", b"")
-    os.chown("output", NOBODY.get("user", -1), -1)
-    assert tool.run("--force image output", FROZEN[0].passphrase.encode()) == (0, b"", "")
-    assert Path("output").stat().st_mode & 0o777 == 0o600
-
-
-def test_inputs_are_never_overwritten(tool):
-    arguments = "--force -d passphrase --header header detached"
-    tool.decrypt(arguments)
-    Path("symlink").symlink_to("detached")
-    Path("link").hardlink_to("detached")
-    for name in "detached", "symlink", "link", "header", "passphrase":
-        tool.refuses(f"{arguments} {name}", "would overwrite")
-    with Path("detached").open("ab") as source:
-        tool.refuses(f"{arguments} -", "would overwrite", stdout=source)
-
-
-def test_no_plaintext_on_a_terminal(tool, terminal):
-    tool.refuses("-d passphrase luks2 -", "is a terminal", stdout=terminal[1])
-
-
-def test_output_to_a_disk(written):
-    assert int(written.text("onto-disk.status")) == 0
-    assert written.bytes("onto-disk") == PLAINTEXT
-
-
-@pytest.mark.parametrize(
-    "name, cause",
-    [
-        ("full", "after 65536 bytes: No space left on device"),
-        ("onto-backing-file", "would overwrite"),
-        ("onto-loop", "would overwrite"),
-        ("onto-disk-unasked", "exists; --force"),
-        ("onto-small-disk", "too small"),
-        ("onto-busy-disk", "busy"),
-    ],
-)
-def test_unfit_disk(written, name, cause):
-    assert int(written.text(f"{name}.status")) == FAILED
-    assert cause in written.text(f"{name}.errors")
 
 
 # Resources

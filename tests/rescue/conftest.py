@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Two builds of mystrium-rescue, and the one boot in which a guest writes volumes for them."""
+
+import os
+import pty
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from rescue_tool import Tool
+from rescue_volumes import (
+    DISKS,
+    FILES,
+    KEYS,
+    VOLUMES,
+)
+
+from guest.check import Result
+from guest.machines import STOCK
+from guest.plugin import boot
+from rig import TOP, output
+
+BUILDS = {
+    "release": "-O2",
+    "sanitizers": "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all",
+}
+
+
+@pytest.fixture(scope="session")
+def top():
+    """A directory that, unlike pytest's own, another user can enter."""
+    with tempfile.TemporaryDirectory(prefix="mystrium-") as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def programs(top):
+    """The builds share the first one's library; tests/lib/ has that under sanitizers."""
+    build = top / "build"
+    for name, flags in BUILDS.items():
+        make = ["make", "-j2", "-f", TOP / "tools/rescue/rescue.mk"]
+        output(*make, f"O={build}", f"CFLAGS={flags} -Werror")
+        (build / "mystrium-rescue").rename(top / name).chmod(0o755)
+        shutil.rmtree(build / "tools")
+    return {name: top / name for name in BUILDS}
+
+
+@pytest.fixture(scope="session")
+def written(top, programs):
+    """The Result of the one guest script."""
+    guest = next(guest for guest in STOCK if guest.target.arch == "amd64")
+    result = Result(top / "guest/share/checks/rescue")
+    files = FILES | {"mystrium-rescue": programs["release"].read_bytes()}
+    guest.run(VOLUMES + DISKS, files).write(result.directory)
+    process = boot(guest, top / "guest")
+    assert result.status == 0, process.stdout + result.log[-3000:]
+    return result
+
+
+@pytest.fixture(params=BUILDS)
+def tool(request, top, programs, written, monkeypatch):
+    directory = Path(tempfile.mkdtemp(dir=top))
+    directory.chmod(0o777)
+    monkeypatch.chdir(directory)
+    tool = Tool(programs[request.param], written)
+    secrets = {
+        "passphrase": b"secret",
+        "key": FILES["key"],
+        "keys": KEYS,
+        "second": FILES["second"],
+    }
+    for name, data in (secrets | {"wrong": bytes(32)}).items():
+        tool.put(name, data)
+    yield tool
+    shutil.rmtree(directory)
+
+
+@pytest.fixture
+def terminal():
+    ends = pty.openpty()
+    yield ends
+    for end in ends:
+        os.close(end)

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * dm-crypt has two grammars:
+ *
+ *	CIPHER[:KEY_COUNT]-MODE-IV[:OPTIONS]	for the algorithm MODE(CIPHER)
+ *	capi:ALGORITHM-IV[:OPTIONS]		where a driver's name will do too
+ *
+ * The IV modes that work with Mystrium ignore their options.
+ */
+#include "cipher_spec.h"
+
+#define DRIVER_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
+
+static const char not_ours[] = "which is not Mystrium";
+
+/* If *@text starts with @word, step over it. */
+static bool take(const char **text, const char *word)
+{
+	if (strncmp(*text, word, strlen(word)))
+		return false;
+	*text += strlen(word);
+	return true;
+}
+
+static bool is_word(const char *text, size_t len, const char *word)
+{
+	return len == strlen(word) && !memcmp(text, word, len);
+}
+
+static const char *parse_iv_mode(const char *text, size_t len, struct cipher_spec *spec)
+{
+	for (spec->iv_mode = 0; spec->iv_mode < IV_MODES; spec->iv_mode++)
+		if (is_word(text, len, iv_mode_name(spec->iv_mode)))
+			return NULL;
+	if (is_word(text, len, "lmk") || is_word(text, len, "tcw"))
+		return "whose IV mode works only with CBC: dm-crypt itself reads back wrong data";
+	return "which has none of the IV modes plain, plain64, plain64be, benbi and null";
+}
+
+/* Any driver counts, so that a volume that names a later release's one can be read. */
+static bool is_our_algorithm(const char *name, const char *end)
+{
+	if (take(&name, "mystrium(xymmer") || take(&name, "cbc(mystrium")) {
+		if (*--end != ')')
+			return false;
+	} else if (!take(&name, "mystrium")) {
+		return false;
+	}
+	return name == end ||
+	       (*name == '-' && end - name > 1 && name + strspn(name, DRIVER_CHARACTERS) >= end);
+}
+
+static const char *parse_capi(const char *text, struct cipher_spec *spec)
+{
+	const char *end = strrchr(text, ':') ?: text + strlen(text);
+	const char *iv = end;
+
+	while (iv > text && *iv != '-')
+		iv--;
+	if (iv == text)
+		return is_our_algorithm(text, end) ? parse_iv_mode("", 0, spec) : not_ours;
+	if (!is_our_algorithm(text, iv))
+		return not_ours;
+	return parse_iv_mode(iv + 1, end - iv - 1, spec);
+}
+
+/* The kernel's sscanf() takes leading zeros, and no sign. */
+static bool take_key_count(const char **text, unsigned int *count)
+{
+	for (*count = 0; **text >= '0' && **text <= '9' && *count <= MAX_KEY_COUNT; ++*text)
+		*count = *count * 10 + **text - '0';
+	return *count <= MAX_KEY_COUNT && is_power_of_2(*count);
+}
+
+const char *parse_cipher_spec(const char *text, struct cipher_spec *spec)
+{
+	bool bare;
+
+	*spec = (struct cipher_spec){ .iv_mode = IV_PLAIN, .key_count = 1 };
+	if (take(&text, "capi:"))
+		return parse_capi(text, spec);
+
+	bare = take(&text, "mystrium");
+	if (!bare && !take(&text, "xymmer"))
+		return not_ours;
+	if (take(&text, ":") && !take_key_count(&text, &spec->key_count))
+		return "whose key count is not a power of two up to 64";
+	/* Both stand for -cbc-plain. */
+	if (bare && (!*text || !strcmp(text, "-plain")))
+		return NULL;
+	if (!take(&text, bare ? "-cbc-" : "-mystrium-"))
+		return "which dm-crypt does not take for Mystrium; try xymmer-mystrium-plain64";
+	return parse_iv_mode(text, strcspn(text, ":"), spec);
+}
+
+bool key_size_fits(const struct cipher_spec *spec, size_t len)
+{
+	len /= spec->key_count;
+	return len >= MYSTRIUM_MIN_KEY_SIZE && len <= MYSTRIUM_MAX_KEY_SIZE;
+}

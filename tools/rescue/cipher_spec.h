@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The spellings under which dm-crypt runs Mystrium. */
+#ifndef RESCUE_CIPHER_SPEC_H
+#define RESCUE_CIPHER_SPEC_H
+
+#include "iv_mode.h"
+
+#define MAX_KEY_COUNT 64
+
+struct cipher_spec {
+	enum iv_mode iv_mode;
+	unsigned int key_count;		/* a power of two; sectors take the keys in turn */
+};
+
+/* Returns NULL, or why @spelling cannot be read, as words to follow it. */
+const char *parse_cipher_spec(const char *spelling, struct cipher_spec *spec);
+
+/* Whether a volume key of @len bytes splits into keys that Mystrium takes */
+bool key_size_fits(const struct cipher_spec *spec, size_t len);
+
+#endif /* RESCUE_CIPHER_SPEC_H */

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Telling the user what speaks against the output, and which option may cure it. */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "rescue.h"
+
+/* What to change on the command line to get @rival */
+static const char *change_to(const struct volume *rival, const struct volume *volume)
+{
+	const char *large = rival->iv_large_sectors ? "with --iv-large-sectors" :
+						      "without --iv-large-sectors";
+	bool same_counting = rival->iv_large_sectors == volume->iv_large_sectors;
+	static char text[80];
+
+	if (rival->sector_size != volume->sector_size)
+		snprintf(text, sizeof(text), "with --sector-size %u%s%s", rival->sector_size,
+			 same_counting ? "" : " and ", same_counting ? "" : large);
+	else if (!same_counting)
+		return large;
+	else if (rival->iv_offset != volume->iv_offset)
+		snprintf(text, sizeof(text), "with --skip %" PRIu64, rival->iv_offset);
+	else
+		snprintf(text, sizeof(text), "with a --cipher that ends in -%s",
+			 iv_mode_name(rival->cipher.iv_mode));
+	return text;
+}
+
+void report_doubt(const struct judgement *judgement, const struct volume *volume,
+		  const struct options *options)
+{
+	const char *change = change_to(&judgement->rival, volume);
+	const char *cause = options->cipher ? "the key or an option may be wrong" :
+			    "the header may be outdated, or another volume's";
+
+	switch (judgement->doubt) {
+	case DOUBT_RIVAL_IS_BETTER:
+		if (options->cipher && !options->accept_noise)
+			errx(STATUS_FAILED,
+			     "sectors that would be noise decrypt %s (--accept-noise goes on)",
+			     change);
+		/* fall through */
+	case DOUBT_RIVAL_IN_PART:
+		warnx("part of the output looks like noise, but decrypts %s: %s", change, cause);
+		break;
+	case DOUBT_NOISY_SUPERBLOCK:
+		warnx("the backup superblock at byte %" PRIu64 " looks like noise: %s, or %s",
+		      judgement->position, "a reencryption was not finished", cause);
+		break;
+	case DOUBT_ONLY_NOISE:
+		/* The volume's own header vouches for the key, so it holds random data. */
+		if (options->cipher || options->header)
+			warnx("every sample of the output looks like noise: %s", cause);
+		break;
+	case DOUBT_NOISY_START:
+		warnx("the output starts with what looks like noise: %s", cause);
+		break;
+	case DOUBT_EVERY_OTHER_SECTOR:
+		if (options->cipher)
+			warnx("every other sector looks like noise: %s",
+			      "--cipher may lack a key count, as in xymmer:2-mystrium-plain64");
+		break;
+	case DOUBT_RIVAL_IS_AS_GOOD:
+		if (options->cipher)
+			warnx("cannot tell if part of the output is noise: it would differ %s",
+			      change);
+		break;
+	case DOUBT_NONE:
+		break;
+	}
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A wrong key or tweak turns a whole sector into noise, so a sector that shows any
+ * order was decrypted rightly.  The converse is false: compressed files and sectors
+ * that were never written are noise too.  Noise therefore counts against a volume only
+ * where order must be, or where other settings bring order out of it.
+ */
+#include "ext4.h"
+#include "plausibility.h"
+
+#define WINDOW		MAX_SECTOR_SIZE	/* a sample; it holds whole sectors of any size */
+#define START_SIZE	(1 << 20)
+#define DENSE_SIZE	(32 * WINDOW)
+#define MAX_STRIDES	512
+#define MAX_RIVALS	16
+#define MAX_READ_ERRORS	16		/* each may cost a dying disk seconds */
+#define MIN_ALTERNATING	32
+
+/* A unit of noise has 511 pairs of equal bytes, give or take 23. */
+#define MAX_PAIRS_IN_NOISE 768
+
+struct rival {
+	struct volume volume;
+	unsigned int wins;	/* units in which only the rival finds order */
+	bool differs, loses;
+};
+
+struct survey {
+	const struct volume *volume;
+	int fd;
+	u64 size;
+	unsigned int read_errors;
+	unsigned int orderly[2];	/* units in even and in odd sectors */
+	struct rival rivals[MAX_RIVALS];
+	size_t rival_count;
+
+	size_t len;			/* of the current window */
+	u8 plain[WINDOW], rival_plain[WINDOW];
+	u8 raw[WINDOW] __aligned(WINDOW);
+};
+
+static bool shows_order(const u8 unit[UNIT])
+{
+	unsigned int pairs = 0, zeros = 0;
+	u16 seen[256] = {};
+
+	for (size_t i = 0; i < UNIT; i++) {
+		pairs += seen[unit[i]]++;
+		zeros = unit[i] ? 0 : zeros + 1;
+		if (pairs > MAX_PAIRS_IN_NOISE || zeros == 16)
+			return true;
+	}
+	return false;
+}
+
+/* Decrypts the window into @plain, and returns a bit for each unit that shows order. */
+static unsigned int find_order(const struct survey *survey, const struct volume *volume,
+			       u8 *plain, u64 position)
+{
+	size_t len = survey->len - survey->len % volume->sector_size;
+	unsigned int units = 0;
+
+	memcpy(plain, survey->raw, survey->len);
+	decrypt_sectors(volume, plain, len, position);
+	for (size_t i = 0; i < len / UNIT; i++)
+		units |= shows_order(&plain[i * UNIT]) << i;
+	return units;
+}
+
+static bool read_window(struct survey *survey, u64 position)
+{
+	if (position >= survey->size || survey->read_errors == MAX_READ_ERRORS)
+		return false;
+	survey->len = min_t(u64, survey->size - position, WINDOW);
+	if (!read_at(survey->fd, survey->raw, survey->len, survey->volume->offset + position))
+		return true;
+	survey->read_errors++;
+	return false;
+}
+
+/* Returns whether the window around @position could be read and is all noise. */
+static bool sample(struct survey *survey, u64 position)
+{
+	unsigned int ours;
+
+	position -= position % WINDOW;
+	if (!read_window(survey, position))
+		return false;
+	ours = find_order(survey, survey->volume, survey->plain, position);
+	for (size_t i = 0; i < WINDOW / UNIT; i++)
+		survey->orderly[(position + i * UNIT) / survey->volume->sector_size % 2] +=
+			ours >> i & 1;
+
+	for (size_t i = 0; i < survey->rival_count; i++) {
+		struct rival *rival = &survey->rivals[i];
+		unsigned int theirs = find_order(survey, &rival->volume, survey->rival_plain,
+						 position);
+
+		rival->differs |= !!memcmp(survey->plain, survey->rival_plain, survey->len);
+		rival->wins += __builtin_popcount(theirs & ~ours);
+		rival->loses |= !!(ours & ~theirs);
+	}
+	return !ours;
+}
+
+static struct volume *add_rival(struct survey *survey)
+{
+	struct volume *rival = &survey->rivals[survey->rival_count++].volume;
+
+	*rival = *survey->volume;
+	return rival;
+}
+
+/* The likelier mistakes come first.  A rival that equals the volume does no harm. */
+static void list_rivals(struct survey *survey)
+{
+	const struct volume *volume = survey->volume;
+
+	add_rival(survey)->iv_large_sectors = !volume->iv_large_sectors;
+	for (enum iv_mode mode = 0; mode < IV_MODES; mode++)
+		if (mode != volume->cipher.iv_mode)
+			add_rival(survey)->cipher.iv_mode = mode;
+	for (unsigned int size = UNIT; size <= MAX_SECTOR_SIZE; size *= 2) {
+		for (int toggle = 0; toggle < 2 && size != volume->sector_size; toggle++) {
+			struct volume *rival = add_rival(survey);
+
+			rival->sector_size = size;
+			rival->iv_large_sectors ^= toggle;
+		}
+	}
+	add_rival(survey)->iv_offset = 0;
+	add_rival(survey)->iv_offset = volume->offset / UNIT;
+}
+
+/* File systems keep their own records near the start, at round positions and at the end. */
+static void sample_throughout(struct survey *survey)
+{
+	u64 stride = DENSE_SIZE;
+
+	while (survey->size / stride > MAX_STRIDES)
+		stride *= 2;
+	sample(survey, survey->size - 1);
+	for (u64 position = stride; position < survey->size; position += stride)
+		sample(survey, position);
+	for (u64 position = DENSE_SIZE; position < stride; position *= 2)
+		sample(survey, position);
+	for (u64 position = 0; position < DENSE_SIZE; position += WINDOW)
+		sample(survey, position);
+}
+
+/* Every file system and partition table has some order near its start. */
+static bool starts_with_noise(struct survey *survey)
+{
+	u64 end = min_t(u64, survey->size, START_SIZE);
+	bool saw_noise = false;
+
+	for (u64 position = 0; position < end; position += WINDOW) {
+		if (!read_window(survey, position)) {
+			position *= 2;	/* bad sectors come in runs */
+			continue;
+		}
+		if (find_order(survey, survey->volume, survey->plain, position))
+			return false;
+		saw_noise = true;
+	}
+	return saw_noise;
+}
+
+static bool raise_doubt(struct judgement *judgement, enum doubt doubt)
+{
+	if (doubt >= judgement->doubt)
+		return false;
+	judgement->doubt = doubt;
+	return true;
+}
+
+static void judge_file_system(struct survey *survey, struct judgement *judgement)
+{
+	u64 backups[EXT4_MAX_BACKUPS];
+	size_t count;
+
+	if (!read_window(survey, 0) || survey->len < EXT4_SUPERBLOCK_END)
+		return;
+	find_order(survey, survey->volume, survey->plain, 0);
+	judgement->file_system_size = parse_ext4_size(survey->plain);
+	count = list_ext4_backups(survey->plain, backups);
+	for (size_t i = 0; i < count; i++)
+		if (backups[i] < survey->size && sample(survey, backups[i]) &&
+		    raise_doubt(judgement, DOUBT_NOISY_SUPERBLOCK))
+			judgement->position = backups[i];
+}
+
+static enum doubt doubt_from(const struct rival *rival)
+{
+	if (rival->wins)
+		return rival->loses ? DOUBT_RIVAL_IN_PART : DOUBT_RIVAL_IS_BETTER;
+	return rival->differs && !rival->loses ? DOUBT_RIVAL_IS_AS_GOOD : DOUBT_NONE;
+}
+
+/* Many rivals get sector 0 right, so among equal doubts the most wins decide. */
+static const struct rival *best_rival(const struct survey *survey)
+{
+	const struct rival *best = survey->rivals;
+
+	for (size_t i = 1; i < survey->rival_count; i++) {
+		const struct rival *rival = &survey->rivals[i];
+
+		if (doubt_from(rival) < doubt_from(best) ||
+		    (doubt_from(rival) == doubt_from(best) && rival->wins > best->wins))
+			best = rival;
+	}
+	return best;
+}
+
+struct judgement judge_volume(const struct volume *volume, int fd, u64 size)
+{
+	struct survey survey = { .volume = volume, .fd = fd, .size = size };
+	struct judgement judgement = { .doubt = DOUBT_NONE };
+	bool noisy_start = starts_with_noise(&survey);
+	const struct rival *rival;
+	unsigned int even, odd;
+
+	list_rivals(&survey);
+	judge_file_system(&survey, &judgement);
+	sample_throughout(&survey);
+
+	even = survey.orderly[0];
+	odd = survey.orderly[1];
+	if (noisy_start)
+		raise_doubt(&judgement, even || odd ? DOUBT_NOISY_START : DOUBT_ONLY_NOISE);
+	/* So it looks when only the first of several keys is in use. */
+	if (volume->sector_size < WINDOW && even + odd >= MIN_ALTERNATING && !(even && odd))
+		raise_doubt(&judgement, DOUBT_EVERY_OTHER_SECTOR);
+	rival = best_rival(&survey);
+	if (raise_doubt(&judgement, doubt_from(rival)))
+		judgement.rival = rival->volume;
+
+	memzero_explicit(&survey, sizeof(survey));
+	return judgement;
+}

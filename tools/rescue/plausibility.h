@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whether a volume decrypts to what a volume should hold, judged from samples. */
+#ifndef RESCUE_PLAUSIBILITY_H
+#define RESCUE_PLAUSIBILITY_H
+
+#include "volume.h"
+
+/* The strongest evidence comes first.  A rival is the volume with one setting changed. */
+enum doubt {
+	DOUBT_RIVAL_IS_BETTER,	/* it decrypts all that the volume does, and more */
+	DOUBT_RIVAL_IN_PART,	/* each decrypts sectors that the other does not */
+	DOUBT_NOISY_SUPERBLOCK,	/* the file system has one at @position, but that is noise */
+	DOUBT_ONLY_NOISE,
+	DOUBT_NOISY_START,	/* the first mebibyte is noise, but not all the rest */
+	DOUBT_EVERY_OTHER_SECTOR,
+	DOUBT_RIVAL_IS_AS_GOOD,	/* it differs, but only where both give noise */
+	DOUBT_NONE,		/* which proves nothing about the sectors between the samples */
+};
+
+struct judgement {
+	enum doubt doubt;
+	struct volume rival;
+	u64 position;
+	u64 file_system_size;	/* 0 if unknown */
+};
+
+/* Reads under 4 MiB of the volume's @size bytes from @fd, passing over unreadable ones. */
+struct judgement judge_volume(const struct volume *volume, int fd, u64 size);
+
+#endif /* RESCUE_PLAUSIBILITY_H */

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whether two files or devices keep their bytes in the same place. */
+#ifndef RESCUE_STORAGE_H
+#define RESCUE_STORAGE_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+/*
+ * Whether writing to one can change the other: through links, partitions, loop
+ * devices, mappings and file systems.  A directory stands for a new file in it.  Two
+ * mappings of one disk count as apart, as two files of one file system do.
+ */
+bool storage_overlaps(const struct stat *a, const struct stat *b);
+
+#endif /* RESCUE_STORAGE_H */
