@@ -79,7 +79,7 @@ FUZZERS = {
     "rescue": Fuzzer(
         build_rescue,
         [
-            *(b"%d" % (2**64 - below) for below in range(1, 7)),
+            b"18446744073709551615",
             b"xymmer-mystrium-plain64",
             b"capi:cbc(mystrium)-plain",
             b"capi:mystrium(xymmer-neon)-benbi:x",
@@ -141,8 +141,8 @@ BUGS = {
     ),
     "rescue": Fault(
         "tools/rescue/parse.c",
-        "__builtin_add_overflow(*number, *text - '0', number)",
-        "(*number += *text - '0', false)",
+        "*text > '9'",
+        "*text > ':'",
     ),
 }
 
