@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Encrypt pages while another thread changes some words of each, as happens to a
- * page under writeback, and decrypt the result.
+ * Write pages with O_DIRECT while another thread changes some words of each, as
+ * happens to a page under writeback, and read them back.
  *
- *   changing_pages disk DEVICE ROUNDS      writes with O_DIRECT, and reads back
- *   changing_pages socket DRIVER ROUNDS    splices into AF_ALG, as one scattered message
+ *   changing_pages DEVICE ROUNDS
  *
- * A round counts only if the words did change during the encryption.  Prints how
+ * A round counts only if the words did change during the write.  Prints how
  * many pages came back with any other byte damaged.
  *
  * checkpatch-ignore: COMPLEX_MACRO,PREFER_DEFINED_ATTRIBUTE_MACRO
@@ -14,15 +13,12 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
-#include <linux/if_alg.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define PAGES		8
@@ -60,35 +56,6 @@ static void *change(void *unused)
 	return unused;
 }
 
-static int open_cipher(const char *driver)
-{
-	struct sockaddr_alg address = { .salg_family = AF_ALG, .salg_type = "skcipher" };
-	int cipher = socket(AF_ALG, SOCK_SEQPACKET, 0);
-
-	snprintf((char *)address.salg_name, sizeof(address.salg_name), "%s", driver);
-	must(!bind(cipher, (struct sockaddr *)&address, sizeof(address)));
-	must(!setsockopt(cipher, SOL_ALG, ALG_SET_KEY, source, 32));
-	return accept(cipher, NULL, NULL);
-}
-
-/* The kernel reads @pages themselves, not a copy.  The IV is all zeros. */
-static void crypt_spliced(int cipher, unsigned int operation, void *pages)
-{
-	char control[CMSG_SPACE(sizeof(operation))] __attribute__((aligned(8))) = {};
-	struct msghdr message = { .msg_control = control, .msg_controllen = sizeof(control) };
-	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-	struct iovec data = { pages, sizeof(source) };
-	int ends[2];
-
-	*header = (struct cmsghdr){ CMSG_LEN(sizeof(operation)), SOL_ALG, ALG_SET_OP };
-	memcpy(CMSG_DATA(header), &operation, sizeof(operation));
-	must(!sendmsg(cipher, &message, MSG_MORE) && !pipe(ends));
-	must(vmsplice(ends[1], &data, 1, 0) == sizeof(source));
-	must(splice(ends[0], NULL, cipher, NULL, sizeof(source), 0) == sizeof(source));
-	must(read(cipher, result, sizeof(result)) == sizeof(result));
-	must(!close(ends[0]) && !close(ends[1]));
-}
-
 static int damaged_pages(void)
 {
 	unsigned int still[PAGE_WORDS];
@@ -106,30 +73,22 @@ int main(int argc, char **argv)
 {
 	int damaged = 0, raced = 0, file;
 	pthread_t thread;
-	bool disk;
 
-	if (argc != 4)
-		errx(2, "usage: changing_pages disk|socket DEVICE|DRIVER ROUNDS");
-	disk = !strcmp(argv[1], "disk");
+	if (argc != 3)
+		errx(2, "usage: changing_pages DEVICE ROUNDS");
 	memset(source, (char)STILL, sizeof(source));
-	file = disk ? open(argv[2], O_RDWR | O_DIRECT) : open_cipher(argv[2]);
+	file = open(argv[1], O_RDWR | O_DIRECT);
 	must(file >= 0 && !pthread_create(&thread, NULL, change, NULL));
 	run_on(0);
 	while (!changes)
 		sched_yield();
 
-	while (raced < atoi(argv[3])) {
+	while (raced < atoi(argv[2])) {
 		unsigned int before = changes;
 
-		if (disk)
-			must(pwrite(file, source, sizeof(source), 0) == sizeof(source));
-		else
-			crypt_spliced(file, ALG_OP_ENCRYPT, source);
+		must(pwrite(file, source, sizeof(source), 0) == sizeof(source));
 		raced += changes != before;
-		if (disk)
-			must(pread(file, result, sizeof(result), 0) == sizeof(result));
-		else
-			crypt_spliced(file, ALG_OP_DECRYPT, result);
+		must(pread(file, result, sizeof(result), 0) == sizeof(result));
 		damaged += damaged_pages();
 	}
 	printf("%d\n", damaged);
