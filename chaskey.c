@@ -9,7 +9,7 @@
 
 #include "kernel/drivers.h"
 #include "kernel/selftest.h"
-#include "lib/chaskey.h"
+#include "lib/chaskey/chaskey.h"
 #include "testmgr_vectors.h"
 
 static int chaskey8_setkey(struct crypto_shash *tfm, const u8 *key, unsigned int len)

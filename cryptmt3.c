@@ -10,7 +10,7 @@
 #include "kernel/drivers.h"
 #include "kernel/selftest.h"
 #include "kernel/stream.h"
-#include "lib/cryptmt3.h"
+#include "lib/cryptmt3/cryptmt3.h"
 #include "testmgr_vectors.h"
 
 #define CRYPTMT3_IV_SIZE	16

@@ -5,12 +5,12 @@
  * Tuned for the in-order Cortex-A7.  Two blocks, A and B, run interleaved so
  * that neither waits for its own results; that takes all sixteen Q registers.
  * Rows are held backwards, as g512-neon.h explains, so reversing all sixteen
- * bytes of a row gives its big-endian bytes.  lib/bulk.h defines the functions.
+ * bytes of a row gives its big-endian bytes.  lib/xymmer/loops.h defines the functions.
  */
 #include <linux/linkage.h>
 
 #include "arch/arm/g512-neon.h"
-#include "lib/enc.h"
+#include "arch/xymmer_index.h"
 
 	DST		.req	r0
 	SRC		.req	r1

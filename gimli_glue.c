@@ -12,7 +12,7 @@
 #include "kernel/drivers.h"
 #include "kernel/selftest.h"
 #include "kernel/walk.h"
-#include "lib/gimli.h"
+#include "lib/gimli/gimli.h"
 #include "testmgr_vectors.h"
 
 struct gimli_tfm_ctx {

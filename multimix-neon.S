@@ -6,7 +6,7 @@
  *	z[i]     += x[i] * y[i]
  *	z[i + 4] += u[i] * v[i],  u[i] = sum(x) - x[i - 1],  v[i] = sum(y) - y[i]
  *
- * lib/bulk.h defines the functions.  Each has its own data layout.
+ * lib/xymmer/loops.h defines the functions.  Each has its own data layout.
  */
 #include <linux/linkage.h>
 

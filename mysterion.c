@@ -12,7 +12,7 @@
 #include "kernel/drivers.h"
 #include "kernel/selftest.h"
 #include "kernel/walk.h"
-#include "lib/mysterion.h"
+#include "lib/mysterion/mysterion.h"
 #include "testmgr_vectors.h"
 
 /*

@@ -4,7 +4,7 @@
  *
  * It is meant for disk encryption on CPUs without AES instructions, and comes
  * from "Mystrium: Wide Block Encryption Efficient on Entry-Level Processors" by
- * Amiri Eliasi, Ghosh and Daemen.  The cipher is in lib/mystrium.c; this file
+ * Amiri Eliasi, Ghosh and Daemen.  The cipher is in lib/mystrium/mystrium.c; this file
  * only walks scatterlists and registers the names.
  */
 #include <crypto/internal/skcipher.h>
@@ -16,7 +16,7 @@
 #include "kernel/drivers.h"
 #include "kernel/selftest.h"
 #include "kernel/walk.h"
-#include "lib/mystrium.h"
+#include "lib/mystrium/mystrium.h"
 #include "testmgr_vectors.h"
 
 /* dm-crypt keeps a key for each volume, on boards with little memory. */

@@ -6,7 +6,7 @@
  *	xymmer-stream	the keystream Xymmer(IV; empty string)
  *
  * The hash has one string and the stream two, so no input to one is an input to
- * the other.  All the work is done by mystrium.ko's lib/xymmer.c.
+ * the other.  All the work is done by mystrium.ko's lib/xymmer/xymmer.c.
  */
 #include <crypto/internal/hash.h>
 #include <linux/module.h>
@@ -14,7 +14,7 @@
 #include "kernel/drivers.h"
 #include "kernel/selftest.h"
 #include "kernel/stream.h"
-#include "lib/xymmer.h"
+#include "lib/xymmer/xymmer.h"
 #include "testmgr_vectors.h"
 
 static int xymmer_setkey(struct crypto_tfm *tfm, const u8 *key, unsigned int keylen)

@@ -11,13 +11,13 @@
 #ifndef ARCH_SIMD_H
 #define ARCH_SIMD_H
 
-#include "../lib/base.h"
+#include "../port/base.h"
 
 /* A section may hold off preemption, so it covers at most this much data. */
 #define SIMD_MAX_BYTES 4096
 
 #ifndef __KERNEL__
-#include "../userspace/simd.h"
+#include "../port/user/simd.h"
 #elif !HAVE_SIMD
 #include "none.h"
 #elif defined(CONFIG_ARM)

@@ -6,7 +6,7 @@
  */
 #include <linux/export.h>
 
-#include "../lib/xymmer.h"
+#include "../lib/xymmer/xymmer.h"
 
 EXPORT_SYMBOL_GPL(multimix_setkey);
 EXPORT_SYMBOL_GPL(multimix_init);

@@ -46,7 +46,7 @@ class Fault:
 
 
 def copy_sources(directory, faults):
-    for part in ("arch", "lib", "tools/rescue", "userspace"):
+    for part in ("arch", "lib", "port", "tools/rescue", "userspace"):
         shutil.copytree(TOP / part, directory / part)
     for assembly in TOP.glob("*.S"):
         shutil.copy(assembly, directory)

@@ -171,7 +171,7 @@ def test_page_shows_what_was_sampled(matrices, histograms):
 
 @pytest.mark.deep
 def test_make_analysis_gives_the_pages_figures(tmp_path):
-    for directory in "lib", "userspace", "scripts":
+    for directory in "lib", "port", "scripts":
         shutil.copytree(TOP / directory, tmp_path / directory)
     (tmp_path / page.PAGE).parent.mkdir()
     text = (TOP / page.PAGE).read_text()

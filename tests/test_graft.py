@@ -74,7 +74,7 @@ def test_an_update_touches_only_what_changed(linux, tmp_path):
     old = tmp_path / "old"
     shutil.copytree(TOP, old, ignore=shutil.ignore_patterns(".git", "build", "tests"))
     (old / "lib/gone.c").touch()
-    (old / "lib/g512.c").write_text("old")
+    (old / "lib/xymmer/g512.c").write_text("old")
     (old / "mystrium.mod.c").touch()
     script = old / "scripts/graft"
     script.write_text(script.read_text().replace('Test("chaskey16"', 'Test("gone"'))
@@ -89,7 +89,7 @@ def test_an_update_touches_only_what_changed(linux, tmp_path):
     changed = {name for name, _ in before.items() ^ snapshot(linux).items()}
     assert changed == {
         "crypto/mystrium/lib/gone.c",
-        "crypto/mystrium/lib/g512.c",
+        "crypto/mystrium/lib/xymmer/g512.c",
         "crypto/testmgr.c",
     }
     output("diff", "-r", fresh, linux)

@@ -13,26 +13,23 @@ endif
 AR := $(CROSS_COMPILE)ar
 CFLAGS ?= -O2 -g
 
-cpu := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-assembly-arm := $(wildcard $(top)/*-neon*.S)
-assembly-aarch64 := $(wildcard $(top)/arch/arm64/*.S)
-assembly-x86_64 := $(wildcard $(top)/arch/x86/*.S)
-SIMD ?= $(if $(assembly-$(cpu)),1,0)
+machine := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+cpu-arm := arm
+cpu-aarch64 := arm64
+cpu-x86_64 := x86
+cpu := $(or $(if $(filter 0,$(SIMD)),,$(cpu-$(machine))),none)
+include $(top)/lib/sources.mk
 
-lib-sources := $(wildcard $(top)/lib/*.c) $(top)/userspace/simd.c
-ifeq ($(SIMD),1)
-lib-sources += $(assembly-$(cpu)) $(wildcard $(top)/arch/*-vector.c)
-# As in the kernel, vector registers belong to the assembly: see simd.c.
+lib-objects := $(addprefix $(O)/,$(foreach name,$(algorithms),$(call library,$(name))) port/user/simd.o)
+ifneq ($(cpu),none)
+# As in the kernel, vector registers belong to the back ends: see port/user/simd.c.
 $(O)/lib/%.o: lib-cflags := -mgeneral-regs-only
 # Vector C keeps to the calling convention by itself.
-vector-flags-arm := -mfpu=neon
-vector-flags-x86_64 := -mavx2
-$(O)/arch/%-vector.o: override CFLAGS := $(filter-out -mgeneral-regs-only,$(CFLAGS))
-$(O)/arch/%-vector.o: lib-cflags := $(vector-flags-$(cpu))
+$(addprefix $(O)/,$(vector-objects)): override CFLAGS := $(filter-out -mgeneral-regs-only,$(CFLAGS))
+$(addprefix $(O)/,$(vector-objects)): lib-cflags := $(vector-flags)
 endif
-lib-objects := $(patsubst $(top)/%,$(O)/%.o,$(basename $(lib-sources)))
 
-compile = mkdir -p $(@D) && $(CC) $(CPPFLAGS) $(CFLAGS) $(lib-cflags) -MMD -MP -DHAVE_SIMD=$(SIMD)
+compile = mkdir -p $(@D) && $(CC) $(CPPFLAGS) $(CFLAGS) $(lib-cflags) -MMD -MP -DHAVE_SIMD=$(if $(filter none,$(cpu)),0,1)
 
 $(O)/libmystrium.a: $(lib-objects)
 	rm -f $@ && $(AR) rcs $@ $^
@@ -41,7 +38,7 @@ $(O)/%.o: $(top)/%.c
 	$(compile) -std=gnu11 -Wall -Wextra -c $< -o $@
 
 $(O)/%.o: $(top)/%.S
-	$(compile) -I$(top)/userspace/include -Wa,--noexecstack \
+	$(compile) -I$(top)/port/user -Wa,--noexecstack \
 		$(if $(filter -mthumb,$(CFLAGS)),-Xassembler -mthumb) -c $< -o $@
 
 -include $(lib-objects:.o=.d)

@@ -5,12 +5,12 @@
  * Tuned for the in-order Cortex-A53.  Four blocks, A to D, run interleaved so
  * that none waits for its own results, and so do the two or three left over.
  * Rows are held backwards, as g512-neon.h explains, so reversing all sixteen
- * bytes of a row gives its big-endian bytes.  lib/bulk.h defines the functions.
+ * bytes of a row gives its big-endian bytes.  lib/xymmer/loops.h defines the functions.
  */
 #include <linux/linkage.h>
 
 #include "g512-neon.h"
-#include "../../lib/enc.h"
+#include "../xymmer_index.h"
 
 	DST		.req	x0
 	SRC		.req	x1

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Gimli's inner loop on arm64 NEON.  lib/gimli.h defines the function.
+ * Gimli's inner loop on arm64 NEON.  lib/gimli/gimli.h defines the function.
  *
  * Each row of the state is one register.  Only row X is ever swapped, and the
  * next round begins by rotating it by whole bytes, so one table lookup does both.

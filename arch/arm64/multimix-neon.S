@@ -9,7 +9,7 @@
  * The blocks of a pair are M and N, and each of x, y, u and v is one vector.
  * Nothing is transposed, since ld4 and a tbl of several registers are slow on
  * the A53; instead three addp give all four sums of a pair.  Z_0..Z_3 hold two
- * words of z each.  lib/bulk.h defines the functions.
+ * words of z each.  lib/xymmer/loops.h defines the functions.
  */
 #include <linux/linkage.h>
 

@@ -12,12 +12,12 @@
  *   then takes 22 instructions where two pairs take 26, but the older half of the
  *   state lives on the stack.
  *
- * lib/bulk.h defines the function.
+ * lib/xymmer/loops.h defines the function.
  */
 #include <linux/linkage.h>
 
 #include "g512-avx2.h"
-#include "../../lib/enc.h"
+#include "../xymmer_index.h"
 
 	.set		DST, %rdi
 	.set		SRC, %rsi

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Gimli's inner loop on x86-64.  lib/gimli.h defines the function.
+ * Gimli's inner loop on x86-64.  lib/gimli/gimli.h defines the function.
  *
  * Each row of the state is one xmm register: a message is serial, so there is
  * nothing to fill wider ones.  Only row X is ever swapped, and the next round

@@ -13,7 +13,7 @@
  *
  * With Y turned by one word, u and v are the same sum, and the shuffles that
  * make it also bring every factor of z[0..3] to a word that vpmuludq reads.
- * arch/mask_order.h stores the masks in this order.  lib/bulk.h defines the
+ * arch/mask_order.h stores the masks in this order.  lib/xymmer/loops.h defines the
  * functions.
  */
 #include <linux/linkage.h>

@@ -10,11 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../../lib/base.h"
+#include "../../port/base.h"
 /* The round has this only as tuning for ARM, and here it would prevent vectorisation. */
 #undef READ_ONCE
 #define READ_ONCE(x) (x)
-#include "../../lib/g512.h"
+#include "../../lib/xymmer/g512.h"
 
 #define PAIRS			(G512_WORDS / 2)
 #define HALF			(PAIRS / 2)

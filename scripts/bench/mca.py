@@ -58,7 +58,7 @@ def instructions_of(loop: Loop) -> list[str]:
         assembled = Path(directory, "loop.o")
         output_of(
             f"{CROSS_COMPILE}gcc",
-            *(f"-I{TOP}/userspace/include", "-Wa,--keep-locals"),
+            *(f"-I{TOP}/port/user", "-Wa,--keep-locals"),
             *("-c", TOP / loop.source, "-o", assembled),
         )
         listing = output_of(

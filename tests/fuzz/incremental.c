@@ -10,11 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../../lib/chaskey.h"
-#include "../../lib/cryptmt3.h"
-#include "../../lib/gimli.h"
-#include "../../lib/mysterion.h"
-#include "../../lib/mystrium.h"
+#include "../../lib/chaskey/chaskey.h"
+#include "../../lib/cryptmt3/cryptmt3.h"
+#include "../../lib/gimli/gimli.h"
+#include "../../lib/mysterion/mysterion.h"
+#include "../../lib/mystrium/mystrium.h"
 #include "../lib/harness/harness.h"
 
 /* More than two SIMD sections */

@@ -135,7 +135,7 @@ def test_at_length(library, name, tmp_path):
 # Wrong answers that no sanitizer sees, and no input of the corpus gives
 BUGS = {
     "incremental": Fault(
-        "lib/cryptmt3.c",
+        "lib/cryptmt3/cryptmt3.c",
         "state->spare_len -= len;",
         "state->spare_len -= len == 3 && state->spare_len == 9 ? 4 : len;",
     ),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* lib/chaskey.h, for test_chaskey_lib.py */
-#include "../../lib/chaskey.h"
+/* lib/chaskey/chaskey.h, for test_chaskey_lib.py */
+#include "../../lib/chaskey/chaskey.h"
 #include "harness/harness.h"
 
 static void check_tag(const struct chaskey_key *key, struct chaskey_state *state,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* lib/cryptmt3.h, for test_cryptmt3_lib.py */
-#include "../../lib/cryptmt3.h"
+/* lib/cryptmt3/cryptmt3.h, for test_cryptmt3_lib.py */
+#include "../../lib/cryptmt3/cryptmt3.h"
 #include "harness/harness.h"
 
 static struct cryptmt3_state *new_state(struct bytes raw, struct bytes iv, bool simd)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* lib/gimli.h, for test_gimli_lib.py */
-#include "../../lib/gimli.h"
+/* lib/gimli/gimli.h, for test_gimli_lib.py */
+#include "../../lib/gimli/gimli.h"
 #include "harness/harness.h"
 
 struct message {

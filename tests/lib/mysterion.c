@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* lib/mysterion.h, for test_mysterion_lib.py */
-#include "../../lib/mysterion.h"
+/* lib/mysterion/mysterion.h, for test_mysterion_lib.py */
+#include "../../lib/mysterion/mysterion.h"
 #include "harness/harness.h"
 
 /* key, plaintext, ciphertext, how many encryptions lie between them */

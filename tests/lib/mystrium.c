@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* lib/mystrium.h, for test_mystrium_lib.py */
-#include "../../lib/mystrium.h"
+/* lib/mystrium/mystrium.h, for test_mystrium_lib.py */
+#include "../../lib/mystrium/mystrium.h"
 #include "harness/harness.h"
 
 struct job {

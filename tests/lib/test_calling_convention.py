@@ -12,11 +12,11 @@ ENTRY = "SYM_FUNC_START(multimix_add_simd)"
 CLOBBERS = {
     "arm": [
         Fault("multimix-neon.S", ENTRY, f"{ENTRY}\nmov r10, #0"),
-        Fault("userspace/simd.c", '"vldmia %0, {d8-d15}"', '""'),
+        Fault("port/user/simd.c", '"vldmia %0, {d8-d15}"', '""'),
     ],
     "aarch64": [
         Fault("arch/arm64/multimix-neon.S", ENTRY, f"{ENTRY}\nmov x28, #0"),
-        Fault("userspace/simd.c", '"ld1 {v12.1d-v15.1d}, [%0]"', '""'),
+        Fault("port/user/simd.c", '"ld1 {v12.1d-v15.1d}, [%0]"', '""'),
     ],
     "x86_64": [Fault("arch/x86/multimix-avx2.S", ENTRY, f"{ENTRY}\nmov $0, %r15")],
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* lib/xymmer.h and the parts under it, for test_xymmer_lib.py */
-#include "../../lib/xymmer.h"
+/* lib/xymmer/xymmer.h and the parts under it, for test_xymmer_lib.py */
+#include "../../lib/xymmer/xymmer.h"
 #include "harness/harness.h"
 
 #define MAX_STRINGS 256

@@ -8,10 +8,10 @@
  */
 #include <stdio.h>
 
-#include "../../lib/cryptmt3.h"
-#include "../../lib/gimli.h"
-#include "../../lib/mysterion.h"
-#include "../../lib/mystrium.h"
+#include "../../lib/cryptmt3/cryptmt3.h"
+#include "../../lib/gimli/gimli.h"
+#include "../../lib/mysterion/mysterion.h"
+#include "../../lib/mystrium/mystrium.h"
 #include "changing.h"
 
 #define MAX_LEN 8400

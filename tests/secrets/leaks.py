@@ -13,20 +13,20 @@ def before(file, line, leak):
 
 IN_C = {
     "multimix_setkey": before(
-        "lib/multimix.c", "g512_permute(state, KEY_ROUNDS);", BRANCH.format("raw[len - 1]")
+        "lib/xymmer/multimix.c", "g512_permute(state, KEY_ROUNDS);", BRANCH.format("raw[len - 1]")
     ),
     "xymmer_xor_blocks_generic": before(
-        "lib/bulk.c", "memzero_explicit(&terms,", INDEX.format("q->w[0]")
+        "lib/xymmer/loops_generic.c", "memzero_explicit(&terms,", INDEX.format("q->w[0]")
     ),
-    "chaskey_blocks": before("lib/chaskey.c", "v0 ^= get_", INDEX.format("data[0]")),
+    "chaskey_blocks": before("lib/chaskey/chaskey.c", "v0 ^= get_", INDEX.format("data[0]")),
     "cryptmt3_xor_rows_simd": before(
-        "arch/cryptmt3-vector.c", "\txor_rows(state,", BRANCH.format("state->y[0] >> 8")
+        "lib/cryptmt3/vector.c", "\txor_rows(state,", BRANCH.format("state->y[0] >> 8")
     ),
     "mysterion_encrypt": before(
-        "lib/mysterion.c", "add_key(w, key->rows[0]);\n\tfor", INDEX.format("key->rows[0][0]")
+        "lib/mysterion/mysterion.c", "add_key(w, key->rows[0]);\n\tfor", INDEX.format("key->rows[0][0]")
     ),
     "gimli_verify": Fault(
-        "lib/gimli.c",
+        "lib/gimli/gimli.c",
         "forged = crypto_memneq(state->s, tag, GIMLI_TAG_SIZE);",
         "forged = false;"
         "for (int i = 0; i < GIMLI_TAG_SIZE && !forged; i++) forged = state->s[i] != tag[i];",

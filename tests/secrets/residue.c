@@ -12,11 +12,11 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
-#include "../../lib/chaskey.h"
-#include "../../lib/cryptmt3.h"
-#include "../../lib/gimli.h"
-#include "../../lib/mysterion.h"
-#include "../../lib/mystrium.h"
+#include "../../lib/chaskey/chaskey.h"
+#include "../../lib/cryptmt3/cryptmt3.h"
+#include "../../lib/gimli/gimli.h"
+#include "../../lib/mysterion/mysterion.h"
+#include "../../lib/mystrium/mystrium.h"
 
 /* Past the stored masks, and ending in part of a block */
 #define LONG 4500

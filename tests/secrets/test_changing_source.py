@@ -31,8 +31,8 @@ def test_each_byte_is_read_once(library, qemu_plugin, tmp_path):
 def test_a_second_read_is_found(library, qemu_plugin, tmp_path):
     body = "dst + HEAD_SIZE, dst + HEAD_SIZE,"
     faults = [
-        Fault("lib/mystrium.c", body, "dst + HEAD_SIZE, src + HEAD_SIZE,"),
-        Fault("lib/gimli.c", "rate[i] = decrypt ? in :", "rate[i] = decrypt ? src[i] :"),
+        Fault("lib/mystrium/mystrium.c", body, "dst + HEAD_SIZE, src + HEAD_SIZE,"),
+        Fault("lib/gimli/gimli.c", "rate[i] = decrypt ? in :", "rate[i] = decrypt ? src[i] :"),
     ]
     failed = failed_runs(library, qemu_plugin("changer"), tmp_path, library.plant(faults, tmp_path))
     assert {"mystrium encrypt simd 4096", "gimli decrypt generic 129"} <= set(failed)

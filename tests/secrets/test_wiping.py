@@ -36,14 +36,14 @@ def test_no_secret_is_left(library):
 # By a scenario that must miss each one
 WIPES = {
     "new_keys generic": (
-        "lib/cryptmt3.c",
+        "lib/cryptmt3/cryptmt3.c",
         "memset(key->bytes + size, 0, sizeof(key->bytes) - size);",
     ),
-    "chaskey_tag generic": ("lib/chaskey.c", "memzero_explicit(state, sizeof(*state));"),
-    "mystrium_encrypt_sector simd": ("lib/mystrium.c", "clear_unit(digest(&r));"),
-    "xymmer_input generic": ("lib/bulk.c", "memzero_explicit(&stored, sizeof(stored));"),
+    "chaskey_tag generic": ("lib/chaskey/chaskey.c", "memzero_explicit(state, sizeof(*state));"),
+    "mystrium_encrypt_sector simd": ("lib/mystrium/mystrium.c", "clear_unit(digest(&r));"),
+    "xymmer_input generic": ("lib/xymmer/loops_generic.c", "memzero_explicit(&stored, sizeof(stored));"),
     "xymmer_whole_blocks simd": ("arch/x86/g512-avx2-core.S", "vmovdqa\t\tX0, .Loffset(%rsp)"),
-    "mysterion_key simd": ("lib/mysterion_ecb.c", "memzero_explicit(block, sizeof(block));"),
+    "mysterion_key simd": ("lib/mysterion/ecb.c", "memzero_explicit(block, sizeof(block));"),
 }
 
 

@@ -8,11 +8,11 @@
 #include <unistd.h>
 #include <valgrind/memcheck.h>
 
-#include "../../lib/chaskey.h"
-#include "../../lib/cryptmt3.h"
-#include "../../lib/gimli.h"
-#include "../../lib/mysterion.h"
-#include "../../lib/mystrium.h"
+#include "../../lib/chaskey/chaskey.h"
+#include "../../lib/cryptmt3/cryptmt3.h"
+#include "../../lib/gimli/gimli.h"
+#include "../../lib/mysterion/mysterion.h"
+#include "../../lib/mystrium/mystrium.h"
 
 /* More than the stored masks, a SIMD section, and two turns of CryptMT3's ring */
 #define LONG 4500

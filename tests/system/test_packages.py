@@ -86,7 +86,7 @@ def test_the_dkms_source_has_all_that_kbuild_reads(source):
     assert [name for name in objects if not {f"{name}.c", f"{name}.S"} & shipped] == []
     for name in shipped:
         for header in re.findall(r'(?m)^#include "(.*)"', (source / name).read_text()):
-            assert "userspace/" in header or ((source / name).parent / header).exists()
+            assert "user/" in header or ((source / name).parent / header).exists()
 
 
 @pytest.mark.parametrize("arch, wanted", [("armhf", "arm"), ("arm64", "arm64"), ("amd64", "x86")])

@@ -3,7 +3,7 @@
 #ifndef RESCUE_IV_MODE_H
 #define RESCUE_IV_MODE_H
 
-#include "../../lib/mystrium.h"
+#include "../../lib/mystrium/mystrium.h"
 
 /*
  * These are all that work.  essiv, eboiv and elephant need a block cipher, random

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Takes the place of userspace/simd.c, so that a SIMD section costs no subject
+ * Takes the place of port/user/simd.c, so that a SIMD section costs no subject
  * more than two calls.  The harness keeps nothing in vector registers.
  */
 #include "harness.h"

@@ -13,7 +13,7 @@
 
 #ifdef __ASSEMBLER__
 
-#include "../../../userspace/include/linux/linkage.h"
+#include "../../../port/user/linux/linkage.h"
 
 #define SYM_FUNC_START_LOCAL(name)	.p2align 4; name:
 #define SYM_FUNC_ALIAS_LOCAL(alias, name) alias = name
@@ -56,7 +56,7 @@
 
 #else /* C */
 
-#include "../../../userspace/kernel.h"
+#include "../../../port/user/base.h"
 
 #ifdef __SIZEOF_INT128__
 typedef unsigned __int128 u128;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "../../../lib/chaskey.h"
+#include "../../../lib/chaskey/chaskey.h"
 #include "../harness/harness.h"
 
 static struct chaskey_key key;

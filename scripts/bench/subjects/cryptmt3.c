@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "../../../lib/cryptmt3.h"
+#include "../../../lib/cryptmt3/cryptmt3.h"
 #include "../harness/harness.h"
 
 static struct cryptmt3_key key;

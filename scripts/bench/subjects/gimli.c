@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "../../../lib/gimli.h"
+#include "../../../lib/gimli/gimli.h"
 #include "../harness/harness.h"
 
 static u8 key[GIMLI_KEY_SIZE];

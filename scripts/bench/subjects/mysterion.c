@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "../../../lib/mysterion.h"
+#include "../../../lib/mysterion/mysterion.h"
 #include "../harness/harness.h"
 
 static struct mysterion_ecb_key key;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "../../../lib/mystrium.h"
+#include "../../../lib/mystrium/mystrium.h"
 #include "../harness/harness.h"
 
 static struct mystrium_key key;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "../../../lib/xymmer.h"
+#include "../../../lib/xymmer/xymmer.h"
 #include "../harness/harness.h"
 
 static struct multimix_key key;

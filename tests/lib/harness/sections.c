@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Holds lib/ to the kernel's rules for SIMD, by standing between it and both
- * userspace/simd.c and the inner loops (ld --wrap).
+ * port/user/simd.c and the inner loops (ld --wrap).
  */
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The kernel helpers that lib/ is written against, or their stand-ins. */
-#ifndef LIB_BASE_H
-#define LIB_BASE_H
+#ifndef PORT_BASE_H
+#define PORT_BASE_H
 
 #ifdef __KERNEL__
 #include <crypto/algapi.h>
@@ -18,7 +18,7 @@
 
 #include "../kernel/compat.h"
 #else
-#include "../userspace/kernel.h"
+#include "user/base.h"
 #endif
 
 /*
@@ -39,4 +39,4 @@ static __always_inline u32 snapshot_word(u32 word)
 	return word;
 }
 
-#endif /* LIB_BASE_H */
+#endif /* PORT_BASE_H */

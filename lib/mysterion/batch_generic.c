@@ -2,7 +2,7 @@
 /*
  * Batches of Mysterion in integer registers, which have one or two lanes.
  *
- * checkpatch-ignore: NEW_TYPEDEFS (word_t is the parameter of mysterion_batch.h)
+ * checkpatch-ignore: NEW_TYPEDEFS (word_t is the parameter of batch.h)
  */
 #include "mysterion.h"
 
@@ -20,7 +20,7 @@ static __always_inline word_t ror_lanes(word_t w, int by)
 	return (w >> by & low) | (w << (32 - by) & ~low);
 }
 
-#include "mysterion_batch.h"
+#include "batch.h"
 
 static_assert(BATCH == MYSTERION_GENERIC_BATCH);
 

@@ -8,7 +8,7 @@
  */
 #include <sys/auxv.h>
 
-#include "../arch/simd.h"
+#include "../../arch/simd.h"
 
 bool simd_usable(void)
 {

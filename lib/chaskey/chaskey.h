@@ -7,7 +7,7 @@
 #ifndef LIB_CHASKEY_H
 #define LIB_CHASKEY_H
 
-#include "base.h"
+#include "../../port/base.h"
 
 #define CHASKEY_KEY_SIZE	16
 #define CHASKEY_BLOCK_SIZE	16

@@ -4,8 +4,8 @@
  *
  * checkpatch-ignore: COMPLEX_MACRO,PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE
  */
-#ifndef USERSPACE_KERNEL_H
-#define USERSPACE_KERNEL_H
+#ifndef PORT_USER_BASE_H
+#define PORT_USER_BASE_H
 
 #include <assert.h>
 #include <endian.h>
@@ -121,4 +121,4 @@ static inline void crypto_xor_cpy(u8 *dst, const u8 *a, const u8 *b, size_t len)
 		*dst++ = *a++ ^ *b++;
 }
 
-#endif /* USERSPACE_KERNEL_H */
+#endif /* PORT_USER_BASE_H */

@@ -4,10 +4,10 @@
  * four words ENC_STEP * (j + 1), four words 2^j, and eight zeros.  The indices
  * below XYMMER_STAGE_BLOCKS give output, and that index gives the next stage.
  */
-#ifndef LIB_ENC_H
-#define LIB_ENC_H
+#ifndef ARCH_XYMMER_INDEX_H
+#define ARCH_XYMMER_INDEX_H
 
 #define ENC_STEP		251
 #define XYMMER_STAGE_BLOCKS	32
 
-#endif /* LIB_ENC_H */
+#endif /* ARCH_XYMMER_INDEX_H */

@@ -2,11 +2,11 @@
 /*
  * Batches of Mysterion in NEON registers, which have four lanes.
  *
- * checkpatch-ignore: NEW_TYPEDEFS (word_t is the parameter of mysterion_batch.h)
+ * checkpatch-ignore: NEW_TYPEDEFS (word_t is the parameter of batch.h)
  */
-#include "../lib/mysterion.h"
+#include "mysterion.h"
 
-/* sparse has no vector types.  It sees the same code in lib/mysterion_generic.c. */
+/* sparse has no vector types.  It sees the same code in lib/mysterion/batch_generic.c. */
 #if MYSTERION_HAVE_SIMD && !defined(__CHECKER__)
 
 typedef u32 word_t __attribute__((vector_size(16)));
@@ -21,7 +21,7 @@ static __always_inline word_t ror_lanes(word_t w, int by)
 	return w >> by | w << (32 - by);
 }
 
-#include "../lib/mysterion_batch.h"
+#include "batch.h"
 
 static_assert(BATCH == MYSTERION_SIMD_BATCH);
 

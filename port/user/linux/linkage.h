@@ -4,8 +4,8 @@
  *
  * checkpatch-ignore: MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING
  */
-#ifndef USERSPACE_LINKAGE_H
-#define USERSPACE_LINKAGE_H
+#ifndef PORT_USER_LINUX_LINKAGE_H
+#define PORT_USER_LINUX_LINKAGE_H
 
 /*
  * One object without these notes turns CET or BTI off for the whole program.
@@ -63,4 +63,4 @@
 	.syntax	unified
 #endif
 
-#endif /* USERSPACE_LINKAGE_H */
+#endif /* PORT_USER_LINUX_LINKAGE_H */

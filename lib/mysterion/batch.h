@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Mysterion bitsliced across a batch of blocks, for any word_t (see
- * mysterion_bits.h).  Each lane holds eight blocks.
+ * bits.h).  Each lane holds eight blocks.
  *
  * The state is 32 slices.  Slice 8i + c has row i of column c: that bit of
  * sub-block b of a lane's block j is at position 8b + j.  So the S-box and the
@@ -14,7 +14,7 @@
 #ifndef LIB_MYSTERION_BATCH_H
 #define LIB_MYSTERION_BATCH_H
 
-#include "mysterion_bits.h"
+#include "bits.h"
 
 #define LANES		(sizeof(word_t) / sizeof(u32))
 #define LANE_BLOCKS	8

@@ -4,7 +4,7 @@
  * vector registers anywhere in this file, so all of it runs in a SIMD section.
  */
 #define VECTOR_ROWS
-#include "../lib/cryptmt3_loops.h"
+#include "loops.h"
 
 void cryptmt3_xor_rows_simd(struct cryptmt3_state *state, u8 *dst, const u8 *src,
 			    size_t rows)

@@ -3,7 +3,7 @@
 #ifndef LIB_CRYPTMT3_H
 #define LIB_CRYPTMT3_H
 
-#include "base.h"
+#include "../../port/base.h"
 
 /* A key or an IV is 1 to 16 whole rows. */
 #define CRYPTMT3_ROW_SIZE	16

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What arch/simd.h asks of a CPU, for a process. */
-#ifndef USERSPACE_SIMD_H
-#define USERSPACE_SIMD_H
+#ifndef PORT_USER_SIMD_H
+#define PORT_USER_SIMD_H
 
-#include "kernel.h"
+#include "base.h"
 
 /* On the caller's stack, since a signal handler may open a section inside another. */
 struct simd_section {
@@ -20,4 +20,4 @@ void simd_end(struct simd_section *section);
 	     *once = (simd_begin(&section_), &section_);		\
 	     once; simd_end(&section_), once = NULL)
 
-#endif /* USERSPACE_SIMD_H */
+#endif /* PORT_USER_SIMD_H */

@@ -14,7 +14,7 @@
 #ifndef LIB_MYSTERION_H
 #define LIB_MYSTERION_H
 
-#include "base.h"
+#include "../../port/base.h"
 
 #define MYSTERION_KEY_SIZE	16
 #define MYSTERION_BLOCK_SIZE	16
@@ -43,7 +43,7 @@ struct mysterion_key {
 /**
  * struct mysterion_ecb_key - a key for many blocks at a time; wipe it after use
  * @single: the key for blocks that are too few for a batch
- * @slices: the same round keys, as a lane of mysterion_batch.h's slices
+ * @slices: the same round keys, as a lane of batch.h's slices
  * @simd: whether to use NEON where the context allows it
  */
 struct mysterion_ecb_key {

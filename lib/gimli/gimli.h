@@ -15,7 +15,7 @@
 #ifndef LIB_GIMLI_H
 #define LIB_GIMLI_H
 
-#include "../arch/simd.h"
+#include "../../arch/simd.h"
 
 #define GIMLI_STATE_SIZE	48
 #define GIMLI_RATE		16

@@ -3,7 +3,7 @@
  * The inner loops in portable C.  A 32-bit ARM kernel runs these whenever NEON
  * is absent or not allowed, so they are written for a CPU with few registers.
  */
-#include "bulk.h"
+#include "loops.h"
 
 static __always_inline u32 masked_word(const struct multimix_masks *masks,
 				       const u8 *pair, int block, int i)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Mysterion on many blocks: shares them out among wide, narrow and no batches. */
-#include "../arch/simd.h"
+#include "../../arch/simd.h"
 #include "mysterion.h"
 
 #define SECTION_BLOCKS (SIMD_MAX_BYTES / MYSTERION_BLOCK_SIZE)

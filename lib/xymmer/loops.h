@@ -2,19 +2,19 @@
 /*
  * The inner loops of Multimix and Xymmer: all that a CPU has to provide.
  *
- * Each exists as NAME_generic() in bulk.c and as NAME_simd() in assembly, and
+ * Each exists as NAME_generic() in loops_generic.c and as NAME_simd() in assembly, and
  * is called through simd_or_generic().  They work on whole 64-byte units,
  * which are a block of Xymmer's output or a pair of Multimix's blocks, and
  * know nothing of padding or of the mode.  Data may have any alignment, @dst
  * is @src (perhaps mapped twice) or does not overlap it, and a count is at least
  * 1 unless noted.
  */
-#ifndef LIB_BULK_H
-#define LIB_BULK_H
+#ifndef LIB_XYMMER_LOOPS_H
+#define LIB_XYMMER_LOOPS_H
 
-#include "../arch/mask_order.h"
-#include "../arch/simd.h"
-#include "enc.h"
+#include "../../arch/mask_order.h"
+#include "../../arch/simd.h"
+#include "../../arch/xymmer_index.h"
 #include "g512.h"
 
 #define MULTIMIX_BLOCK_SIZE	32
@@ -105,4 +105,4 @@ void multimix_store_masks(struct multimix_masks *masks,
 void multimix_lone_block(struct g512_state *sum,
 			 const struct multimix_masks *masks, const u8 *src);
 
-#endif /* LIB_BULK_H */
+#endif /* LIB_XYMMER_LOOPS_H */

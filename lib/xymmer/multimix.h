@@ -3,10 +3,10 @@
  * Multimix, the keyed hash of a sequence of strings: section 5 of the paper.
  * Its digest is secret, and is only ever used inside Xymmer and Mystrium.
  */
-#ifndef LIB_MULTIMIX_H
-#define LIB_MULTIMIX_H
+#ifndef LIB_XYMMER_MULTIMIX_H
+#define LIB_XYMMER_MULTIMIX_H
 
-#include "bulk.h"
+#include "loops.h"
 
 #define MULTIMIX_MIN_KEY_SIZE	32
 #define MULTIMIX_MAX_KEY_SIZE	63
@@ -88,4 +88,4 @@ static __always_inline void multimix_encode_short(u8 out[MULTIMIX_PAIR_SIZE],
 	out[len] = len;
 }
 
-#endif /* LIB_MULTIMIX_H */
+#endif /* LIB_XYMMER_MULTIMIX_H */

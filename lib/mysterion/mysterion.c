@@ -18,7 +18,7 @@
 typedef u32 word_t;
 #define splat(x) (x)
 
-#include "mysterion_bits.h"
+#include "bits.h"
 
 #define PAIRS (MYSTERION_COLUMNS / 2)
 

@@ -2,7 +2,7 @@
 /*
  * The booter, the mother generator and the filter of CryptMT3, from "CryptMT
  * Stream Cipher Version 3" by Matsumoto, Saito, Nishimura and Hagita.  They are
- * compiled twice: on scalars in cryptmt3.c, and in arch/cryptmt3-vector.c.
+ * compiled twice: on scalars in cryptmt3.c, and in lib/cryptmt3/vector.c.
  *
  * The filter is one serial chain of multiplications.  So each row of X is made
  * just before it is filtered, which fills the chain's gaps, and spares a short
@@ -11,7 +11,7 @@
 #ifndef LIB_CRYPTMT3_LOOPS_H
 #define LIB_CRYPTMT3_LOOPS_H
 
-#include "cryptmt3_row.h"
+#include "row.h"
 
 /* X[n + 156] depends on X[n], X[n + MIDDLE] and X[n + 155]. */
 #define MIDDLE	108

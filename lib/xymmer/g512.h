@@ -4,10 +4,10 @@
  * of "Mystrium: Wide Block Encryption Efficient on Entry-Level Processors" by
  * Amiri Eliasi, Ghosh and Daemen.
  */
-#ifndef LIB_G512_H
-#define LIB_G512_H
+#ifndef LIB_XYMMER_G512_H
+#define LIB_XYMMER_G512_H
 
-#include "base.h"
+#include "../../port/base.h"
 
 #define G512_SIZE	64
 #define G512_WORDS	16
@@ -72,4 +72,4 @@ static __always_inline void g512_double_round(struct g512_state *out,
 /* G512[@rounds], for an even number of rounds */
 void g512_permute(struct g512_state *s, unsigned int rounds);
 
-#endif /* LIB_G512_H */
+#endif /* LIB_XYMMER_G512_H */

@@ -6,7 +6,7 @@
 #ifndef LIB_MYSTRIUM_H
 #define LIB_MYSTRIUM_H
 
-#include "xymmer.h"
+#include "../xymmer/xymmer.h"
 
 #define MYSTRIUM_MIN_KEY_SIZE	MULTIMIX_MIN_KEY_SIZE
 #define MYSTRIUM_MAX_KEY_SIZE	MULTIMIX_MAX_KEY_SIZE

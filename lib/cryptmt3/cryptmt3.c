@@ -8,8 +8,8 @@
  */
 #include "cryptmt3.h"
 
-#include "../arch/simd.h"
-#include "cryptmt3_loops.h"
+#include "../../arch/simd.h"
+#include "loops.h"
 
 static bool is_valid_size(size_t size)
 {

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# A CPU without back ends adds nothing.
