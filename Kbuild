@@ -12,8 +12,9 @@ cpu := $(cpu-y)
 
 include $(top)/lib/sources.mk
 
-ccflags-y += -DHAVE_SIMD=$(if $(filter none,$(cpu)),0,1)
+ccflags-y += -DMYSTRIUM_CPU=$(cpu)
 ccflags-y += $(if $(wildcard $(srctree)/include/linux/unaligned.h),,-DHAVE_ASM_UNALIGNED_H)
+ccflags-y += $(if $(findstring __stringify(ns),$(file <$(srctree)/include/linux/export.h)),-DHAVE_BARE_NAMESPACES)
 
 # Not CC_FLAGS_FPU, which 6.1 lacks and which on x86 stops at SSE2.
 vector-flags += $(if $(CONFIG_ARM),-mfloat-abi=softfp)
@@ -29,7 +30,7 @@ endif
 wanted = $(or $(CONFIG_CRYPTO_$(1)),$(if $(KBUILD_EXTMOD),m))
 
 obj-$(call wanted,MYSTRIUM) += mystrium_selftest.o
-mystrium_selftest-y := kernel/selftest.o
+mystrium_selftest-y := kernel/drivers.o kernel/selftest.o
 
 obj-$(call wanted,MYSTRIUM) += mystrium.o
 mystrium-y := mystrium_glue.o kernel/mystrium_exports.o \

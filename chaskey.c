@@ -8,7 +8,6 @@
 #include <linux/module.h>
 
 #include "kernel/drivers.h"
-#include "kernel/selftest.h"
 #include "lib/chaskey/chaskey.h"
 #include "testmgr_vectors.h"
 
@@ -62,51 +61,28 @@ static int chaskey_hash_import(struct shash_desc *desc, const void *in)
 	return 0;
 }
 
-#define CHASKEY_ALG(name, setkey_fn) {					\
-	.base.cra_name		= name,					\
-	.base.cra_driver_name	= name "-generic",			\
-	.base.cra_priority	= GENERIC_PRIORITY,			\
-	.base.cra_blocksize	= CHASKEY_BLOCK_SIZE,			\
-	.base.cra_ctxsize	= sizeof(struct chaskey_key),		\
-	.base.cra_module	= THIS_MODULE,				\
-	.digestsize		= CHASKEY_TAG_SIZE,			\
-	.descsize		= sizeof(struct chaskey_state),		\
-	.statesize		= sizeof(struct chaskey_state),		\
-	.setkey			= setkey_fn,				\
-	.init			= chaskey_hash_init,			\
-	.update			= chaskey_hash_update,			\
-	.final			= chaskey_hash_final,			\
-	.export			= chaskey_hash_export,			\
-	.import			= chaskey_hash_import,			\
-}
+#define CHASKEY(backend, name, driver_name)				\
+	SHASH_DRIVER(backend, name, driver_name,			\
+		     CHASKEY_BLOCK_SIZE, sizeof(struct chaskey_key)),	\
+	.shash.digestsize = CHASKEY_TAG_SIZE,				\
+	.shash.descsize = sizeof(struct chaskey_state),			\
+	.shash.statesize = sizeof(struct chaskey_state),		\
+	.shash.init = chaskey_hash_init,				\
+	.shash.update = chaskey_hash_update,				\
+	.shash.final = chaskey_hash_final,				\
+	.shash.export = chaskey_hash_export,				\
+	.shash.import = chaskey_hash_import
 
-static struct shash_alg algs[] = {
-	CHASKEY_ALG("chaskey", chaskey8_setkey),
-	CHASKEY_ALG("chaskey12", chaskey12_setkey),
-	CHASKEY_ALG("chaskey16", chaskey16_setkey),
-};
+#define ALGORITHMS(row) \
+	row(NO_BACKENDS, CHASKEY, "chaskey", "chaskey-", "", VECTORS(chaskey), \
+	    .shash.setkey = chaskey8_setkey) \
+	row(NO_BACKENDS, CHASKEY, "chaskey12", "chaskey12-", "", VECTORS(chaskey12), \
+	    .shash.setkey = chaskey12_setkey) \
+	row(NO_BACKENDS, CHASKEY, "chaskey16", "chaskey16-", "", VECTORS(chaskey16), \
+	    .shash.setkey = chaskey16_setkey)
 
-static int __init chaskey_module_init(void)
-{
-	return selftest(shashes, &algs[0], 1, chaskey_tv_template) ?:
-	       selftest(shashes, &algs[1], 1, chaskey12_tv_template) ?:
-	       selftest(shashes, &algs[2], 1, chaskey16_tv_template) ?:
-	       crypto_register_shashes(algs, ARRAY_SIZE(algs));
-}
-
-static void __exit chaskey_module_exit(void)
-{
-	crypto_unregister_shashes(algs, ARRAY_SIZE(algs));
-}
-
-module_init(chaskey_module_init);
-module_exit(chaskey_module_exit);
+/* checkpatch-ignore: COMPLEX_MACRO (a list is no expression) */
+module_drivers(ALGORITHMS);
 
 MODULE_DESCRIPTION("Chaskey MAC with 8, 12 or 16 rounds");
 MODULE_LICENSE("GPL");
-MODULE_ALIAS_CRYPTO("chaskey");
-MODULE_ALIAS_CRYPTO("chaskey-generic");
-MODULE_ALIAS_CRYPTO("chaskey12");
-MODULE_ALIAS_CRYPTO("chaskey12-generic");
-MODULE_ALIAS_CRYPTO("chaskey16");
-MODULE_ALIAS_CRYPTO("chaskey16-generic");

@@ -8,7 +8,6 @@
 #include <linux/module.h>
 
 #include "kernel/drivers.h"
-#include "kernel/selftest.h"
 #include "kernel/stream.h"
 #include "lib/cryptmt3/cryptmt3.h"
 #include "testmgr_vectors.h"
@@ -25,7 +24,7 @@ static int cryptmt3_skcipher_setkey(struct crypto_skcipher *tfm, const u8 *key,
 				    unsigned int keylen)
 {
 	return cryptmt3_setkey(crypto_skcipher_ctx(tfm), key, keylen,
-			       is_simd_driver(crypto_skcipher_tfm(tfm)));
+			       skcipher_backend(tfm));
 }
 
 static void keystream_xor(void *state, u8 *dst, const u8 *src, size_t len)
@@ -47,48 +46,21 @@ static int cryptmt3_crypt(struct skcipher_request *req)
 	return err;
 }
 
-#define CRYPTMT3_ALG(driver, priority) {				\
-	.base.cra_name		= "cryptmt3",				\
-	.base.cra_driver_name	= "cryptmt3-" driver,			\
-	.base.cra_priority	= priority,				\
-	.base.cra_blocksize	= 1,					\
-	.base.cra_ctxsize	= sizeof(struct cryptmt3_key),		\
-	.base.cra_module	= THIS_MODULE,				\
-	.min_keysize		= CRYPTMT3_ROW_SIZE,			\
-	.max_keysize		= CRYPTMT3_MAX_SIZE,			\
-	.ivsize			= CRYPTMT3_IV_SIZE,			\
-	.init			= cryptmt3_init_tfm,			\
-	.setkey			= cryptmt3_skcipher_setkey,		\
-	.encrypt		= cryptmt3_crypt,			\
-	.decrypt		= cryptmt3_crypt,			\
-}
+#define CRYPTMT3(backend, name, driver_name)			\
+	SKCIPHER_DRIVER(backend, name, driver_name,		\
+			1, sizeof(struct cryptmt3_key)),	\
+	.skcipher.min_keysize = CRYPTMT3_ROW_SIZE,		\
+	.skcipher.max_keysize = CRYPTMT3_MAX_SIZE,		\
+	.skcipher.ivsize = CRYPTMT3_IV_SIZE,			\
+	.skcipher.init = cryptmt3_init_tfm,			\
+	.skcipher.setkey = cryptmt3_skcipher_setkey,		\
+	.skcipher.encrypt = cryptmt3_crypt,			\
+	.skcipher.decrypt = cryptmt3_crypt
 
-static struct skcipher_alg algs[] = {
-#if HAVE_SIMD
-	CRYPTMT3_ALG(SIMD_NAME, SIMD_PRIORITY),
-#endif
-	CRYPTMT3_ALG("generic", GENERIC_PRIORITY),
-};
+#define ALGORITHMS(row) \
+	row(CRYPTMT3_BACKENDS, CRYPTMT3, "cryptmt3", "cryptmt3-", "", VECTORS(cryptmt3))
 
-static int __init cryptmt3_module_init(void)
-{
-	return selftest(skciphers, first_usable(algs), usable_count(algs),
-			cryptmt3_tv_template) ?:
-	       crypto_register_skciphers(first_usable(algs), usable_count(algs));
-}
-
-static void __exit cryptmt3_module_exit(void)
-{
-	crypto_unregister_skciphers(first_usable(algs), usable_count(algs));
-}
-
-module_init(cryptmt3_module_init);
-module_exit(cryptmt3_module_exit);
+module_drivers(ALGORITHMS);
 
 MODULE_DESCRIPTION("CryptMT3 stream cipher");
 MODULE_LICENSE("GPL");
-MODULE_ALIAS_CRYPTO("cryptmt3");
-MODULE_ALIAS_CRYPTO("cryptmt3-generic");
-#if HAVE_SIMD
-MODULE_ALIAS_CRYPTO("cryptmt3-" SIMD_NAME);
-#endif

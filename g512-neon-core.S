@@ -110,9 +110,9 @@
 
 	.text
 
-// void xymmer_xor_blocks_simd(u8 *dst, const u8 *src, size_t blocks,
+// void xymmer_xor_blocks_neon(u8 *dst, const u8 *src, size_t blocks,
 //			       struct g512_state *q, unsigned int j)
-SYM_FUNC_START(xymmer_xor_blocks_simd)
+SYM_FUNC_START(xymmer_xor_blocks_neon)
 	ldr		INDEX, [sp]
 	_move_row	vldr, T0, STAGE, 0
 	cmp		INDEX, #XYMMER_STAGE_BLOCKS
@@ -181,4 +181,4 @@ SYM_FUNC_START(xymmer_xor_blocks_simd)
 	_xor_block	A
 .Ldone:
 	bx		lr
-SYM_FUNC_END(xymmer_xor_blocks_simd)
+SYM_FUNC_END(xymmer_xor_blocks_neon)

@@ -70,9 +70,9 @@
 	.long		0, 0x9e377900 + 24
 	.long		0, 4
 
-// void gimli_blocks_simd(u8 s[48], u8 *dst, const u8 *src, size_t blocks,
+// void gimli_blocks_neon(u8 s[48], u8 *dst, const u8 *src, size_t blocks,
 //			  bool decrypt);
-SYM_FUNC_START(gimli_blocks_simd)
+SYM_FUNC_START(gimli_blocks_neon)
 	adr		ip, .Lconstants
 	vld1.8		{ROL24, SWAP_ROL24}, [ip]!
 	vld1.32		{FIRST_CONSTANT, CONSTANT_STEP}, [ip]
@@ -110,4 +110,4 @@ SYM_FUNC_START(gimli_blocks_simd)
 	vst1.8		{X, Y}, [STATE]!
 	vst1.8		{Z}, [STATE]
 	bx		lr
-SYM_FUNC_END(gimli_blocks_simd)
+SYM_FUNC_END(gimli_blocks_neon)

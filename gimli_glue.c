@@ -9,25 +9,16 @@
 #include <crypto/internal/hash.h>
 #include <linux/module.h>
 
+#include "kernel/aead.h"
 #include "kernel/drivers.h"
-#include "kernel/selftest.h"
-#include "kernel/walk.h"
 #include "lib/gimli/gimli.h"
 #include "testmgr_vectors.h"
 
-struct gimli_tfm_ctx {
-	u8 key[GIMLI_KEY_SIZE];
-	bool use_simd;
-};
-
 static int gimli_aead_setkey(struct crypto_aead *tfm, const u8 *key, unsigned int keylen)
 {
-	struct gimli_tfm_ctx *tctx = crypto_aead_ctx(tfm);
-
 	if (keylen != GIMLI_KEY_SIZE)
 		return -EINVAL;
-	memcpy(tctx->key, key, GIMLI_KEY_SIZE);
-	tctx->use_simd = is_simd_driver(crypto_aead_tfm(tfm));
+	memcpy(crypto_aead_ctx(tfm), key, GIMLI_KEY_SIZE);
 	return 0;
 }
 
@@ -36,76 +27,62 @@ static int gimli_aead_setauthsize(struct crypto_aead *tfm, unsigned int authsize
 	return authsize == GIMLI_TAG_SIZE ? 0 : -EINVAL;
 }
 
-/* Take in the associated data, and then encrypt or decrypt @len bytes. */
-static int gimli_aead_walk(struct aead_request *req, struct gimli_state *state,
-			   unsigned int len, bool enc, bool use_simd)
+/* Take in the key, the nonce and the associated data. */
+static void gimli_aead_start(struct gimli_state *state, const struct aead_message *message,
+			     enum backend wanted)
 {
+	struct aead_request *req = message->req;
 	struct walk walk;
-	int err = walk_start(&walk, NULL, req->src, 0, req->assoclen);
 
-	if (err)
-		return err;
+	gimli_aead_init(state, crypto_aead_ctx(crypto_aead_reqtfm(req)), req->iv, wanted);
+	aead_walk_ad(&walk, message);
 	while (walk_next(&walk))
-		gimli_absorb(state, walk.src, walk.len, use_simd);
-	gimli_end_ad(state, use_simd);
-
-	err = walk_start(&walk, req->dst, req->src, req->assoclen, len);
-	if (err)
-		return err;
-	while (walk_next(&walk)) {
-		if (enc)
-			gimli_encrypt(state, walk.dst, walk.src, walk.len, use_simd);
-		else
-			gimli_decrypt(state, walk.dst, walk.src, walk.len, use_simd);
-	}
-	return 0;
-}
-
-/* @len does not count the tag. */
-static int gimli_aead_crypt(struct aead_request *req, unsigned int len, bool enc)
-{
-	const struct gimli_tfm_ctx *tctx = crypto_aead_ctx(crypto_aead_reqtfm(req));
-	struct scatterlist *sealed = enc ? req->dst : req->src;
-	u64 tag_offset = (u64)req->assoclen + len;
-	int nents = walk_nents(sealed, tag_offset + GIMLI_TAG_SIZE);
-	struct gimli_state state;
-	u8 tag[GIMLI_TAG_SIZE];
-	int err;
-
-	if (nents < 0)
-		return nents;
-	if (!enc)
-		sg_pcopy_to_buffer(sealed, nents, tag, sizeof(tag), tag_offset);
-
-	gimli_aead_init(&state, tctx->key, req->iv, tctx->use_simd);
-	err = gimli_aead_walk(req, &state, len, enc, tctx->use_simd);
-	if (err) {
-		memzero_explicit(&state, sizeof(state));
-		return err;
-	}
-
-	if (enc) {
-		gimli_final(&state, tag, sizeof(tag), tctx->use_simd);
-		sg_pcopy_from_buffer(sealed, nents, tag, sizeof(tag), tag_offset);
-		return 0;
-	}
-	err = gimli_verify(&state, tag, tctx->use_simd);
-	if (err)
-		sg_zero_buffer(req->dst, walk_nents(req->dst, tag_offset), len,
-			       req->assoclen);
-	return err;
+		gimli_absorb(state, walk.src, walk.len, wanted);
+	gimli_end_ad(state, wanted);
 }
 
 static int gimli_aead_encrypt(struct aead_request *req)
 {
-	return gimli_aead_crypt(req, req->cryptlen, true);
+	enum backend wanted = aead_backend(crypto_aead_reqtfm(req));
+	struct aead_message message;
+	struct gimli_state state;
+	u8 tag[GIMLI_TAG_SIZE];
+	struct walk walk;
+	int err = aead_message_init(&message, req, true);
+
+	if (err)
+		return err;
+
+	gimli_aead_start(&state, &message, wanted);
+	aead_walk_text(&walk, &message);
+	while (walk_next(&walk))
+		gimli_encrypt(&state, walk.dst, walk.src, walk.len, wanted);
+	gimli_final(&state, tag, sizeof(tag), wanted);
+	aead_write_tag(&message, tag);
+	return 0;
 }
 
 static int gimli_aead_decrypt(struct aead_request *req)
 {
-	if (req->cryptlen < GIMLI_TAG_SIZE)
-		return -EINVAL;
-	return gimli_aead_crypt(req, req->cryptlen - GIMLI_TAG_SIZE, false);
+	enum backend wanted = aead_backend(crypto_aead_reqtfm(req));
+	struct aead_message message;
+	struct gimli_state state;
+	u8 tag[GIMLI_TAG_SIZE];
+	struct walk walk;
+	int err = aead_message_init(&message, req, false);
+
+	if (err)
+		return err;
+
+	aead_read_tag(&message, tag);
+	gimli_aead_start(&state, &message, wanted);
+	aead_walk_text(&walk, &message);
+	while (walk_next(&walk))
+		gimli_decrypt(&state, walk.dst, walk.src, walk.len, wanted);
+	err = gimli_verify(&state, tag, wanted);
+	if (err)
+		aead_wipe_output(&message);
+	return err;
 }
 
 /*
@@ -121,94 +98,41 @@ static int gimli_shash_init(struct shash_desc *desc)
 static int gimli_shash_update(struct shash_desc *desc, const u8 *data, unsigned int len)
 {
 	gimli_absorb(shash_desc_ctx(desc), data, len,
-		     is_simd_driver(crypto_shash_tfm(desc->tfm)));
+		     shash_backend(desc->tfm));
 	return 0;
 }
 
 static int gimli_shash_final(struct shash_desc *desc, u8 *out)
 {
 	gimli_final(shash_desc_ctx(desc), out, GIMLI_DIGEST_SIZE,
-		    is_simd_driver(crypto_shash_tfm(desc->tfm)));
+		    shash_backend(desc->tfm));
 	return 0;
 }
 
-#define GIMLI_AEAD(driver, priority) {					\
-	.base.cra_name		= "gimli",				\
-	.base.cra_driver_name	= "gimli-" driver,			\
-	.base.cra_priority	= priority,				\
-	.base.cra_blocksize	= 1,					\
-	.base.cra_ctxsize	= sizeof(struct gimli_tfm_ctx),		\
-	.base.cra_module	= THIS_MODULE,				\
-	.ivsize			= GIMLI_NONCE_SIZE,			\
-	.maxauthsize		= GIMLI_TAG_SIZE,			\
-	.chunksize		= GIMLI_RATE,				\
-	.setkey			= gimli_aead_setkey,			\
-	.setauthsize		= gimli_aead_setauthsize,		\
-	.encrypt		= gimli_aead_encrypt,			\
-	.decrypt		= gimli_aead_decrypt,			\
-}
+#define AEAD(backend, name, driver_name)				\
+	AEAD_DRIVER(backend, name, driver_name, 1, GIMLI_KEY_SIZE),	\
+	.aead.ivsize = GIMLI_NONCE_SIZE,				\
+	.aead.maxauthsize = GIMLI_TAG_SIZE,				\
+	.aead.chunksize = GIMLI_RATE,					\
+	.aead.setkey = gimli_aead_setkey,				\
+	.aead.setauthsize = gimli_aead_setauthsize,			\
+	.aead.encrypt = gimli_aead_encrypt,				\
+	.aead.decrypt = gimli_aead_decrypt
 
-#define GIMLI_HASH(driver, priority) {					\
-	.base.cra_name		= "gimli-256",				\
-	.base.cra_driver_name	= "gimli-256-" driver,			\
-	.base.cra_priority	= priority,				\
-	.base.cra_blocksize	= GIMLI_RATE,				\
-	.base.cra_module	= THIS_MODULE,				\
-	.digestsize		= GIMLI_DIGEST_SIZE,			\
-	.descsize		= sizeof(struct gimli_state),		\
-	.init			= gimli_shash_init,			\
-	.update			= gimli_shash_update,			\
-	.final			= gimli_shash_final,			\
-}
+#define HASH(backend, name, driver_name)				\
+	SHASH_DRIVER(backend, name, driver_name, GIMLI_RATE, 0),	\
+	.shash.digestsize = GIMLI_DIGEST_SIZE,				\
+	.shash.descsize = sizeof(struct gimli_state),			\
+	.shash.init = gimli_shash_init,					\
+	.shash.update = gimli_shash_update,				\
+	.shash.final = gimli_shash_final
 
-static struct aead_alg aeads[] = {
-#if HAVE_SIMD
-	GIMLI_AEAD(SIMD_NAME, SIMD_PRIORITY),
-#endif
-	GIMLI_AEAD("generic", GENERIC_PRIORITY),
-};
+#define ALGORITHMS(row) \
+	row(GIMLI_BACKENDS, AEAD, "gimli", "gimli-", "", VECTORS(gimli)) \
+	row(GIMLI_BACKENDS, HASH, "gimli-256", "gimli-256-", "", VECTORS(gimli_256))
 
-static struct shash_alg hashes[] = {
-#if HAVE_SIMD
-	GIMLI_HASH(SIMD_NAME, SIMD_PRIORITY),
-#endif
-	GIMLI_HASH("generic", GENERIC_PRIORITY),
-};
-
-static int __init gimli_module_init(void)
-{
-	int err;
-
-	err = selftest(aeads, first_usable(aeads), usable_count(aeads),
-		       gimli_tv_template) ?:
-	      selftest(shashes, first_usable(hashes), usable_count(hashes),
-		       gimli_256_tv_template) ?:
-	      crypto_register_aeads(first_usable(aeads), usable_count(aeads));
-	if (err)
-		return err;
-
-	err = crypto_register_shashes(first_usable(hashes), usable_count(hashes));
-	if (err)
-		crypto_unregister_aeads(first_usable(aeads), usable_count(aeads));
-	return err;
-}
-
-static void __exit gimli_module_exit(void)
-{
-	crypto_unregister_shashes(first_usable(hashes), usable_count(hashes));
-	crypto_unregister_aeads(first_usable(aeads), usable_count(aeads));
-}
-
-module_init(gimli_module_init);
-module_exit(gimli_module_exit);
+/* checkpatch-ignore: COMPLEX_MACRO (a list is no expression) */
+module_drivers(ALGORITHMS);
 
 MODULE_DESCRIPTION("Gimli authenticated cipher and hash");
 MODULE_LICENSE("GPL");
-MODULE_ALIAS_CRYPTO("gimli");
-MODULE_ALIAS_CRYPTO("gimli-generic");
-MODULE_ALIAS_CRYPTO("gimli-256");
-MODULE_ALIAS_CRYPTO("gimli-256-generic");
-#if HAVE_SIMD
-MODULE_ALIAS_CRYPTO("gimli-" SIMD_NAME);
-MODULE_ALIAS_CRYPTO("gimli-256-" SIMD_NAME);
-#endif

@@ -21,7 +21,7 @@
  *	Wi = (x[i], x'[i], y[i], y'[i])		Zi = (z[i], z'[i])
  *
  * Words must be byte-swapped anyway, and vtbl transposes them at no extra cost.
- * arch/mask_order.h stores the masks in the same order.
+ * arch/arm/backends.h stores the masks in the same order.
  */
 	_vector		W0,     q0,  d0,  d1
 	_vector		W1,     q1,  d2,  d3
@@ -125,11 +125,11 @@
 	.byte		3, 2, 1, 0, 11, 10, 9, 8
 	.byte		7, 6, 5, 4, 15, 14, 13, 12
 
-// void multimix_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+// void multimix_pairs_neon(struct g512_state *sum, const struct g512_state *start,
 //			    const struct multimix_masks *masks,
 //			    const u8 *head, size_t head_pairs,
 //			    const u8 *tail, size_t tail_pairs)
-SYM_FUNC_START(multimix_pairs_simd)
+SYM_FUNC_START(multimix_pairs_neon)
 	SUM		.req	r0
 	START		.req	r1
 	PAIRS		.req	r1	// once the start is loaded
@@ -158,12 +158,12 @@ SYM_FUNC_START(multimix_pairs_simd)
 
 	.unreq		PAIRS
 	.unreq		SRC
-SYM_FUNC_END(multimix_pairs_simd)
+SYM_FUNC_END(multimix_pairs_neon)
 
-// void multimix_copy_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+// void multimix_copy_pairs_neon(struct g512_state *sum, const struct g512_state *start,
 //				 const struct multimix_masks *masks,
 //				 const struct multimix_run *runs, size_t count)
-SYM_FUNC_START(multimix_copy_pairs_simd)
+SYM_FUNC_START(multimix_copy_pairs_neon)
 	RUNS		.req	r3
 	COUNT		.req	r4
 	COPY		.req	r1	// once the start is loaded
@@ -200,7 +200,7 @@ SYM_FUNC_START(multimix_copy_pairs_simd)
 	.unreq		PAIRS
 	.unreq		MASKS
 	.unreq		SRC
-SYM_FUNC_END(multimix_copy_pairs_simd)
+SYM_FUNC_END(multimix_copy_pairs_neon)
 
 /*
  * Past the stored masks, blocks and digest take G512's layout, backwards rows,
@@ -252,10 +252,10 @@ SYM_FUNC_END(multimix_copy_pairs_simd)
 	vsub.i32	\y\()_H, SUM_Y, \y\()_H
 .endm
 
-// void multimix_pairs_rolling_simd(struct g512_state *sum,
+// void multimix_pairs_rolling_neon(struct g512_state *sum,
 //				    struct g512_state *masks,
 //				    const u8 *src, size_t pairs)
-SYM_FUNC_START(multimix_pairs_rolling_simd)
+SYM_FUNC_START(multimix_pairs_rolling_neon)
 	MASKS		.req	r1
 	SRC		.req	r2
 	PAIRS		.req	r3
@@ -286,7 +286,7 @@ SYM_FUNC_START(multimix_pairs_rolling_simd)
 	bx		lr
 
 	.unreq		SRC
-SYM_FUNC_END(multimix_pairs_rolling_simd)
+SYM_FUNC_END(multimix_pairs_rolling_neon)
 
 /* Adding a digest to a branch works on 64-bit words in their natural order. */
 	DST		.req	r0
@@ -312,12 +312,12 @@ SYM_FUNC_END(multimix_pairs_rolling_simd)
 	bx		lr
 .endm
 
-// void multimix_add_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
-SYM_FUNC_START(multimix_add_simd)
+// void multimix_add_neon(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_add_neon)
 	_apply_digest	vadd.i64
-SYM_FUNC_END(multimix_add_simd)
+SYM_FUNC_END(multimix_add_neon)
 
-// void multimix_sub_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
-SYM_FUNC_START(multimix_sub_simd)
+// void multimix_sub_neon(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_sub_neon)
 	_apply_digest	vsub.i64
-SYM_FUNC_END(multimix_sub_simd)
+SYM_FUNC_END(multimix_sub_neon)

@@ -10,16 +10,9 @@
 #include <linux/module.h>
 
 #include "kernel/drivers.h"
-#include "kernel/selftest.h"
 #include "kernel/walk.h"
 #include "lib/mysterion/mysterion.h"
 #include "testmgr_vectors.h"
-
-/*
- * The ecb template makes a block-by-block ecb(mysterion) with the cipher's own
- * priority, and on 6.12 any use of cbc instantiates it.  xts must prefer ours.
- */
-#define ECB_GENERIC_PRIORITY	(GENERIC_PRIORITY + 100)
 
 static int mysterion_cipher_setkey(struct crypto_tfm *tfm, const u8 *key,
 				   unsigned int keylen)
@@ -41,7 +34,7 @@ static int mysterion_skcipher_setkey(struct crypto_skcipher *tfm, const u8 *key,
 				     unsigned int keylen)
 {
 	return mysterion_ecb_setkey(crypto_skcipher_ctx(tfm), key, keylen,
-				    is_simd_driver(crypto_skcipher_tfm(tfm)));
+				    skcipher_backend(tfm));
 }
 
 static int mysterion_skcipher_crypt(struct skcipher_request *req, bool enc)
@@ -89,77 +82,38 @@ static int mysterion_skcipher_decrypt(struct skcipher_request *req)
 	return mysterion_skcipher_crypt(req, false);
 }
 
-static struct crypto_alg cipher = {
-	.cra_name		= "mysterion",
-	.cra_driver_name	= "mysterion-generic",
-	.cra_priority		= GENERIC_PRIORITY,
-	.cra_flags		= CRYPTO_ALG_TYPE_CIPHER,
-	.cra_blocksize		= MYSTERION_BLOCK_SIZE,
-	.cra_ctxsize		= sizeof(struct mysterion_key),
-	.cra_module		= THIS_MODULE,
-	.cra_cipher = {
-		.cia_min_keysize	= MYSTERION_KEY_SIZE,
-		.cia_max_keysize	= MYSTERION_KEY_SIZE,
-		.cia_setkey		= mysterion_cipher_setkey,
-		.cia_encrypt		= mysterion_cipher_encrypt,
-		.cia_decrypt		= mysterion_cipher_decrypt,
-	},
-};
+/*
+ * The ecb template makes a block-by-block ecb(mysterion) with the cipher's own
+ * priority, and on 6.12 any use of cbc instantiates it.  xts must prefer ours.
+ */
+#define ECB_PRIORITY(backend) \
+	(BACKEND_##backend == BACKEND_generic ? PRIORITY_generic + 100 : PRIORITY_##backend)
 
-#define MYSTERION_ECB(driver, priority) {				\
-	.base.cra_name		= "ecb(mysterion)",			\
-	.base.cra_driver_name	= "ecb-mysterion-" driver,		\
-	.base.cra_priority	= priority,				\
-	.base.cra_blocksize	= MYSTERION_BLOCK_SIZE,			\
-	.base.cra_ctxsize	= sizeof(struct mysterion_ecb_key),	\
-	.base.cra_module	= THIS_MODULE,				\
-	.min_keysize		= MYSTERION_KEY_SIZE,			\
-	.max_keysize		= MYSTERION_KEY_SIZE,			\
-	.setkey			= mysterion_skcipher_setkey,		\
-	.encrypt		= mysterion_skcipher_encrypt,		\
-	.decrypt		= mysterion_skcipher_decrypt,		\
-}
+#define ECB(backend, name, driver_name)								\
+	DRIVER(SKCIPHER, skcipher.base, ECB_PRIORITY(backend), backend, name, driver_name,	\
+	       MYSTERION_BLOCK_SIZE, sizeof(struct mysterion_ecb_key)),				\
+	.skcipher.min_keysize = MYSTERION_KEY_SIZE,						\
+	.skcipher.max_keysize = MYSTERION_KEY_SIZE,						\
+	.skcipher.setkey = mysterion_skcipher_setkey,						\
+	.skcipher.encrypt = mysterion_skcipher_encrypt,						\
+	.skcipher.decrypt = mysterion_skcipher_decrypt
 
-static struct skcipher_alg ecbs[] = {
-#if MYSTERION_HAVE_SIMD
-	MYSTERION_ECB(SIMD_NAME, SIMD_PRIORITY),
-#endif
-	MYSTERION_ECB("generic", ECB_GENERIC_PRIORITY),
-};
+#define SINGLE(backend, name, driver_name)					\
+	CIPHER_DRIVER(backend, name, driver_name,				\
+		      MYSTERION_BLOCK_SIZE, sizeof(struct mysterion_key)),	\
+	.cipher.cra_cipher.cia_min_keysize = MYSTERION_KEY_SIZE,		\
+	.cipher.cra_cipher.cia_max_keysize = MYSTERION_KEY_SIZE,		\
+	.cipher.cra_cipher.cia_setkey = mysterion_cipher_setkey,		\
+	.cipher.cra_cipher.cia_encrypt = mysterion_cipher_encrypt,		\
+	.cipher.cra_cipher.cia_decrypt = mysterion_cipher_decrypt
 
-static int __init mysterion_module_init(void)
-{
-	int err;
+/* ECB goes first, so that xts never finds the cipher without it. */
+#define ALGORITHMS(row) \
+	row(MYSTERION_BACKENDS, ECB, "ecb(mysterion)", "ecb-mysterion-", "", VECTORS(mysterion)) \
+	row(NO_BACKENDS, SINGLE, "mysterion", "mysterion-", "", VECTORS(mysterion))
 
-	/* ECB goes first, so that xts never finds the cipher without it. */
-	err = selftest(ciphers, &cipher, 1, mysterion_tv_template) ?:
-	      selftest(skciphers, first_usable(ecbs), usable_count(ecbs),
-		       mysterion_tv_template) ?:
-	      crypto_register_skciphers(first_usable(ecbs), usable_count(ecbs));
-	if (err)
-		return err;
-
-	err = crypto_register_alg(&cipher);
-	if (err)
-		crypto_unregister_skciphers(first_usable(ecbs), usable_count(ecbs));
-	return err;
-}
-
-static void __exit mysterion_module_exit(void)
-{
-	crypto_unregister_alg(&cipher);
-	crypto_unregister_skciphers(first_usable(ecbs), usable_count(ecbs));
-}
-
-module_init(mysterion_module_init);
-module_exit(mysterion_module_exit);
+/* checkpatch-ignore: COMPLEX_MACRO (a list is no expression) */
+module_drivers(ALGORITHMS);
 
 MODULE_DESCRIPTION("Mysterion-128 block cipher");
 MODULE_LICENSE("GPL");
-MODULE_ALIAS_CRYPTO("mysterion");
-MODULE_ALIAS_CRYPTO("mysterion-generic");
-MODULE_ALIAS_CRYPTO("ecb(mysterion)");
-MODULE_ALIAS_CRYPTO("ecb-mysterion-generic");
-#if MYSTERION_HAVE_SIMD
-MODULE_ALIAS_CRYPTO("ecb-mysterion-" SIMD_NAME);
-#endif

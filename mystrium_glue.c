@@ -14,7 +14,6 @@
 #include <linux/sizes.h>
 
 #include "kernel/drivers.h"
-#include "kernel/selftest.h"
 #include "kernel/walk.h"
 #include "lib/mystrium/mystrium.h"
 #include "testmgr_vectors.h"
@@ -26,7 +25,7 @@ static int mystrium_skcipher_setkey(struct crypto_skcipher *tfm, const u8 *key,
 				    unsigned int keylen)
 {
 	return mystrium_setkey(crypto_skcipher_ctx(tfm), key, keylen,
-			       is_simd_driver(crypto_skcipher_tfm(tfm)));
+			       skcipher_backend(tfm));
 }
 
 static bool in_one_page(const struct scatterlist *sg, unsigned int len)
@@ -47,11 +46,11 @@ static int crypt_in_one_page(const struct mystrium_key *key,
 	int err;
 
 	if (enc)
-		err = mystrium_encrypt(key, dst, src, req->cryptlen, req->iv,
-				       MYSTRIUM_IV_SIZE);
+		err = mystrium_encrypt_message(key, dst, src, req->cryptlen,
+					       req->iv, MYSTRIUM_IV_SIZE);
 	else
-		err = mystrium_decrypt(key, dst, src, req->cryptlen, req->iv,
-				       MYSTRIUM_IV_SIZE);
+		err = mystrium_decrypt_message(key, dst, src, req->cryptlen,
+					       req->iv, MYSTRIUM_IV_SIZE);
 	if (!same_page)
 		kunmap_local(dst_page);
 	kunmap_local(src_page);
@@ -130,63 +129,29 @@ static int mystrium_decrypt_request(struct skcipher_request *req)
 	return mystrium_crypt(req, false);
 }
 
-#define MYSTRIUM_ALG(name, driver_name, priority) {		\
-	.base.cra_name		= name,				\
-	.base.cra_driver_name	= driver_name,			\
-	.base.cra_priority	= priority,			\
-	.base.cra_blocksize	= 1,				\
-	.base.cra_ctxsize	= sizeof(struct mystrium_key),	\
-	.base.cra_module	= THIS_MODULE,			\
-	.min_keysize		= MYSTRIUM_MIN_KEY_SIZE,	\
-	.max_keysize		= MYSTRIUM_MAX_KEY_SIZE,	\
-	.ivsize			= MYSTRIUM_IV_SIZE,		\
-	.setkey			= mystrium_skcipher_setkey,	\
-	.encrypt		= mystrium_encrypt_request,	\
-	.decrypt		= mystrium_decrypt_request,	\
-}
+#define MYSTRIUM(backend, name, driver_name)			\
+	SKCIPHER_DRIVER(backend, name, driver_name,		\
+			1, sizeof(struct mystrium_key)),	\
+	.skcipher.min_keysize = MYSTRIUM_MIN_KEY_SIZE,		\
+	.skcipher.max_keysize = MYSTRIUM_MAX_KEY_SIZE,		\
+	.skcipher.ivsize = MYSTRIUM_IV_SIZE,			\
+	.skcipher.setkey = mystrium_skcipher_setkey,		\
+	.skcipher.encrypt = mystrium_encrypt_request,		\
+	.skcipher.decrypt = mystrium_decrypt_request
 
 /*
  * One cipher has three names, because cryptsetup always asks for MODE(CIPHER):
  * "xymmer-mystrium-plain64" is mystrium(xymmer), and a bare "mystrium" becomes
  * cbc(mystrium), in which no chaining happens.  LUKS headers hold these names,
- * so they never change.
+ * so they never change.  The first one's self-test stands for all.
  */
-static struct skcipher_alg algs[] = {
-#if HAVE_SIMD
-	MYSTRIUM_ALG("mystrium", "mystrium-" SIMD_NAME, SIMD_PRIORITY),
-	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-" SIMD_NAME ")", SIMD_PRIORITY),
-	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-" SIMD_NAME ")", SIMD_PRIORITY),
-#endif
-	MYSTRIUM_ALG("mystrium", "mystrium-generic", GENERIC_PRIORITY),
-	MYSTRIUM_ALG("mystrium(xymmer)", "mystrium(xymmer-generic)", GENERIC_PRIORITY),
-	MYSTRIUM_ALG("cbc(mystrium)", "cbc(mystrium-generic)", GENERIC_PRIORITY),
-};
+#define ALGORITHMS(row) \
+	row(XYMMER_BACKENDS, MYSTRIUM, "mystrium", "mystrium-", "", VECTORS(mystrium)) \
+	row(XYMMER_BACKENDS, MYSTRIUM, "mystrium(xymmer)", "mystrium(xymmer-", ")") \
+	row(XYMMER_BACKENDS, MYSTRIUM, "cbc(mystrium)", "cbc(mystrium-", ")")
 
-static int __init mystrium_module_init(void)
-{
-	return selftest(skciphers, first_usable(algs), usable_count(algs),
-			mystrium_tv_template) ?:
-	       crypto_register_skciphers(first_usable(algs), usable_count(algs));
-}
-
-static void __exit mystrium_module_exit(void)
-{
-	crypto_unregister_skciphers(first_usable(algs), usable_count(algs));
-}
-
-module_init(mystrium_module_init);
-module_exit(mystrium_module_exit);
+/* checkpatch-ignore: COMPLEX_MACRO (a list is no expression) */
+module_drivers(ALGORITHMS);
 
 MODULE_DESCRIPTION("Mystrium wide-block cipher");
 MODULE_LICENSE("GPL");
-MODULE_ALIAS_CRYPTO("mystrium");
-MODULE_ALIAS_CRYPTO("mystrium(xymmer)");
-MODULE_ALIAS_CRYPTO("cbc(mystrium)");
-MODULE_ALIAS_CRYPTO("mystrium-generic");
-MODULE_ALIAS_CRYPTO("mystrium(xymmer-generic)");
-MODULE_ALIAS_CRYPTO("cbc(mystrium-generic)");
-#if HAVE_SIMD
-MODULE_ALIAS_CRYPTO("mystrium-" SIMD_NAME);
-MODULE_ALIAS_CRYPTO("mystrium(xymmer-" SIMD_NAME ")");
-MODULE_ALIAS_CRYPTO("cbc(mystrium-" SIMD_NAME ")");
-#endif

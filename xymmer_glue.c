@@ -12,20 +12,14 @@
 #include <linux/module.h>
 
 #include "kernel/drivers.h"
-#include "kernel/selftest.h"
 #include "kernel/stream.h"
 #include "lib/xymmer/xymmer.h"
 #include "testmgr_vectors.h"
 
-static int xymmer_setkey(struct crypto_tfm *tfm, const u8 *key, unsigned int keylen)
-{
-	return multimix_setkey(crypto_tfm_ctx(tfm), key, keylen, is_simd_driver(tfm));
-}
-
 static int xymmer_shash_setkey(struct crypto_shash *tfm, const u8 *key,
 			       unsigned int keylen)
 {
-	return xymmer_setkey(crypto_shash_tfm(tfm), key, keylen);
+	return multimix_setkey(crypto_shash_ctx(tfm), key, keylen, shash_backend(tfm));
 }
 
 static int xymmer_shash_init(struct shash_desc *desc)
@@ -50,7 +44,7 @@ static int xymmer_shash_final(struct shash_desc *desc, u8 *out)
 static int xymmer_stream_setkey(struct crypto_skcipher *tfm, const u8 *key,
 				unsigned int keylen)
 {
-	return xymmer_setkey(crypto_skcipher_tfm(tfm), key, keylen);
+	return multimix_setkey(crypto_skcipher_ctx(tfm), key, keylen, skcipher_backend(tfm));
 }
 
 struct keystream {
@@ -80,84 +74,32 @@ static int xymmer_stream_crypt(struct skcipher_request *req)
 	return err;
 }
 
-#define XYMMER_HASH(driver, priority) {					\
-	.base.cra_name		= "xymmer",				\
-	.base.cra_driver_name	= "xymmer-" driver,			\
-	.base.cra_priority	= priority,				\
-	.base.cra_blocksize	= MULTIMIX_BLOCK_SIZE,			\
-	.base.cra_ctxsize	= sizeof(struct multimix_key),		\
-	.base.cra_module	= THIS_MODULE,				\
-	.digestsize		= XYMMER_DIGEST_SIZE,			\
-	.descsize		= sizeof(struct multimix_state),	\
-	.setkey			= xymmer_shash_setkey,			\
-	.init			= xymmer_shash_init,			\
-	.update			= xymmer_shash_update,			\
-	.final			= xymmer_shash_final,			\
-}
+#define HASH(backend, name, driver_name)				\
+	SHASH_DRIVER(backend, name, driver_name,			\
+		     MULTIMIX_BLOCK_SIZE, sizeof(struct multimix_key)),	\
+	.shash.digestsize = XYMMER_DIGEST_SIZE,				\
+	.shash.descsize = sizeof(struct multimix_state),		\
+	.shash.setkey = xymmer_shash_setkey,				\
+	.shash.init = xymmer_shash_init,				\
+	.shash.update = xymmer_shash_update,				\
+	.shash.final = xymmer_shash_final
 
-#define XYMMER_STREAM(driver, priority) {				\
-	.base.cra_name		= "xymmer-stream",			\
-	.base.cra_driver_name	= "xymmer-stream-" driver,		\
-	.base.cra_priority	= priority,				\
-	.base.cra_blocksize	= 1,					\
-	.base.cra_ctxsize	= sizeof(struct multimix_key),		\
-	.base.cra_module	= THIS_MODULE,				\
-	.min_keysize		= MULTIMIX_MIN_KEY_SIZE,		\
-	.max_keysize		= MULTIMIX_MAX_KEY_SIZE,		\
-	.ivsize			= XYMMER_IV_SIZE,			\
-	.setkey			= xymmer_stream_setkey,			\
-	.encrypt		= xymmer_stream_crypt,			\
-	.decrypt		= xymmer_stream_crypt,			\
-}
+#define STREAM(backend, name, driver_name)			\
+	SKCIPHER_DRIVER(backend, name, driver_name,		\
+			1, sizeof(struct multimix_key)),	\
+	.skcipher.min_keysize = MULTIMIX_MIN_KEY_SIZE,		\
+	.skcipher.max_keysize = MULTIMIX_MAX_KEY_SIZE,		\
+	.skcipher.ivsize = XYMMER_IV_SIZE,			\
+	.skcipher.setkey = xymmer_stream_setkey,		\
+	.skcipher.encrypt = xymmer_stream_crypt,		\
+	.skcipher.decrypt = xymmer_stream_crypt
 
-static struct shash_alg hashes[] = {
-#if HAVE_SIMD
-	XYMMER_HASH(SIMD_NAME, SIMD_PRIORITY),
-#endif
-	XYMMER_HASH("generic", GENERIC_PRIORITY),
-};
+#define ALGORITHMS(row) \
+	row(XYMMER_BACKENDS, HASH, "xymmer", "xymmer-", "", VECTORS(xymmer)) \
+	row(XYMMER_BACKENDS, STREAM, "xymmer-stream", "xymmer-stream-", "", VECTORS(xymmer_stream))
 
-static struct skcipher_alg streams[] = {
-#if HAVE_SIMD
-	XYMMER_STREAM(SIMD_NAME, SIMD_PRIORITY),
-#endif
-	XYMMER_STREAM("generic", GENERIC_PRIORITY),
-};
-
-static int __init xymmer_module_init(void)
-{
-	int err;
-
-	err = selftest(shashes, first_usable(hashes), usable_count(hashes),
-		       xymmer_tv_template) ?:
-	      selftest(skciphers, first_usable(streams), usable_count(streams),
-		       xymmer_stream_tv_template) ?:
-	      crypto_register_shashes(first_usable(hashes), usable_count(hashes));
-	if (err)
-		return err;
-
-	err = crypto_register_skciphers(first_usable(streams), usable_count(streams));
-	if (err)
-		crypto_unregister_shashes(first_usable(hashes), usable_count(hashes));
-	return err;
-}
-
-static void __exit xymmer_module_exit(void)
-{
-	crypto_unregister_skciphers(first_usable(streams), usable_count(streams));
-	crypto_unregister_shashes(first_usable(hashes), usable_count(hashes));
-}
-
-module_init(xymmer_module_init);
-module_exit(xymmer_module_exit);
+/* checkpatch-ignore: COMPLEX_MACRO (a list is no expression) */
+module_drivers(ALGORITHMS);
 
 MODULE_DESCRIPTION("Xymmer keyed hash and stream cipher");
 MODULE_LICENSE("GPL");
-MODULE_ALIAS_CRYPTO("xymmer");
-MODULE_ALIAS_CRYPTO("xymmer-generic");
-MODULE_ALIAS_CRYPTO("xymmer-stream");
-MODULE_ALIAS_CRYPTO("xymmer-stream-generic");
-#if HAVE_SIMD
-MODULE_ALIAS_CRYPTO("xymmer-" SIMD_NAME);
-MODULE_ALIAS_CRYPTO("xymmer-stream-" SIMD_NAME);
-#endif

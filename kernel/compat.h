@@ -7,21 +7,20 @@
 #define KERNEL_COMPAT_H
 
 #include <crypto/skcipher.h>
+#include <linux/module.h>
 
-/* Kbuild looks for the header, since sparse lacks __has_include(). */
-#ifndef HAVE_ASM_UNALIGNED_H
-#include <linux/unaligned.h>
-#else
-#include <asm/unaligned.h>
-#endif
+#include "../port/base.h"
 
-#ifndef __uninitialized
-#if __has_attribute(uninitialized)
-#define __uninitialized __attribute__((uninitialized))
+/*
+ * What our modules export to each other is private.  The kernel's macros take a
+ * namespace as a bare word up to 6.12, and as a string after that.
+ */
+#ifdef HAVE_BARE_NAMESPACES
+#define EXPORT_PRIVATE(symbol) EXPORT_SYMBOL_NS_GPL(symbol, MYSTRIUM)
 #else
-#define __uninitialized
+#define EXPORT_PRIVATE(symbol) EXPORT_SYMBOL_NS_GPL(symbol, "MYSTRIUM")
 #endif
-#endif
+#define IMPORT_NAMESPACE(string) MODULE_INFO(import_ns, string)
 
 /* Before <crypto/blake2s.h>, this gives the older kernels' struct its new name. */
 #define blake2s_state blake2s_ctx

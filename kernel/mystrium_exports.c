@@ -2,15 +2,14 @@
 /*
  * What xymmer.ko borrows from mystrium.ko.  These are private, and may change.
  *
- * lib/ also builds in user space, so they are here.  checkpatch-ignore: EXPORT_SYMBOL
+ * lib/ also builds in user space, so they are here.
  */
-#include <linux/export.h>
-
 #include "../lib/xymmer/xymmer.h"
+#include "compat.h"
 
-EXPORT_SYMBOL_GPL(multimix_setkey);
-EXPORT_SYMBOL_GPL(multimix_init);
-EXPORT_SYMBOL_GPL(xymmer_update);
-EXPORT_SYMBOL_GPL(xymmer_hash_final);
-EXPORT_SYMBOL_GPL(xymmer_cipher_init);
-EXPORT_SYMBOL_GPL(xymmer_xor);
+EXPORT_PRIVATE(multimix_setkey);
+EXPORT_PRIVATE(multimix_init);
+EXPORT_PRIVATE(xymmer_update);
+EXPORT_PRIVATE(xymmer_hash_final);
+EXPORT_PRIVATE(xymmer_cipher_init);
+EXPORT_PRIVATE(xymmer_xor);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the stream ciphers' shells share: never to repeat keystream when a
+ * What the stream ciphers' glue shares: never to repeat keystream when a
  * message is cut on its way here.
  *
  * AF_ALG cuts a message and passes each piece with the IV as we left it, and up to

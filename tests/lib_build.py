@@ -10,8 +10,8 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parent.parent
 TIMEOUT_SECONDS = 600
 
-# A build for one of these fails unless its assembly is there and runs.
-CPUS_WITH_SIMD = {"aarch64", "arm", "x86_64"}
+# Each CPU's folder of arch/. A build fails unless those back ends are there and run.
+FOLDERS = {"aarch64": "arm64", "arm": "arm", "x86_64": "x86"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Target:
     cross_compile: str = ""
     emulator: str = ""
     compiler: str = "gcc"
+
+    @property
+    def folder(self):
+        return FOLDERS.get(self.cpu, "none")
 
 
 ARMHF = ("arm-linux-gnueabihf-", "qemu-arm -cpu cortex-a7")
@@ -79,7 +83,7 @@ class Library:
         output_of(
             self.target.cross_compile + self.target.compiler,
             *("-std=gnu11", "-Wall", "-Wextra"),
-            f"-DHAVE_SIMD={int(self.target.cpu in CPUS_WITH_SIMD)}",
+            f"-DMYSTRIUM_CPU={self.target.folder}",
             *arguments,
             cwd=self.directory,
         )

@@ -3,7 +3,7 @@
 #
 #   make -f userspace/lib.mk O=DIR [CROSS_COMPILE=PREFIX] [CFLAGS=FLAGS] [SIMD=0]
 #
-# Programs that use the library include its headers with -DHAVE_SIMD=$(SIMD).
+# Programs that use the library include its headers with -DMYSTRIUM_CPU=$(cpu).
 
 top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))..)
 O ?= $(top)/build/lib
@@ -20,8 +20,9 @@ cpu-x86_64 := x86
 cpu := $(or $(if $(filter 0,$(SIMD)),,$(cpu-$(machine))),none)
 include $(top)/lib/sources.mk
 
-lib-objects := $(addprefix $(O)/,$(foreach name,$(algorithms),$(call library,$(name))) port/user/simd.o)
+lib-objects := $(addprefix $(O)/,$(foreach name,$(algorithms),$(call library,$(name))))
 ifneq ($(cpu),none)
+lib-objects += $(O)/port/user/simd.o
 # As in the kernel, vector registers belong to the back ends: see port/user/simd.c.
 $(O)/lib/%.o: lib-cflags := -mgeneral-regs-only
 # Vector C keeps to the calling convention by itself.
@@ -29,7 +30,7 @@ $(addprefix $(O)/,$(vector-objects)): override CFLAGS := $(filter-out -mgeneral-
 $(addprefix $(O)/,$(vector-objects)): lib-cflags := $(vector-flags)
 endif
 
-compile = mkdir -p $(@D) && $(CC) $(CPPFLAGS) $(CFLAGS) $(lib-cflags) -MMD -MP -DHAVE_SIMD=$(if $(filter none,$(cpu)),0,1)
+compile = mkdir -p $(@D) && $(CC) $(CPPFLAGS) $(CFLAGS) $(lib-cflags) -MMD -MP -DMYSTRIUM_CPU=$(cpu)
 
 $(O)/libmystrium.a: $(lib-objects)
 	rm -f $@ && $(AR) rcs $@ $^

@@ -137,9 +137,9 @@
 
 	.text
 
-// void xymmer_xor_blocks_simd(u8 *dst, const u8 *src, size_t blocks,
+// void xymmer_xor_blocks_neon(u8 *dst, const u8 *src, size_t blocks,
 //			       struct g512_state *q, unsigned int j)
-SYM_FUNC_START(xymmer_xor_blocks_simd)
+SYM_FUNC_START(xymmer_xor_blocks_neon)
 	mov		MULTIPLE, #ENC_STEP
 	mov		POWER, #1
 	madd		MULTIPLE, INDEX, MULTIPLE, MULTIPLE
@@ -184,4 +184,4 @@ SYM_FUNC_START(xymmer_xor_blocks_simd)
 .Lthree_blocks:
 	_xor_blocks	3, A, B, C
 	ret
-SYM_FUNC_END(xymmer_xor_blocks_simd)
+SYM_FUNC_END(xymmer_xor_blocks_neon)

@@ -72,9 +72,9 @@
 
 	.text
 
-// void gimli_blocks_simd(u8 s[48], u8 *dst, const u8 *src, size_t blocks,
+// void gimli_blocks_neon(u8 s[48], u8 *dst, const u8 *src, size_t blocks,
 //			  bool decrypt);
-SYM_FUNC_START(gimli_blocks_simd)
+SYM_FUNC_START(gimli_blocks_neon)
 	adrp		x6, .Lconstants
 	add		x6, x6, :lo12:.Lconstants
 	ld1		{ROL24.16b-BIG_SWAP_ROL24.16b}, [x6], #48
@@ -106,4 +106,4 @@ SYM_FUNC_START(gimli_blocks_simd)
 
 	st1		{X.16b-Z.16b}, [STATE]
 	ret
-SYM_FUNC_END(gimli_blocks_simd)
+SYM_FUNC_END(gimli_blocks_neon)

@@ -103,11 +103,11 @@
 	_multiply_rows	Z_2, Z_3, N_U, N_V
 .endm
 
-// void multimix_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+// void multimix_pairs_neon(struct g512_state *sum, const struct g512_state *start,
 //			    const struct multimix_masks *masks,
 //			    const u8 *head, size_t head_pairs,
 //			    const u8 *tail, size_t tail_pairs)
-SYM_FUNC_START(multimix_pairs_simd)
+SYM_FUNC_START(multimix_pairs_neon)
 	SUM		.req	x0
 	START		.req	x1
 	MASKS		.req	x2
@@ -133,12 +133,12 @@ SYM_FUNC_START(multimix_pairs_simd)
 
 	.unreq		SRC
 	.unreq		PAIRS
-SYM_FUNC_END(multimix_pairs_simd)
+SYM_FUNC_END(multimix_pairs_neon)
 
-// void multimix_copy_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+// void multimix_copy_pairs_neon(struct g512_state *sum, const struct g512_state *start,
 //				 const struct multimix_masks *masks,
 //				 const struct multimix_run *runs, size_t count)
-SYM_FUNC_START(multimix_copy_pairs_simd)
+SYM_FUNC_START(multimix_copy_pairs_neon)
 	RUNS		.req	x3
 	COUNT		.req	x4
 	COPY		.req	x5
@@ -163,7 +163,7 @@ SYM_FUNC_START(multimix_copy_pairs_simd)
 	.unreq		MASKS
 	.unreq		SRC
 	.unreq		PAIRS
-SYM_FUNC_END(multimix_copy_pairs_simd)
+SYM_FUNC_END(multimix_copy_pairs_neon)
 
 /*
  * Past the stored masks, blocks and digest take G512's layout, backwards rows,
@@ -172,10 +172,10 @@ SYM_FUNC_END(multimix_copy_pairs_simd)
  * first two rounds write to rows 4..7, which keeps the masks until they are used.
  */
 
-// void multimix_pairs_rolling_simd(struct g512_state *sum,
+// void multimix_pairs_rolling_neon(struct g512_state *sum,
 //				    struct g512_state *masks,
 //				    const u8 *src, size_t pairs)
-SYM_FUNC_START(multimix_pairs_rolling_simd)
+SYM_FUNC_START(multimix_pairs_rolling_neon)
 	MASKS		.req	x1
 	SRC		.req	x2
 	PAIRS		.req	x3
@@ -227,7 +227,7 @@ SYM_FUNC_START(multimix_pairs_rolling_simd)
 	ret
 
 	.unreq		SRC
-SYM_FUNC_END(multimix_pairs_rolling_simd)
+SYM_FUNC_END(multimix_pairs_rolling_neon)
 
 /* Adding a digest to a branch works on 64-bit words in their natural order. */
 	DST		.req	x0
@@ -253,12 +253,12 @@ SYM_FUNC_END(multimix_pairs_rolling_simd)
 	ret
 .endm
 
-// void multimix_add_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
-SYM_FUNC_START(multimix_add_simd)
+// void multimix_add_neon(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_add_neon)
 	_apply_digest	add
-SYM_FUNC_END(multimix_add_simd)
+SYM_FUNC_END(multimix_add_neon)
 
-// void multimix_sub_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
-SYM_FUNC_START(multimix_sub_simd)
+// void multimix_sub_neon(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_sub_neon)
 	_apply_digest	sub
-SYM_FUNC_END(multimix_sub_simd)
+SYM_FUNC_END(multimix_sub_neon)

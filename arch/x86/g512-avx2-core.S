@@ -224,9 +224,9 @@
 
 	.text
 
-// void xymmer_xor_blocks_simd(u8 *dst, const u8 *src, size_t blocks,
+// void xymmer_xor_blocks_avx2(u8 *dst, const u8 *src, size_t blocks,
 //			       struct g512_state *q, unsigned int j)
-SYM_FUNC_START(xymmer_xor_blocks_simd)
+SYM_FUNC_START(xymmer_xor_blocks_avx2)
 	shl		$3, INDEX
 	cmp		$8 * XYMMER_STAGE_BLOCKS, INDEX
 	jne		.Lin_stage
@@ -283,4 +283,4 @@ SYM_FUNC_START(xymmer_xor_blocks_simd)
 	mov		%rbp, %rsp
 	pop		%rbp
 	jmp		.Lpairs
-SYM_FUNC_END(xymmer_xor_blocks_simd)
+SYM_FUNC_END(xymmer_xor_blocks_avx2)

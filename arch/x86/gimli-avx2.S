@@ -79,9 +79,9 @@
 
 	.text
 
-// void gimli_blocks_simd(u8 s[48], u8 *dst, const u8 *src, size_t blocks,
+// void gimli_blocks_avx2(u8 s[48], u8 *dst, const u8 *src, size_t blocks,
 //			  bool decrypt);
-SYM_FUNC_START(gimli_blocks_simd)
+SYM_FUNC_START(gimli_blocks_avx2)
 	vmovdqa		.Lrol24(%rip), ROL24
 	vmovdqa		.Lsmall_swap_rol24(%rip), SMALL_SWAP_ROL24
 	vmovdqa		.Lbig_swap_rol24(%rip), BIG_SWAP_ROL24
@@ -119,4 +119,4 @@ SYM_FUNC_START(gimli_blocks_simd)
 	vmovdqu		Y, 16(STATE)
 	vmovdqu		Z, 32(STATE)
 	RET
-SYM_FUNC_END(gimli_blocks_simd)
+SYM_FUNC_END(gimli_blocks_avx2)

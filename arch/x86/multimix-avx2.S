@@ -13,7 +13,7 @@
  *
  * With Y turned by one word, u and v are the same sum, and the shuffles that
  * make it also bring every factor of z[0..3] to a word that vpmuludq reads.
- * arch/mask_order.h stores the masks in this order.  lib/xymmer/loops.h defines the
+ * backends.h stores the masks in this order.  lib/xymmer/loops.h defines the
  * functions.
  */
 #include <linux/linkage.h>
@@ -122,11 +122,11 @@
 
 	.text
 
-// void multimix_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+// void multimix_pairs_avx2(struct g512_state *sum, const struct g512_state *start,
 //			    const struct multimix_masks *masks,
 //			    const u8 *head, size_t head_pairs,
 //			    const u8 *tail, size_t tail_pairs)
-SYM_FUNC_START(multimix_pairs_simd)
+SYM_FUNC_START(multimix_pairs_avx2)
 	.set		SUM, %rdi
 	.set		START, %rsi
 	.set		MASKS, %rdx
@@ -152,12 +152,12 @@ SYM_FUNC_START(multimix_pairs_simd)
 
 	_store_digest	START
 	RET
-SYM_FUNC_END(multimix_pairs_simd)
+SYM_FUNC_END(multimix_pairs_avx2)
 
-// void multimix_copy_pairs_simd(struct g512_state *sum, const struct g512_state *start,
+// void multimix_copy_pairs_avx2(struct g512_state *sum, const struct g512_state *start,
 //				 const struct multimix_masks *masks,
 //				 const struct multimix_run *runs, size_t count)
-SYM_FUNC_START(multimix_copy_pairs_simd)
+SYM_FUNC_START(multimix_copy_pairs_avx2)
 	.set		RUNS, %rcx
 	.set		COUNT, %r8
 	.set		COPY, %r9
@@ -181,7 +181,7 @@ SYM_FUNC_START(multimix_copy_pairs_simd)
 
 	_store_digest	START
 	RET
-SYM_FUNC_END(multimix_copy_pairs_simd)
+SYM_FUNC_END(multimix_copy_pairs_avx2)
 
 // Add a row of each half of the mask state to \x, in the order \lanes.
 .macro	_add_rows	x, newer, older, lanes
@@ -193,12 +193,12 @@ SYM_FUNC_END(multimix_copy_pairs_simd)
 	.set		.Lx_lanes, LANES(1, 0, 3, 2)
 	.set		.Ly_lanes, LANES(0, 3, 2, 1)
 
-// void multimix_pairs_rolling_simd(struct g512_state *sum,
+// void multimix_pairs_rolling_avx2(struct g512_state *sum,
 //				    struct g512_state *masks,
 //				    const u8 *src, size_t pairs)
 //
 // G512[4] is one serial chain, whose latency sets the speed.
-SYM_FUNC_START(multimix_pairs_rolling_simd)
+SYM_FUNC_START(multimix_pairs_rolling_avx2)
 	.set		MASKS, %rsi
 	.set		SRC, %rdx
 	.set		PAIRS, %rcx
@@ -228,7 +228,7 @@ SYM_FUNC_START(multimix_pairs_rolling_simd)
 .endr
 	_store_digest	SUM
 	RET
-SYM_FUNC_END(multimix_pairs_rolling_simd)
+SYM_FUNC_END(multimix_pairs_rolling_avx2)
 
 /* Adding a digest to a branch works on 64-bit words in their natural order. */
 	.set		DST, %rdi
@@ -247,12 +247,12 @@ SYM_FUNC_END(multimix_pairs_rolling_simd)
 	RET
 .endm
 
-// void multimix_add_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
-SYM_FUNC_START(multimix_add_simd)
+// void multimix_add_avx2(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_add_avx2)
 	_apply_digest	vpaddq
-SYM_FUNC_END(multimix_add_simd)
+SYM_FUNC_END(multimix_add_avx2)
 
-// void multimix_sub_simd(u8 *dst, const u8 *src, const struct g512_state *digest)
-SYM_FUNC_START(multimix_sub_simd)
+// void multimix_sub_avx2(u8 *dst, const u8 *src, const struct g512_state *digest)
+SYM_FUNC_START(multimix_sub_avx2)
 	_apply_digest	vpsubq
-SYM_FUNC_END(multimix_sub_simd)
+SYM_FUNC_END(multimix_sub_avx2)

@@ -234,5 +234,4 @@ int transform_call(const struct transform *t, const struct call *call)
 	}
 }
 
-/* MODULE_IMPORT_NS() takes a bare word on some kernels and a string on others. */
-MODULE_INFO(import_ns, "CRYPTO_INTERNAL");
+IMPORT_NAMESPACE("CRYPTO_INTERNAL");

@@ -8,7 +8,7 @@
  */
 #include "cryptmt3.h"
 
-#include "../../arch/simd.h"
+#include "../../arch/dispatch.h"
 #include "loops.h"
 
 static bool is_valid_size(size_t size)
@@ -16,7 +16,7 @@ static bool is_valid_size(size_t size)
 	return size && size <= CRYPTMT3_MAX_SIZE && size % CRYPTMT3_ROW_SIZE == 0;
 }
 
-int cryptmt3_setkey(struct cryptmt3_key *key, const u8 *raw, size_t size, bool use_simd)
+int cryptmt3_setkey(struct cryptmt3_key *key, const u8 *raw, size_t size, enum backend backend)
 {
 	if (!is_valid_size(size))
 		return -EINVAL;
@@ -24,7 +24,7 @@ int cryptmt3_setkey(struct cryptmt3_key *key, const u8 *raw, size_t size, bool u
 	/* Leave nothing of a longer key. */
 	memset(key->bytes + size, 0, sizeof(key->bytes) - size);
 	key->size = size;
-	key->use_simd = use_simd;
+	key->backend = backend;
 	return 0;
 }
 
@@ -72,7 +72,7 @@ int cryptmt3_init(const struct cryptmt3_key *key, struct cryptmt3_state *state,
 	state->height = h;
 	state->next = 0;
 	state->spare_len = 0;
-	state->use_simd = key->use_simd;
+	state->backend = key->backend;
 	return 0;
 }
 
@@ -95,12 +95,12 @@ noinline_for_stack void cryptmt3_xor_rows_generic(struct cryptmt3_state *state, 
 }
 
 static void xor_whole_rows(struct cryptmt3_state *state, u8 *dst, const u8 *src,
-			   size_t rows, bool simd)
+			   size_t rows, enum backend backend)
 {
 	while (rows) {
 		size_t n = min_t(size_t, rows, (CRYPTMT3_STATE_ROWS - state->next) / 2);
 
-		simd_or_generic(simd, cryptmt3_xor_rows, state, dst, src, n);
+		call_loop(CRYPTMT3_BACKENDS, backend, cryptmt3_xor_rows, state, dst, src, n);
 		dst += n * CRYPTMT3_ROW_SIZE;
 		src += n * CRYPTMT3_ROW_SIZE;
 		rows -= n;
@@ -125,15 +125,15 @@ static size_t xor_spare(struct cryptmt3_state *state, u8 *dst, const u8 *src, si
 }
 
 /* No keystream may be spare. */
-static void xor_section(struct cryptmt3_state *state, u8 *dst, const u8 *src, size_t len,
-			bool simd)
+static void xor_in_region(struct cryptmt3_state *state, u8 *dst, const u8 *src, size_t len,
+			  enum backend backend)
 {
 	size_t whole = len - len % CRYPTMT3_ROW_SIZE;
 
-	xor_whole_rows(state, dst, src, whole / CRYPTMT3_ROW_SIZE, simd);
+	xor_whole_rows(state, dst, src, whole / CRYPTMT3_ROW_SIZE, backend);
 	if (whole < len) {
 		memset(state->spare, 0, CRYPTMT3_ROW_SIZE);
-		xor_whole_rows(state, state->spare, state->spare, 1, simd);
+		xor_whole_rows(state, state->spare, state->spare, 1, backend);
 		state->spare_len = CRYPTMT3_ROW_SIZE;
 		xor_spare(state, dst + whole, src + whole, len - whole);
 	}
@@ -146,7 +146,7 @@ void cryptmt3_xor(struct cryptmt3_state *state, u8 *dst, const u8 *src, size_t l
 	while (done < len) {
 		size_t n = min_t(size_t, len - done, SIMD_MAX_BYTES);
 
-		simd_call(state->use_simd, xor_section, state, dst + done, src + done, n);
+		call_in_region(CRYPTMT3_BACKENDS, state->backend, xor_in_region, state, dst + done, src + done, n);
 		done += n;
 	}
 }

@@ -3,7 +3,7 @@
 #ifndef LIB_CRYPTMT3_H
 #define LIB_CRYPTMT3_H
 
-#include "../../port/base.h"
+#include "../../arch/backends.h"
 
 /* A key or an IV is 1 to 16 whole rows. */
 #define CRYPTMT3_ROW_SIZE	16
@@ -15,7 +15,7 @@
 struct cryptmt3_key {
 	u8 bytes[CRYPTMT3_MAX_SIZE];
 	unsigned int size;
-	bool use_simd;
+	enum backend backend;
 };
 
 /**
@@ -29,7 +29,7 @@ struct cryptmt3_key {
  * @next: where in @x, or in the ring, the next row of X goes
  * @spare: a row of keystream, whose last @spare_len bytes are still unused
  * @spare_len: see @spare
- * @use_simd: as in the key
+ * @backend: as in the key
  */
 struct cryptmt3_state {
 	u32 x[1 + CRYPTMT3_STATE_ROWS][CRYPTMT3_LANES];
@@ -40,11 +40,11 @@ struct cryptmt3_state {
 	unsigned int next;
 	u8 spare[CRYPTMT3_ROW_SIZE];
 	unsigned int spare_len;
-	bool use_simd;
+	enum backend backend;
 };
 
-/* -EINVAL for a bad size.  Set @use_simd only if simd_available(). */
-int cryptmt3_setkey(struct cryptmt3_key *key, const u8 *raw, size_t size, bool use_simd);
+/* -EINVAL for a bad size.  The CPU must be able to run @backend. */
+int cryptmt3_setkey(struct cryptmt3_key *key, const u8 *raw, size_t size, enum backend backend);
 
 /*
  * Start the keystream of @iv; -EINVAL for a bad size.  The sizes are not bound

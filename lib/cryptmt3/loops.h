@@ -2,7 +2,7 @@
 /*
  * The booter, the mother generator and the filter of CryptMT3, from "CryptMT
  * Stream Cipher Version 3" by Matsumoto, Saito, Nishimura and Hagita.  They are
- * compiled twice: on scalars in cryptmt3.c, and in lib/cryptmt3/vector.c.
+ * compiled twice: on scalars in cryptmt3.c, and in vector.c.
  *
  * The filter is one serial chain of multiplications.  So each row of X is made
  * just before it is filtered, which fills the chain's gaps, and spares a short
@@ -21,10 +21,8 @@
  * on.  They must end within the first CRYPTMT3_STATE_ROWS.  The caller advances
  * @state->next.
  */
-void cryptmt3_xor_rows_generic(struct cryptmt3_state *state, u8 *dst, const u8 *src,
-			       size_t rows);
-void cryptmt3_xor_rows_simd(struct cryptmt3_state *state, u8 *dst, const u8 *src,
-			    size_t rows);
+DECLARE_LOOP(CRYPTMT3_BACKENDS, cryptmt3_xor_rows, struct cryptmt3_state *state, u8 *dst,
+	     const u8 *src, size_t rows);
 
 /* 2ab + a + b, arranged so that @a is needed last */
 static __always_inline struct row mul(struct row a, struct row b)

@@ -97,29 +97,29 @@ void gimli_blocks_generic(u8 s[GIMLI_STATE_SIZE], u8 *dst, const u8 *src,
 	}
 }
 
-static void blocks_in_section(u8 *s, u8 *dst, const u8 *src, size_t blocks,
-			      bool decrypt, bool simd)
+static void blocks_in_region(u8 *s, u8 *dst, const u8 *src, size_t blocks,
+			     bool decrypt, enum backend backend)
 {
-	simd_or_generic(simd, gimli_blocks, s, dst, src, blocks, decrypt);
+	call_loop(GIMLI_BACKENDS, backend, gimli_blocks, s, dst, src, blocks, decrypt);
 }
 
-/* The only SIMD section, since each can take 528 bytes of its caller's frame. */
+/* The only SIMD region, since each can take 528 bytes of its caller's frame. */
 static noinline_for_stack void run_blocks(u8 *s, u8 *dst, const u8 *src, size_t blocks,
-					  bool decrypt, bool use_simd)
+					  bool decrypt, enum backend wanted)
 {
-	simd_call(use_simd, blocks_in_section, s, dst, src, blocks, decrypt);
+	call_in_region(GIMLI_BACKENDS, wanted, blocks_in_region, s, dst, src, blocks, decrypt);
 }
 
-static void permute(struct gimli_state *state, bool use_simd)
+static void permute(struct gimli_state *state, enum backend wanted)
 {
 	static const u8 zeros[GIMLI_RATE];
 
-	run_blocks(state->s, NULL, zeros, 1, false, use_simd);
+	run_blocks(state->s, NULL, zeros, 1, false, wanted);
 	state->pos = 0;
 }
 
 static void update(struct gimli_state *state, u8 *dst, const u8 *src, size_t len,
-		   bool decrypt, bool use_simd)
+		   bool decrypt, enum backend wanted)
 {
 	while (len) {
 		size_t pos = state->pos % GIMLI_RATE;
@@ -130,10 +130,10 @@ static void update(struct gimli_state *state, u8 *dst, const u8 *src, size_t len
 			mix(state->s + pos, dst, src, n, decrypt);
 			state->pos = pos + n;
 			if (state->pos == GIMLI_RATE)
-				permute(state, use_simd);
+				permute(state, wanted);
 		} else {
 			n = min_t(size_t, len - len % GIMLI_RATE, SIMD_MAX_BYTES);
-			run_blocks(state->s, dst, src, n / GIMLI_RATE, decrypt, use_simd);
+			run_blocks(state->s, dst, src, n / GIMLI_RATE, decrypt, wanted);
 		}
 		if (dst)
 			dst += n;
@@ -143,11 +143,11 @@ static void update(struct gimli_state *state, u8 *dst, const u8 *src, size_t len
 }
 
 /* Every string ends with a padded block, which may hold none of its bytes. */
-static void end_string(struct gimli_state *state, bool use_simd)
+static void end_string(struct gimli_state *state, enum backend wanted)
 {
 	state->s[state->pos % GIMLI_RATE] ^= 1;
 	state->s[GIMLI_STATE_SIZE - 1] ^= 1;
-	permute(state, use_simd);
+	permute(state, wanted);
 }
 
 void gimli_hash_init(struct gimli_state *state, u32 l)
@@ -157,51 +157,51 @@ void gimli_hash_init(struct gimli_state *state, u32 l)
 }
 
 void gimli_aead_init(struct gimli_state *state, const u8 key[GIMLI_KEY_SIZE],
-		     const u8 nonce[GIMLI_NONCE_SIZE], bool use_simd)
+		     const u8 nonce[GIMLI_NONCE_SIZE], enum backend wanted)
 {
 	memcpy(state->s, nonce, GIMLI_NONCE_SIZE);
 	memcpy(state->s + GIMLI_NONCE_SIZE, key, GIMLI_KEY_SIZE);
-	permute(state, use_simd);
+	permute(state, wanted);
 }
 
-void gimli_absorb(struct gimli_state *state, const u8 *src, size_t len, bool use_simd)
+void gimli_absorb(struct gimli_state *state, const u8 *src, size_t len, enum backend wanted)
 {
-	update(state, NULL, src, len, false, use_simd);
+	update(state, NULL, src, len, false, wanted);
 }
 
-void gimli_end_ad(struct gimli_state *state, bool use_simd)
+void gimli_end_ad(struct gimli_state *state, enum backend wanted)
 {
-	end_string(state, use_simd);
+	end_string(state, wanted);
 }
 
 void gimli_encrypt(struct gimli_state *state, u8 *dst, const u8 *src, size_t len,
-		   bool use_simd)
+		   enum backend wanted)
 {
-	update(state, dst, src, len, false, use_simd);
+	update(state, dst, src, len, false, wanted);
 }
 
 void gimli_decrypt(struct gimli_state *state, u8 *dst, const u8 *src, size_t len,
-		   bool use_simd)
+		   enum backend wanted)
 {
-	update(state, dst, src, len, true, use_simd);
+	update(state, dst, src, len, true, wanted);
 }
 
-void gimli_final(struct gimli_state *state, u8 *out, size_t len, bool use_simd)
+void gimli_final(struct gimli_state *state, u8 *out, size_t len, enum backend wanted)
 {
-	end_string(state, use_simd);
+	end_string(state, wanted);
 	for (; len > GIMLI_RATE; len -= GIMLI_RATE, out += GIMLI_RATE) {
 		memcpy(out, state->s, GIMLI_RATE);
-		permute(state, use_simd);
+		permute(state, wanted);
 	}
 	memcpy(out, state->s, len);
 	memzero_explicit(state, sizeof(*state));
 }
 
-int gimli_verify(struct gimli_state *state, const u8 tag[GIMLI_TAG_SIZE], bool use_simd)
+int gimli_verify(struct gimli_state *state, const u8 tag[GIMLI_TAG_SIZE], enum backend wanted)
 {
 	bool forged;
 
-	end_string(state, use_simd);
+	end_string(state, wanted);
 	forged = crypto_memneq(state->s, tag, GIMLI_TAG_SIZE);
 	memzero_explicit(state, sizeof(*state));
 	return forged ? -EBADMSG : 0;

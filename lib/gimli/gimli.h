@@ -9,13 +9,13 @@
  *	decryption:	the same with gimli_decrypt()... and gimli_verify()
  *
  * Input may come in any pieces and with any alignment, and @dst is @src or does
- * not overlap it.  @use_simd lets a call open SIMD sections where its context
- * allows; pass it only if simd_available().  It never changes a result.
+ * not overlap it.  @wanted is the back end to use where the context allows it,
+ * and the CPU must be able to run it.  It never changes a result.
  */
 #ifndef LIB_GIMLI_H
 #define LIB_GIMLI_H
 
-#include "../../arch/simd.h"
+#include "../../arch/dispatch.h"
 
 #define GIMLI_STATE_SIZE	48
 #define GIMLI_RATE		16
@@ -41,35 +41,33 @@ struct gimli_state {
 void gimli_hash_init(struct gimli_state *state, u32 l);
 
 void gimli_aead_init(struct gimli_state *state, const u8 key[GIMLI_KEY_SIZE],
-		     const u8 nonce[GIMLI_NONCE_SIZE], bool use_simd);
+		     const u8 nonce[GIMLI_NONCE_SIZE], enum backend wanted);
 
 /* Take in a message to hash, or associated data. */
-void gimli_absorb(struct gimli_state *state, const u8 *src, size_t len, bool use_simd);
+void gimli_absorb(struct gimli_state *state, const u8 *src, size_t len, enum backend wanted);
 
 /* Call this once, also if there is no associated data. */
-void gimli_end_ad(struct gimli_state *state, bool use_simd);
+void gimli_end_ad(struct gimli_state *state, enum backend wanted);
 
 void gimli_encrypt(struct gimli_state *state, u8 *dst, const u8 *src, size_t len,
-		   bool use_simd);
+		   enum backend wanted);
 
 /* The caller must wipe the plaintext, unread, if gimli_verify() then fails. */
 void gimli_decrypt(struct gimli_state *state, u8 *dst, const u8 *src, size_t len,
-		   bool use_simd);
+		   enum backend wanted);
 
 /* Write a digest of any length, or the tag.  Wipes @state. */
-void gimli_final(struct gimli_state *state, u8 *out, size_t len, bool use_simd);
+void gimli_final(struct gimli_state *state, u8 *out, size_t len, enum backend wanted);
 
 /* Gives 0 or -EBADMSG, in constant time.  Wipes @state. */
-int gimli_verify(struct gimli_state *state, const u8 tag[GIMLI_TAG_SIZE], bool use_simd);
+int gimli_verify(struct gimli_state *state, const u8 tag[GIMLI_TAG_SIZE], enum backend wanted);
 
 /*
- * The inner loop: all that a CPU has to provide.  For each of @blocks blocks of
+ * The inner loop: all that a back end has to provide.  For each of @blocks blocks of
  * @src, at least one: XOR it into the rate; store the rate to @dst unless that is
  * NULL; if @decrypt, which needs a @dst, replace the rate with the block; permute.
  */
-void gimli_blocks_generic(u8 s[GIMLI_STATE_SIZE], u8 *dst, const u8 *src,
-			  size_t blocks, bool decrypt);
-asmlinkage void gimli_blocks_simd(u8 s[GIMLI_STATE_SIZE], u8 *dst, const u8 *src,
-				  size_t blocks, bool decrypt);
+DECLARE_LOOP(GIMLI_BACKENDS, gimli_blocks, u8 s[GIMLI_STATE_SIZE], u8 *dst, const u8 *src,
+	     size_t blocks, bool decrypt);
 
 #endif /* LIB_GIMLI_H */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Mysterion on many blocks: shares them out among wide, narrow and no batches. */
-#include "../../arch/simd.h"
+#include "../../arch/dispatch.h"
 #include "mysterion.h"
 
-#define SECTION_BLOCKS (SIMD_MAX_BYTES / MYSTERION_BLOCK_SIZE)
+#define REGION_BLOCKS (SIMD_MAX_BYTES / MYSTERION_BLOCK_SIZE)
 
 /* With fewer blocks than this, a batch is slower than the next narrower code. */
 #define MIN_SIMD_BLOCKS		17
@@ -25,7 +25,7 @@ static void slice_key(u32 slices[MYSTERION_SLICES], const u8 *block)
 }
 
 int mysterion_ecb_setkey(struct mysterion_ecb_key *key, const u8 *raw, size_t len,
-			 bool simd)
+			 enum backend backend)
 {
 	u8 block[MYSTERION_BLOCK_SIZE];
 	int err = mysterion_setkey(&key->single, raw, len);
@@ -36,16 +36,16 @@ int mysterion_ecb_setkey(struct mysterion_ecb_key *key, const u8 *raw, size_t le
 		mysterion_round_key(block, raw, r);
 		slice_key(key->slices[r], block);
 	}
-	key->simd = simd;
+	key->backend = backend;
 	memzero_explicit(block, sizeof(block));
 	return 0;
 }
 
 static void batches(const struct mysterion_ecb_key *key, u8 *dst, const u8 *src,
-		    size_t blocks, bool enc, bool simd)
+		    size_t blocks, bool enc, enum backend backend)
 {
-	simd_or_generic(MYSTERION_HAVE_SIMD && simd, mysterion_batches,
-			key, dst, src, blocks, enc);
+	call_loop(MYSTERION_BACKENDS, backend, mysterion_batches,
+		  key, dst, src, blocks, enc);
 }
 
 /* All of @blocks, unless the last batch would have fewer than @least */
@@ -60,10 +60,11 @@ void mysterion_ecb_crypt(const struct mysterion_ecb_key *key, u8 *dst, const u8 
 	while (blocks) {
 		size_t count = 1;
 
-		if (MYSTERION_HAVE_SIMD && key->simd && blocks >= MIN_SIMD_BLOCKS) {
-			count = worth_batching(min_t(size_t, blocks, SECTION_BLOCKS),
+		if (backend_is_in(MYSTERION_BACKENDS, key->backend) && blocks >= MIN_SIMD_BLOCKS) {
+			count = worth_batching(min_t(size_t, blocks, REGION_BLOCKS),
 					       MYSTERION_SIMD_BATCH, MIN_SIMD_BLOCKS);
-			simd_call(true, batches, key, dst, src, count, enc);
+			call_in_region(MYSTERION_BACKENDS, key->backend, batches,
+				       key, dst, src, count, enc);
 		} else if (blocks >= MIN_GENERIC_BLOCKS) {
 			count = worth_batching(blocks, MYSTERION_GENERIC_BATCH,
 					       MIN_GENERIC_BLOCKS);

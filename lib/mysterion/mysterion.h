@@ -14,7 +14,7 @@
 #ifndef LIB_MYSTERION_H
 #define LIB_MYSTERION_H
 
-#include "../../port/base.h"
+#include "../../arch/backends.h"
 
 #define MYSTERION_KEY_SIZE	16
 #define MYSTERION_BLOCK_SIZE	16
@@ -24,13 +24,6 @@
 #define MYSTERION_ROWS		4
 #define MYSTERION_COLUMNS	8
 #define MYSTERION_SLICES	(MYSTERION_ROWS * MYSTERION_COLUMNS)
-
-/* The only SIMD code is for NEON. */
-#if HAVE_SIMD && (defined(__arm__) || defined(__aarch64__))
-#define MYSTERION_HAVE_SIMD	1
-#else
-#define MYSTERION_HAVE_SIMD	0
-#endif
 
 /**
  * struct mysterion_key - a key for one block at a time; wipe it after use
@@ -44,18 +37,18 @@ struct mysterion_key {
  * struct mysterion_ecb_key - a key for many blocks at a time; wipe it after use
  * @single: the key for blocks that are too few for a batch
  * @slices: the same round keys, as a lane of batch.h's slices
- * @simd: whether to use NEON where the context allows it
+ * @backend: the one to use where the context allows it
  */
 struct mysterion_ecb_key {
 	struct mysterion_key single;
 	u32 slices[MYSTERION_ROUNDS + 1][MYSTERION_SLICES];
-	bool simd;
+	enum backend backend;
 };
 
 /* Both give -EINVAL, and leave @key alone, unless @len is 16. */
 int mysterion_setkey(struct mysterion_key *key, const u8 *raw, size_t len);
 int mysterion_ecb_setkey(struct mysterion_ecb_key *key, const u8 *raw, size_t len,
-			 bool simd);
+			 enum backend backend);
 
 void mysterion_encrypt(const struct mysterion_key *key, u8 *dst, const u8 *src);
 void mysterion_decrypt(const struct mysterion_key *key, u8 *dst, const u8 *src);
@@ -70,10 +63,8 @@ void mysterion_ecb_crypt(const struct mysterion_ecb_key *key, u8 *dst, const u8 
 #define MYSTERION_SIMD_BATCH	32
 
 /* mysterion_ecb_crypt() in batches alone.  A partial one costs as much as a full one. */
-void mysterion_batches_generic(const struct mysterion_ecb_key *key, u8 *dst,
-			       const u8 *src, size_t blocks, bool enc);
-void mysterion_batches_simd(const struct mysterion_ecb_key *key, u8 *dst,
-			    const u8 *src, size_t blocks, bool enc);
+DECLARE_LOOP(MYSTERION_BACKENDS, mysterion_batches, const struct mysterion_ecb_key *key,
+	     u8 *dst, const u8 *src, size_t blocks, bool enc);
 
 /* The block that is added after round @r, or at the start if @r is 0 */
 void mysterion_round_key(u8 *dst, const u8 *raw, unsigned int r);

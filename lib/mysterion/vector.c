@@ -6,8 +6,8 @@
  */
 #include "mysterion.h"
 
-/* sparse has no vector types.  It sees the same code in lib/mysterion/batch_generic.c. */
-#if MYSTERION_HAVE_SIMD && !defined(__CHECKER__)
+/* sparse has no vector types.  It sees the same code in batch_generic.c. */
+#ifndef __CHECKER__
 
 typedef u32 word_t __attribute__((vector_size(16)));
 
@@ -25,10 +25,13 @@ static __always_inline word_t ror_lanes(word_t w, int by)
 
 static_assert(BATCH == MYSTERION_SIMD_BATCH);
 
-void mysterion_batches_simd(const struct mysterion_ecb_key *key, u8 *dst,
-			    const u8 *src, size_t blocks, bool enc)
-{
-	crypt_batches(key, dst, src, blocks, enc);
+#define DEFINE_LOOP(backend, ...)						\
+void mysterion_batches_##backend(const struct mysterion_ecb_key *key, u8 *dst,	\
+				 const u8 *src, size_t blocks, bool enc)	\
+{										\
+	crypt_batches(key, dst, src, blocks, enc);				\
 }
+
+MYSTERION_BACKENDS(DEFINE_LOOP)
 
 #endif

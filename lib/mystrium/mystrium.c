@@ -39,9 +39,9 @@ static void set_length_terms(const struct multimix_key *key, size_t len,
 }
 
 int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
-		    bool simd)
+		    enum backend backend)
 {
-	int err = multimix_setkey(&key->multimix, raw, len, simd);
+	int err = multimix_setkey(&key->multimix, raw, len, backend);
 
 	if (err)
 		return err;
@@ -68,31 +68,31 @@ static __always_inline struct g512_state *digest(struct mystrium_rounds *r)
 
 /* Start Multimix(W; ...). */
 static void hash_tweak(const struct mystrium_key *key, struct multimix_state *hash,
-		       const u8 *tweak, size_t tweak_len, bool simd)
+		       const u8 *tweak, size_t tweak_len, enum backend backend)
 {
 	multimix_init(&key->multimix, hash);
-	multimix_update(&key->multimix, hash, tweak, tweak_len, simd);
-	multimix_end_string(&key->multimix, hash, simd);
+	multimix_update(&key->multimix, hash, tweak, tweak_len, backend);
+	multimix_end_string(&key->multimix, hash, backend);
 }
 
 /* digest = Multimix(U) */
 static __always_inline void hash_u(const struct mystrium_key *key,
-				   struct mystrium_rounds *r, const u8 *u, bool simd)
+				   struct mystrium_rounds *r, const u8 *u, enum backend backend)
 {
-	simd_or_generic(simd, multimix_pairs, digest(r), &key->narrow.plain,
-			key->multimix.masks, u, 1, NULL, 0);
+	xymmer_loop(backend, multimix_pairs, digest(r), &key->narrow.plain,
+		    key->multimix.masks, u, 1, NULL, 0);
 }
 
 /* A short tweak encodes to one block, which puts R astride two pairs. */
 static noinline_for_stack void hash_short_tweak_and_r(const struct mystrium_key *key,
 						      struct mystrium_rounds *r,
-						      size_t tweak_len, bool simd)
+						      size_t tweak_len, enum backend backend)
 {
 	struct multimix_state hash;
 
-	hash_tweak(key, &hash, r->tweak_and_left, tweak_len, simd);
-	multimix_update(&key->multimix, &hash, r->right, BRANCH_SIZE, simd);
-	multimix_end_string(&key->multimix, &hash, simd);
+	hash_tweak(key, &hash, r->tweak_and_left, tweak_len, backend);
+	multimix_update(&key->multimix, &hash, r->right, BRANCH_SIZE, backend);
+	multimix_end_string(&key->multimix, &hash, backend);
 	multimix_digest(&key->multimix, &hash, digest(r));
 	memzero_explicit(&hash, sizeof(hash));
 }
@@ -100,42 +100,42 @@ static noinline_for_stack void hash_short_tweak_and_r(const struct mystrium_key 
 /* digest = Multimix(W; R) */
 static __always_inline void hash_tweak_and_r(const struct mystrium_key *key,
 					     struct mystrium_rounds *r,
-					     size_t tweak_len, bool simd)
+					     size_t tweak_len, enum backend backend)
 {
 	if (tweak_len < MULTIMIX_BLOCK_SIZE)
-		hash_short_tweak_and_r(key, r, tweak_len, simd);
+		hash_short_tweak_and_r(key, r, tweak_len, backend);
 	else
-		simd_or_generic(simd, multimix_pairs, digest(r),
-				&key->narrow.tweaked, key->multimix.masks,
+		xymmer_loop(backend, multimix_pairs, digest(r),
+			    &key->narrow.tweaked, key->multimix.masks,
 				r->tweak_and_left, 1, r->right, 1);
 }
 
 /* Start the Xymmer stream that follows from the digest, and XOR a branch with it. */
 static __always_inline void xor_branch(struct mystrium_rounds *r, u8 *dst,
-				       const u8 *src, bool simd)
+				       const u8 *src, enum backend backend)
 {
 	xymmer_stream_start(&r->stream);
-	xymmer_stream_xor_blocks(&r->stream, dst, src, 1, simd);
+	xymmer_stream_xor_blocks(&r->stream, dst, src, 1, backend);
 }
 
 /* Encryption leaves U in @out. */
 static __always_inline void rounds_before(const struct mystrium_key *key,
 					  struct mystrium_rounds *r, u8 *out,
-					  const u8 *in, bool enc, bool simd)
+					  const u8 *in, bool enc, enum backend backend)
 {
 	if (!enc)
 		return;
 
 	/* L = T + Multimix(U) */
 	if (out == in) {
-		hash_u(key, r, in + BRANCH_SIZE, simd);
+		hash_u(key, r, in + BRANCH_SIZE, backend);
 	} else {
 		struct multimix_run u = { out + BRANCH_SIZE, in + BRANCH_SIZE, 1 };
 
-		simd_or_generic(simd, multimix_copy_pairs, digest(r),
-				&key->narrow.plain, key->multimix.masks, &u, 1);
+		xymmer_loop(backend, multimix_copy_pairs, digest(r),
+			    &key->narrow.plain, key->multimix.masks, &u, 1);
 	}
-	simd_or_generic(simd, multimix_add, left(r), in, digest(r));
+	xymmer_loop(backend, multimix_add, left(r), in, digest(r));
 }
 
 /*
@@ -145,102 +145,102 @@ static __always_inline void rounds_before(const struct mystrium_key *key,
 static __always_inline void rounds_between(const struct mystrium_key *key,
 					   struct mystrium_rounds *r,
 					   u8 *out, const u8 *in, size_t tweak_len,
-					   bool enc, bool simd)
+					   bool enc, enum backend backend)
 {
 	/*
 	 * Encryption: R = U ^ Xymmer(W; L || V)
 	 * Decryption: R = Y - Multimix(X || Z)
 	 */
 	if (enc)
-		xor_branch(r, r->right, out + BRANCH_SIZE, simd);
+		xor_branch(r, r->right, out + BRANCH_SIZE, backend);
 	else
-		simd_or_generic(simd, multimix_sub, r->right, in + BRANCH_SIZE,
-				digest(r));
+		xymmer_loop(backend, multimix_sub, r->right, in + BRANCH_SIZE,
+			    digest(r));
 
 	/*
 	 * Encryption: X = L ^ Xymmer(W; R)
 	 * Decryption: L = X ^ Xymmer(W; R)
 	 */
-	hash_tweak_and_r(key, r, tweak_len, simd);
-	xor_branch(r, enc ? out : left(r), enc ? left(r) : out, simd);
+	hash_tweak_and_r(key, r, tweak_len, backend);
+	xor_branch(r, enc ? out : left(r), enc ? left(r) : out, backend);
 }
 
 /* Takes the second pass's digest. */
 static __always_inline void rounds_after(const struct mystrium_key *key,
 					 struct mystrium_rounds *r, u8 *out,
-					 bool enc, bool simd)
+					 bool enc, enum backend backend)
 {
 	if (enc) {
 		/* Y = R + Multimix(X || Z) */
-		simd_or_generic(simd, multimix_add, out + BRANCH_SIZE, r->right,
-				digest(r));
+		xymmer_loop(backend, multimix_add, out + BRANCH_SIZE, r->right,
+			    digest(r));
 	} else {
 		/* U = R ^ Xymmer(W; L || V), then T = L - Multimix(U) */
-		xor_branch(r, out + BRANCH_SIZE, r->right, simd);
-		hash_u(key, r, out + BRANCH_SIZE, simd);
-		simd_or_generic(simd, multimix_sub, out, left(r), digest(r));
+		xor_branch(r, out + BRANCH_SIZE, r->right, backend);
+		hash_u(key, r, out + BRANCH_SIZE, backend);
+		xymmer_loop(backend, multimix_sub, out, left(r), digest(r));
 	}
 }
 
 /* Any message, in pieces */
 
 /* Start the wide hash: Multimix(W; L || V) if @tweaked, else Multimix(X || Z). */
-static void start_wide_hash(struct mystrium_state *state, bool tweaked, bool simd)
+static void start_wide_hash(struct mystrium_state *state, bool tweaked, enum backend backend)
 {
 	const struct mystrium_key *key = state->key;
 	struct mystrium_rounds *r = &state->rounds;
 
 	if (tweaked)
 		hash_tweak(key, &state->hash, r->tweak_and_left, state->tweak_len,
-			   simd);
+			   backend);
 	else
 		multimix_init(&key->multimix, &state->hash);
 	multimix_update(&key->multimix, &state->hash,
-			tweaked ? left(r) : state->head, BRANCH_SIZE, simd);
+			tweaked ? left(r) : state->head, BRANCH_SIZE, backend);
 }
 
-static void end_wide_hash(struct mystrium_state *state, bool simd)
+static void end_wide_hash(struct mystrium_state *state, enum backend backend)
 {
-	multimix_end_string(&state->key->multimix, &state->hash, simd);
+	multimix_end_string(&state->key->multimix, &state->hash, backend);
 	multimix_digest(&state->key->multimix, &state->hash, digest(&state->rounds));
 }
 
-static void begin(struct mystrium_state *state, bool simd)
+static void begin(struct mystrium_state *state, enum backend backend)
 {
 	rounds_before(state->key, &state->rounds, state->head, state->head,
-		      state->enc, simd);
-	start_wide_hash(state, state->enc, simd);
+		      state->enc, backend);
+	start_wide_hash(state, state->enc, backend);
 }
 
-static void turn(struct mystrium_state *state, bool simd)
+static void turn(struct mystrium_state *state, enum backend backend)
 {
-	end_wide_hash(state, simd);
+	end_wide_hash(state, backend);
 	rounds_between(state->key, &state->rounds, state->head, state->head,
-		       state->tweak_len, state->enc, simd);
-	start_wide_hash(state, !state->enc, simd);
+		       state->tweak_len, state->enc, backend);
+	start_wide_hash(state, !state->enc, backend);
 }
 
 static void copy_and_hash(struct mystrium_state *state, u8 *dst, const u8 *src,
-			  size_t len, bool simd)
+			  size_t len, enum backend backend)
 {
 	const struct multimix_key *key = &state->key->multimix;
 
 	if (dst == src)
-		multimix_update(key, &state->hash, src, len, simd);
+		multimix_update(key, &state->hash, src, len, backend);
 	else
-		multimix_copy_and_update(key, &state->hash, dst, src, len, simd);
+		multimix_copy_and_update(key, &state->hash, dst, src, len, backend);
 }
 
-static void xor_and_hash(struct mystrium_state *state, u8 *data, size_t len, bool simd)
+static void xor_and_hash(struct mystrium_state *state, u8 *data, size_t len, enum backend backend)
 {
-	xymmer_stream_xor(&state->rounds.stream, data, data, len, simd);
-	multimix_update(&state->key->multimix, &state->hash, data, len, simd);
+	xymmer_stream_xor(&state->rounds.stream, data, data, len, backend);
+	multimix_update(&state->key->multimix, &state->hash, data, len, backend);
 }
 
-static void finish(struct mystrium_state *state, bool simd)
+static void finish(struct mystrium_state *state, enum backend backend)
 {
-	end_wide_hash(state, simd);
-	rounds_after(state->key, &state->rounds, state->head, state->enc, simd);
+	end_wide_hash(state, backend);
+	rounds_after(state->key, &state->rounds, state->head, state->enc, backend);
 }
 
 static bool lengths_are_valid(size_t len, size_t tweak_len)
@@ -261,7 +261,7 @@ int mystrium_begin(struct mystrium_state *state, const struct mystrium_key *key,
 	state->tweak_len = tweak_len;
 	state->enc = enc;
 	multimix_encode_short(state->rounds.tweak_and_left, tweak, tweak_len);
-	simd_call(key->multimix.simd, begin, state);
+	xymmer_region(key->multimix.backend, begin, state);
 	return 0;
 }
 
@@ -270,15 +270,15 @@ noinline_for_stack void mystrium_first_pass(struct mystrium_state *state, u8 *ds
 {
 	for (size_t n; len; dst += n, src += n, len -= n) {
 		n = min_t(size_t, len, SIMD_MAX_BYTES);
-		simd_call(state->key->multimix.simd, copy_and_hash, state,
-			  dst, src, n);
+		xymmer_region(state->key->multimix.backend, copy_and_hash, state,
+			      dst, src, n);
 	}
 }
 
-/* Inlined, its section's buffer on arm64 would overfill crypt_any()'s frame. */
+/* Inlined, its region's buffer on arm64 would overfill crypt_any()'s frame. */
 noinline_for_stack void mystrium_turn(struct mystrium_state *state)
 {
-	simd_call(state->key->multimix.simd, turn, state);
+	xymmer_region(state->key->multimix.backend, turn, state);
 }
 
 noinline_for_stack void mystrium_second_pass(struct mystrium_state *state, u8 *data,
@@ -286,13 +286,13 @@ noinline_for_stack void mystrium_second_pass(struct mystrium_state *state, u8 *d
 {
 	for (size_t n; len; data += n, len -= n) {
 		n = min_t(size_t, len, SIMD_MAX_BYTES);
-		simd_call(state->key->multimix.simd, xor_and_hash, state, data, n);
+		xymmer_region(state->key->multimix.backend, xor_and_hash, state, data, n);
 	}
 }
 
 void mystrium_finish(struct mystrium_state *state)
 {
-	simd_call(state->key->multimix.simd, finish, state);
+	xymmer_region(state->key->multimix.backend, finish, state);
 	memzero_explicit(state, sizeof(*state));
 }
 
@@ -323,12 +323,12 @@ static noinline_for_stack int crypt_any(const struct mystrium_key *key,
 static __always_inline void hash_sector(const struct mystrium_key *key,
 					struct mystrium_rounds *r, int size_index,
 					const u8 *sector, size_t body_blocks,
-					bool tweaked, bool simd)
+					bool tweaked, enum backend backend)
 {
 	const struct mystrium_length_terms *terms = &key->wide[size_index];
 
-	simd_or_generic(simd, multimix_pairs, digest(r),
-			tweaked ? &terms->tweaked : &terms->plain,
+	xymmer_loop(backend, multimix_pairs, digest(r),
+		    tweaked ? &terms->tweaked : &terms->plain,
 			key->multimix.masks,
 			tweaked ? r->tweak_and_left : sector, tweaked ? 2 : 1,
 			sector + HEAD_SIZE, body_blocks);
@@ -338,7 +338,7 @@ static __always_inline void hash_sector(const struct mystrium_key *key,
 static __always_inline void copy_and_hash_sector(const struct mystrium_key *key,
 						 struct mystrium_rounds *r,
 						 int size_index, u8 *dst, const u8 *src,
-						 size_t body_blocks, bool tweaked, bool simd)
+						 size_t body_blocks, bool tweaked, enum backend backend)
 {
 	const struct mystrium_length_terms *terms = &key->wide[size_index];
 	const struct multimix_run runs[] = {
@@ -347,14 +347,14 @@ static __always_inline void copy_and_hash_sector(const struct mystrium_key *key,
 		{ dst + HEAD_SIZE, src + HEAD_SIZE, body_blocks },
 	};
 
-	simd_or_generic(simd, multimix_copy_pairs, digest(r),
-			tweaked ? &terms->tweaked : &terms->plain,
+	xymmer_loop(backend, multimix_copy_pairs, digest(r),
+		    tweaked ? &terms->tweaked : &terms->plain,
 			key->multimix.masks, runs, ARRAY_SIZE(runs));
 }
 
 static __always_inline void crypt_sector(const struct mystrium_key *key,
 					 u8 *dst, const u8 *src, size_t len,
-					 const u8 *tweak, bool enc, bool simd)
+					 const u8 *tweak, bool enc, enum backend backend)
 {
 	int size_index = ilog2(len / MYSTRIUM_MIN_SECTOR_SIZE);
 	size_t body_blocks = (len - HEAD_SIZE) / XYMMER_BLOCK_SIZE;
@@ -365,17 +365,17 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 	clear_words(&r.tweak_and_left[MYSTRIUM_IV_SIZE], MULTIMIX_PAIR_SIZE - MYSTRIUM_IV_SIZE);
 	r.tweak_and_left[MYSTRIUM_IV_SIZE] = MYSTRIUM_IV_SIZE;
 
-	rounds_before(key, &r, dst, src, enc, simd);
+	rounds_before(key, &r, dst, src, enc, backend);
 	if (dst == src)
-		hash_sector(key, &r, size_index, src, body_blocks, enc, simd);
+		hash_sector(key, &r, size_index, src, body_blocks, enc, backend);
 	else
 		copy_and_hash_sector(key, &r, size_index, dst, src, body_blocks,
-				     enc, simd);
-	rounds_between(key, &r, dst, src, MYSTRIUM_IV_SIZE, enc, simd);
+				     enc, backend);
+	rounds_between(key, &r, dst, src, MYSTRIUM_IV_SIZE, enc, backend);
 	xymmer_stream_xor_blocks(&r.stream, dst + HEAD_SIZE, dst + HEAD_SIZE,
-				 body_blocks, simd);
-	hash_sector(key, &r, size_index, dst, body_blocks, !enc, simd);
-	rounds_after(key, &r, dst, enc, simd);
+				 body_blocks, backend);
+	hash_sector(key, &r, size_index, dst, body_blocks, !enc, backend);
+	rounds_after(key, &r, dst, enc, backend);
 
 	clear_unit(left(&r));
 	clear_unit(r.right);
@@ -396,18 +396,18 @@ static __always_inline int crypt_message(const struct mystrium_key *key,
 	if (!is_sector(len, tweak_len))
 		return crypt_any(key, dst, src, len, tweak, tweak_len, enc);
 
-	simd_call(key->multimix.simd, crypt_sector, key, dst, src, len, tweak, enc);
+	xymmer_region(key->multimix.backend, crypt_sector, key, dst, src, len, tweak, enc);
 	return 0;
 }
 
-int mystrium_encrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
-		     size_t len, const u8 *tweak, size_t tweak_len)
+int mystrium_encrypt_message(const struct mystrium_key *key, u8 *dst, const u8 *src,
+			     size_t len, const u8 *tweak, size_t tweak_len)
 {
 	return crypt_message(key, dst, src, len, tweak, tweak_len, true);
 }
 
-int mystrium_decrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
-		     size_t len, const u8 *tweak, size_t tweak_len)
+int mystrium_decrypt_message(const struct mystrium_key *key, u8 *dst, const u8 *src,
+			     size_t len, const u8 *tweak, size_t tweak_len)
 {
 	return crypt_message(key, dst, src, len, tweak, tweak_len, false);
 }

@@ -40,17 +40,17 @@ struct mystrium_key {
 
 /* As multimix_setkey(). */
 int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
-		    bool simd);
+		    enum backend backend);
 
 /*
  * Encrypt or decrypt one message.  @dst is @src or does not overlap it.  Gives
  * -EINVAL, with @dst untouched, if @len or @tweak_len is out of range.  Unless it
  * is @dst, each byte of @src is read once, so it may change during the call.
  */
-int mystrium_encrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
-		     size_t len, const u8 *tweak, size_t tweak_len);
-int mystrium_decrypt(const struct mystrium_key *key, u8 *dst, const u8 *src,
-		     size_t len, const u8 *tweak, size_t tweak_len);
+int mystrium_encrypt_message(const struct mystrium_key *key, u8 *dst, const u8 *src,
+			     size_t len, const u8 *tweak, size_t tweak_len);
+int mystrium_decrypt_message(const struct mystrium_key *key, u8 *dst, const u8 *src,
+			     size_t len, const u8 *tweak, size_t tweak_len);
 
 /* What the rounds hand on to each other.  Private. */
 struct mystrium_rounds {
@@ -83,7 +83,7 @@ struct mystrium_state {
  *
  * @head holds the input's first 128 bytes at the start and the output's at the
  * end; leave it alone in between.  @len is that of the whole message.
- * mystrium_begin() fails as mystrium_encrypt() does, having changed nothing.
+ * mystrium_begin() fails as mystrium_encrypt_message() does, having changed nothing.
  */
 int mystrium_begin(struct mystrium_state *state, const struct mystrium_key *key,
 		   u8 head[MYSTRIUM_HEAD_SIZE], size_t len,

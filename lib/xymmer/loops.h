@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The inner loops of Multimix and Xymmer: all that a CPU has to provide.
+ * The inner loops of Multimix and Xymmer: all that a back end has to provide.
  *
- * Each exists as NAME_generic() in loops_generic.c and as NAME_simd() in assembly, and
- * is called through simd_or_generic().  They work on whole 64-byte units,
+ * Each exists as NAME_generic() in loops_generic.c and in each back end's assembly,
+ * and is called through xymmer_loop().  They work on whole 64-byte units,
  * which are a block of Xymmer's output or a pair of Multimix's blocks, and
  * know nothing of padding or of the mode.  Data may have any alignment, @dst
  * is @src (perhaps mapped twice) or does not overlap it, and a count is at least
@@ -12,8 +12,7 @@
 #ifndef LIB_XYMMER_LOOPS_H
 #define LIB_XYMMER_LOOPS_H
 
-#include "../../arch/mask_order.h"
-#include "../../arch/simd.h"
+#include "../../arch/dispatch.h"
 #include "../../arch/xymmer_index.h"
 #include "g512.h"
 
@@ -23,7 +22,7 @@
 
 #define XYMMER_BLOCK_SIZE	G512_SIZE
 
-/* The two masks that one state of G512 gives, in multimix_mask_slot() order. */
+/* The two masks that one state of G512 gives, in MASK_SLOT() order. */
 struct multimix_masks {
 	u32 word[G512_WORDS];
 } __aligned(8);
@@ -54,17 +53,17 @@ static __always_inline void clear_unit(void *unit)
 	clear_words(unit, G512_SIZE);
 }
 
-#define DECLARE_BULK(name, ...)			\
-	void name##_generic(__VA_ARGS__);	\
-	asmlinkage void name##_simd(__VA_ARGS__)
+#define DECLARE_XYMMER_LOOP(...)	DECLARE_LOOP(XYMMER_BACKENDS, __VA_ARGS__)
+#define xymmer_loop(...)		call_loop(XYMMER_BACKENDS, __VA_ARGS__)
+#define xymmer_region(...)		call_in_region(XYMMER_BACKENDS, __VA_ARGS__)
 
 /*
  * @sum = @start + the F-128 terms of @head || @tail under stored masks.  The
  * input comes in two runs because Mystrium's wide branch has a gap in memory.
  * @tail_pairs may be 0, and @sum may be @start.
  */
-DECLARE_BULK(multimix_pairs, struct g512_state *sum,
-	     const struct g512_state *start, const struct multimix_masks *masks,
+DECLARE_XYMMER_LOOP(multimix_pairs, struct g512_state *sum,
+		    const struct g512_state *start, const struct multimix_masks *masks,
 	     const u8 *head, size_t head_pairs,
 	     const u8 *tail, size_t tail_pairs);
 
@@ -72,30 +71,30 @@ DECLARE_BULK(multimix_pairs, struct g512_state *sum,
  * The same for @count runs, each of which is also copied.  What is hashed is
  * exactly what is copied, even if the source changes meanwhile.
  */
-DECLARE_BULK(multimix_copy_pairs, struct g512_state *sum,
-	     const struct g512_state *start, const struct multimix_masks *masks,
+DECLARE_XYMMER_LOOP(multimix_copy_pairs, struct g512_state *sum,
+		    const struct g512_state *start, const struct multimix_masks *masks,
 	     const struct multimix_run *runs, size_t count);
 
 /*
  * @sum += the F-128 terms of @src, fused with making their masks.  @masks is
  * the state that masks the first pair, and advances once for each pair.
  */
-DECLARE_BULK(multimix_pairs_rolling, struct g512_state *sum,
-	     struct g512_state *masks, const u8 *src, size_t pairs);
+DECLARE_XYMMER_LOOP(multimix_pairs_rolling, struct g512_state *sum,
+		    struct g512_state *masks, const u8 *src, size_t pairs);
 
 /* @dst = @src + @digest and @src - @digest, on eight big-endian 64-bit words */
-DECLARE_BULK(multimix_add, u8 *dst, const u8 *src,
-	     const struct g512_state *digest);
-DECLARE_BULK(multimix_sub, u8 *dst, const u8 *src,
-	     const struct g512_state *digest);
+DECLARE_XYMMER_LOOP(multimix_add, u8 *dst, const u8 *src,
+		    const struct g512_state *digest);
+DECLARE_XYMMER_LOOP(multimix_sub, u8 *dst, const u8 *src,
+		    const struct g512_state *digest);
 
 /*
  * @dst = @src ^ (FF(@q, @j) || FF(@q, @j + 1) || ...), within one stage.  A @j of
  * 32 starts the next stage first: @q becomes FF(@q, 32), and the output begins
  * at index 0.  @blocks may be 0, to do only that.
  */
-DECLARE_BULK(xymmer_xor_blocks, u8 *dst, const u8 *src, size_t blocks,
-	     struct g512_state *q, unsigned int j);
+DECLARE_XYMMER_LOOP(xymmer_xor_blocks, u8 *dst, const u8 *src, size_t blocks,
+		    struct g512_state *q, unsigned int j);
 
 /* Put the masks of @state in the order in which they are stored. */
 void multimix_store_masks(struct multimix_masks *masks,

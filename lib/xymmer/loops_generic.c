@@ -9,7 +9,7 @@ static __always_inline u32 masked_word(const struct multimix_masks *masks,
 				       const u8 *pair, int block, int i)
 {
 	return get_unaligned_be32(pair + MULTIMIX_BLOCK_SIZE * block + 4 * i) +
-	       masks->word[multimix_mask_slot(block, i)];
+	       masks->word[MASK_SLOT(block, i)];
 }
 
 /*
@@ -89,8 +89,8 @@ void multimix_store_masks(struct multimix_masks *masks,
 	for (unsigned int i = 0; i < G512_WORDS; i += 2) {
 		u64 w = state->w[i / 2];
 
-		masks->word[multimix_mask_slot(i / 8, i % 8)] = upper_32_bits(w);
-		masks->word[multimix_mask_slot(i / 8, i % 8 + 1)] = lower_32_bits(w);
+		masks->word[MASK_SLOT(i / 8, i % 8)] = upper_32_bits(w);
+		masks->word[MASK_SLOT(i / 8, i % 8 + 1)] = lower_32_bits(w);
 	}
 }
 

@@ -7,7 +7,7 @@
 
 /* Maskgen(): Algorithm 8 */
 int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
-		    bool simd)
+		    enum backend backend)
 {
 	struct g512_state *state = &key->later_masks;
 	u8 encoded[G512_SIZE];
@@ -26,7 +26,7 @@ int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
 		multimix_store_masks(&key->masks[i], state);
 		g512_permute(state, MULTIMIX_MASK_ROUNDS);
 	}
-	key->simd = simd;
+	key->backend = backend;
 	return 0;
 }
 
@@ -42,23 +42,23 @@ void multimix_init(const struct multimix_key *key, struct multimix_state *state)
 /* Hash @pairs pairs, of which the first is number @index of the input. */
 static void hash_pairs(const struct multimix_key *key,
 		       struct multimix_state *state, u64 index,
-		       const u8 *data, size_t pairs, bool simd)
+		       const u8 *data, size_t pairs, enum backend backend)
 {
 	if (index < MULTIMIX_STORED_PAIRS) {
 		size_t n = min_t(size_t, pairs, MULTIMIX_STORED_PAIRS - index);
 
-		simd_or_generic(simd, multimix_pairs, &state->sum, &state->sum,
-				&key->masks[index], data, n, NULL, 0);
+		xymmer_loop(backend, multimix_pairs, &state->sum, &state->sum,
+			    &key->masks[index], data, n, NULL, 0);
 		data += n * MULTIMIX_PAIR_SIZE;
 		pairs -= n;
 	}
 	if (pairs)
-		simd_or_generic(simd, multimix_pairs_rolling, &state->sum,
-				&state->later_masks, data, pairs);
+		xymmer_loop(backend, multimix_pairs_rolling, &state->sum,
+			    &state->later_masks, data, pairs);
 }
 
 void multimix_update(const struct multimix_key *key, struct multimix_state *state,
-		     const u8 *data, size_t len, bool simd)
+		     const u8 *data, size_t len, enum backend backend)
 {
 	size_t held = state->position % MULTIMIX_PAIR_SIZE;
 	u64 index = state->position / MULTIMIX_PAIR_SIZE;
@@ -69,13 +69,13 @@ void multimix_update(const struct multimix_key *key, struct multimix_state *stat
 		size_t n = MULTIMIX_PAIR_SIZE - held;
 
 		memcpy(&state->partial[held], data, n);
-		hash_pairs(key, state, index++, state->partial, 1, simd);
+		hash_pairs(key, state, index++, state->partial, 1, backend);
 		data += n;
 		len -= n;
 		held = 0;
 	}
 	if (len >= MULTIMIX_PAIR_SIZE)
-		hash_pairs(key, state, index, data, len / MULTIMIX_PAIR_SIZE, simd);
+		hash_pairs(key, state, index, data, len / MULTIMIX_PAIR_SIZE, backend);
 	rest = len % MULTIMIX_PAIR_SIZE;
 	if (rest)
 		memcpy(&state->partial[held], data + len - rest, rest);
@@ -83,7 +83,7 @@ void multimix_update(const struct multimix_key *key, struct multimix_state *stat
 
 void multimix_copy_and_update(const struct multimix_key *key,
 			      struct multimix_state *state, u8 *dst, const u8 *src,
-			      size_t len, bool simd)
+			      size_t len, enum backend backend)
 {
 	for (size_t n; len; dst += n, src += n, len -= n) {
 		size_t held = state->position % MULTIMIX_PAIR_SIZE;
@@ -92,7 +92,7 @@ void multimix_copy_and_update(const struct multimix_key *key,
 		if (held || len < MULTIMIX_PAIR_SIZE || index >= MULTIMIX_STORED_PAIRS) {
 			n = held ? min_t(size_t, len, MULTIMIX_PAIR_SIZE - held) : len;
 			snapshot(dst, src, n);
-			multimix_update(key, state, dst, n, simd);
+			multimix_update(key, state, dst, n, backend);
 		} else {
 			struct multimix_run run = {
 				.copy = dst,
@@ -101,8 +101,8 @@ void multimix_copy_and_update(const struct multimix_key *key,
 					       MULTIMIX_STORED_PAIRS - index),
 			};
 
-			simd_or_generic(simd, multimix_copy_pairs, &state->sum,
-					&state->sum, &key->masks[index], &run, 1);
+			xymmer_loop(backend, multimix_copy_pairs, &state->sum,
+				    &state->sum, &key->masks[index], &run, 1);
 			n = run.pairs * MULTIMIX_PAIR_SIZE;
 			state->position += n;
 		}
@@ -111,7 +111,7 @@ void multimix_copy_and_update(const struct multimix_key *key,
 
 /* What ValueLengthEncode() appends: Algorithm 6 */
 void multimix_end_string(const struct multimix_key *key,
-			 struct multimix_state *state, bool simd)
+			 struct multimix_state *state, enum backend backend)
 {
 	u64 len = state->position - state->string_start;
 	u8 suffix[MULTIMIX_PAIR_SIZE] __aligned(8) __uninitialized;
@@ -125,7 +125,7 @@ void multimix_end_string(const struct multimix_key *key,
 
 	end = round_up(state->position + MAX_LENGTH_DIGITS - first,
 		       MULTIMIX_BLOCK_SIZE);
-	multimix_update(key, state, &suffix[first], end - state->position, simd);
+	multimix_update(key, state, &suffix[first], end - state->position, backend);
 	state->string_start = end;
 }
 
@@ -156,7 +156,7 @@ void multimix_length_term(const struct multimix_key *key, size_t start,
 	multimix_init(key, &state);
 	state.string_start = start;
 	state.position = start + len;
-	multimix_end_string(key, &state, false);
+	multimix_end_string(key, &state, BACKEND_generic);
 	multimix_digest(key, &state, term);
 	memzero_explicit(&state, sizeof(state));
 }

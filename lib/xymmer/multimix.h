@@ -19,14 +19,14 @@
  * struct multimix_key - an expanded key, which any number of CPUs may share
  * @masks: the first masks
  * @later_masks: the state of G512 that gives the masks after those
- * @simd: whether to use the assembly where the context allows it
+ * @backend: the one to use where the context allows it
  *
  * G512 is invertible, so every part of this is as secret as the key.
  */
 struct multimix_key {
 	struct multimix_masks masks[MULTIMIX_STORED_PAIRS];
 	struct g512_state later_masks;
-	bool simd;
+	enum backend backend;
 };
 
 /**
@@ -46,26 +46,26 @@ struct multimix_state {
 };
 
 /*
- * Expand a key of 32 to 63 bytes.  @simd may be set only if simd_available().
+ * Expand a key of 32 to 63 bytes.  The CPU must be able to run @backend.
  * Any other length gives -EINVAL and leaves @key alone.
  */
 int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
-		    bool simd);
+		    enum backend backend);
 
 void multimix_init(const struct multimix_key *key, struct multimix_state *state);
 
 /* Append to the current string. */
 void multimix_update(const struct multimix_key *key, struct multimix_state *state,
-		     const u8 *data, size_t len, bool simd);
+		     const u8 *data, size_t len, enum backend backend);
 
 /* The same, while copying @src to @dst.  Each byte of @src is read once. */
 void multimix_copy_and_update(const struct multimix_key *key,
 			      struct multimix_state *state, u8 *dst, const u8 *src,
-			      size_t len, bool simd);
+			      size_t len, enum backend backend);
 
 /* End the current string, which may be empty, and start the next. */
 void multimix_end_string(const struct multimix_key *key,
-			 struct multimix_state *state, bool simd);
+			 struct multimix_state *state, enum backend backend);
 
 /* The digest so far.  Call it straight after multimix_end_string(). */
 void multimix_digest(const struct multimix_key *key,

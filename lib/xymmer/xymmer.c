@@ -4,13 +4,13 @@
 
 /* XOR with bytes that lie within one block of output. */
 static void xor_part_of_block(struct xymmer_stream *stream, u8 *dst,
-			      const u8 *src, size_t len, bool simd)
+			      const u8 *src, size_t len, enum backend backend)
 {
 	size_t offset = stream->used % XYMMER_BLOCK_SIZE;
 	u8 block[XYMMER_BLOCK_SIZE] __aligned(8) __uninitialized;
 
 	clear_unit(block);
-	xymmer_stream_xor_blocks(stream, block, block, 1, simd);
+	xymmer_stream_xor_blocks(stream, block, block, 1, backend);
 	crypto_xor_cpy(dst, src, &block[offset], len);
 	clear_unit(block);
 
@@ -19,7 +19,7 @@ static void xor_part_of_block(struct xymmer_stream *stream, u8 *dst,
 }
 
 void xymmer_stream_xor(struct xymmer_stream *stream, u8 *dst, const u8 *src,
-		       size_t len, bool simd)
+		       size_t len, enum backend backend)
 {
 	while (len) {
 		size_t offset = stream->used % XYMMER_BLOCK_SIZE;
@@ -27,11 +27,11 @@ void xymmer_stream_xor(struct xymmer_stream *stream, u8 *dst, const u8 *src,
 
 		if (offset || len < XYMMER_BLOCK_SIZE) {
 			n = min_t(size_t, len, XYMMER_BLOCK_SIZE - offset);
-			xor_part_of_block(stream, dst, src, n, simd);
+			xor_part_of_block(stream, dst, src, n, backend);
 		} else {
 			n = len - len % XYMMER_BLOCK_SIZE;
 			xymmer_stream_xor_blocks(stream, dst, src,
-						 n / XYMMER_BLOCK_SIZE, simd);
+						 n / XYMMER_BLOCK_SIZE, backend);
 		}
 		dst += n;
 		src += n;
@@ -44,20 +44,20 @@ void xymmer_update(const struct multimix_key *key, struct multimix_state *state,
 {
 	for (size_t n; len; data += n, len -= n) {
 		n = min_t(size_t, len, SIMD_MAX_BYTES);
-		simd_call(key->simd, multimix_update, key, state, data, n);
+		xymmer_region(key->backend, multimix_update, key, state, data, n);
 	}
 }
 
 void xymmer_end_string(const struct multimix_key *key,
 		       struct multimix_state *state)
 {
-	simd_call(key->simd, multimix_end_string, key, state);
+	xymmer_region(key->backend, multimix_end_string, key, state);
 }
 
-static void next_stage(struct xymmer_stream *stream, bool simd)
+static void next_stage(struct xymmer_stream *stream, enum backend backend)
 {
-	simd_or_generic(simd, xymmer_xor_blocks, NULL, NULL, 0, &stream->q,
-			XYMMER_STAGE_BLOCKS);
+	xymmer_loop(backend, xymmer_xor_blocks, NULL, NULL, 0, &stream->q,
+		    XYMMER_STAGE_BLOCKS);
 }
 
 int xymmer_output(const struct multimix_key *key,
@@ -70,7 +70,7 @@ int xymmer_output(const struct multimix_key *key,
 	multimix_digest(key, state, &stream->q);
 	xymmer_stream_start(stream);
 	while (offset) {
-		simd_call(key->simd, next_stage, stream);
+		xymmer_region(key->backend, next_stage, stream);
 		stream->used = min_t(u64, offset, XYMMER_STAGE_SIZE);
 		offset -= stream->used;
 	}
@@ -82,39 +82,39 @@ void xymmer_xor(const struct multimix_key *key, struct xymmer_stream *stream,
 {
 	for (size_t n; len; dst += n, src += n, len -= n) {
 		n = min_t(size_t, len, SIMD_MAX_BYTES);
-		simd_call(key->simd, xymmer_stream_xor, stream, dst, src, n);
+		xymmer_region(key->backend, xymmer_stream_xor, stream, dst, src, n);
 	}
 }
 
 static void hash_final(const struct multimix_key *key, struct multimix_state *state,
-		       u8 *digest, bool simd)
+		       u8 *digest, enum backend backend)
 {
 	static const u8 zeros[XYMMER_DIGEST_SIZE];
 	struct xymmer_stream stream __uninitialized;
 
-	multimix_end_string(key, state, simd);
+	multimix_end_string(key, state, backend);
 	multimix_digest(key, state, &stream.q);
 	xymmer_stream_start(&stream);
-	xor_part_of_block(&stream, digest, zeros, XYMMER_DIGEST_SIZE, simd);
+	xor_part_of_block(&stream, digest, zeros, XYMMER_DIGEST_SIZE, backend);
 	clear_unit(&stream.q);
 }
 
 void xymmer_hash_final(const struct multimix_key *key, struct multimix_state *state,
 		       u8 digest[XYMMER_DIGEST_SIZE])
 {
-	simd_call(key->simd, hash_final, key, state, digest);
+	xymmer_region(key->backend, hash_final, key, state, digest);
 	memzero_explicit(state, sizeof(*state));
 }
 
 static void cipher_init(const struct multimix_key *key, struct xymmer_stream *stream,
-			const u8 *iv, bool simd)
+			const u8 *iv, enum backend backend)
 {
 	struct multimix_state state __uninitialized;
 
 	multimix_init(key, &state);
-	multimix_update(key, &state, iv, XYMMER_IV_SIZE, simd);
-	multimix_end_string(key, &state, simd);
-	multimix_end_string(key, &state, simd);
+	multimix_update(key, &state, iv, XYMMER_IV_SIZE, backend);
+	multimix_end_string(key, &state, backend);
+	multimix_end_string(key, &state, backend);
 	multimix_digest(key, &state, &stream->q);
 	xymmer_stream_start(stream);
 	memzero_explicit(&state, sizeof(state));
@@ -123,5 +123,5 @@ static void cipher_init(const struct multimix_key *key, struct xymmer_stream *st
 void xymmer_cipher_init(const struct multimix_key *key, struct xymmer_stream *stream,
 			const u8 iv[XYMMER_IV_SIZE])
 {
-	simd_call(key->simd, cipher_init, key, stream, iv);
+	xymmer_region(key->backend, cipher_init, key, stream, iv);
 }

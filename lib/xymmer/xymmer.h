@@ -62,7 +62,7 @@ void xymmer_hash_final(const struct multimix_key *key, struct multimix_state *st
 void xymmer_cipher_init(const struct multimix_key *key, struct xymmer_stream *stream,
 			const u8 iv[XYMMER_IV_SIZE]);
 
-/* The rest is for modes that open their own SIMD sections. */
+/* The rest is for modes that open their own SIMD regions. */
 
 /* Start the output that follows from the Multimix digest in @stream->q. */
 static inline void xymmer_stream_start(struct xymmer_stream *stream)
@@ -73,12 +73,12 @@ static inline void xymmer_stream_start(struct xymmer_stream *stream)
 
 /* As xymmer_xor(). */
 void xymmer_stream_xor(struct xymmer_stream *stream, u8 *dst, const u8 *src,
-		       size_t len, bool simd);
+		       size_t len, enum backend backend);
 
 /* As xymmer_xor(), for one or more whole blocks of a stream at a block's start. */
 static __always_inline void xymmer_stream_xor_blocks(struct xymmer_stream *stream,
 						     u8 *dst, const u8 *src,
-						     size_t blocks, bool simd)
+						     size_t blocks, enum backend backend)
 {
 	unsigned int j = stream->used / XYMMER_BLOCK_SIZE;
 
@@ -86,8 +86,8 @@ static __always_inline void xymmer_stream_xor_blocks(struct xymmer_stream *strea
 		unsigned int first = j % XYMMER_STAGE_BLOCKS;
 		size_t n = min_t(size_t, blocks, XYMMER_STAGE_BLOCKS - first);
 
-		simd_or_generic(simd, xymmer_xor_blocks, dst, src, n,
-				&stream->q, j);
+		xymmer_loop(backend, xymmer_xor_blocks, dst, src, n,
+			    &stream->q, j);
 		dst += n * XYMMER_BLOCK_SIZE;
 		src += n * XYMMER_BLOCK_SIZE;
 		blocks -= n;

@@ -31,6 +31,8 @@ typedef uint64_t u64;
 #endif
 #define __aligned(bytes) __attribute__((aligned(bytes)))
 #define asmlinkage
+#define __stringify_tokens(x) #x
+#define __stringify(x) __stringify_tokens(x)
 
 #define barrier() asm volatile("" : : : "memory")
 #define OPTIMIZER_HIDE_VAR(x) asm("" : "+r"(x))

@@ -17,10 +17,11 @@
 #include "../../lib/mystrium/mystrium.h"
 #include "../lib/harness/harness.h"
 
-/* More than two SIMD sections */
+/* More than two SIMD regions */
 #define MAX_SIZE 9000
 
 static struct bytes choices;
+static enum backend backend;
 
 /* The input over and over, of which keys and messages are parts */
 static u8 material[2 * MAX_SIZE];
@@ -78,7 +79,7 @@ static struct bytes body(struct bytes message)
 static void check_mystrium(const struct mystrium_key *key, struct bytes tweak,
 			   struct bytes in, struct bytes out, bool enc)
 {
-	typeof(mystrium_encrypt) *crypt = enc ? mystrium_encrypt : mystrium_decrypt;
+	typeof(mystrium_encrypt_message) *crypt = enc ? mystrium_encrypt_message : mystrium_decrypt_message;
 	u8 *whole = guarded_copy(in, anywhere());
 	u8 head[MYSTRIUM_HEAD_SIZE];
 	struct mystrium_state state;
@@ -109,10 +110,10 @@ static void fuzz_mystrium(void)
 		tweak.len = MYSTRIUM_IV_SIZE;
 		plain.len = MYSTRIUM_MIN_SECTOR_SIZE << random_below(MYSTRIUM_SECTOR_SIZES);
 	}
-	check(!mystrium_setkey(&key, raw.data, raw.len, false));
-	check(!mystrium_encrypt(&key, answer, plain.data, plain.len, tweak.data, tweak.len));
+	check(!mystrium_setkey(&key, raw.data, raw.len, BACKEND_generic));
+	check(!mystrium_encrypt_message(&key, answer, plain.data, plain.len, tweak.data, tweak.len));
 
-	check(!mystrium_setkey(&key, raw.data, raw.len, true));
+	check(!mystrium_setkey(&key, raw.data, raw.len, backend));
 	check_mystrium(&key, tweak, plain, answer_to(plain), true);
 	check_mystrium(&key, tweak, answer_to(plain), plain, false);
 }
@@ -121,14 +122,14 @@ static void fuzz_mystrium(void)
 static void fuzz_xymmer(void)
 {
 	struct bytes raw = some_bytes(MULTIMIX_MIN_KEY_SIZE, MULTIMIX_MAX_KEY_SIZE);
-	static struct multimix_key generic, simd;
+	static struct multimix_key generic, key;
 	struct multimix_state whole, state;
 	struct xymmer_stream stream;
 
-	check(!multimix_setkey(&generic, raw.data, raw.len, false));
-	check(!multimix_setkey(&simd, raw.data, raw.len, true));
+	check(!multimix_setkey(&generic, raw.data, raw.len, BACKEND_generic));
+	check(!multimix_setkey(&key, raw.data, raw.len, backend));
 	multimix_init(&generic, &whole);
-	multimix_init(&simd, &state);
+	multimix_init(&key, &state);
 	for (size_t strings = 1 + random_below(3); strings; strings--) {
 		struct bytes string = some_message(0), in = some_message(0), out = answer_to(in);
 		size_t offset = random_below(in.len + 1);
@@ -139,13 +140,13 @@ static void fuzz_xymmer(void)
 		xymmer_xor(&generic, &stream, answer, in.data, in.len);
 
 		for_each_piece(piece, string)
-			xymmer_update(&simd, &state, piece.src, piece.len);
-		xymmer_end_string(&simd, &state);
-		check(!xymmer_output(&simd, &state, &stream, offset));
+			xymmer_update(&key, &state, piece.src, piece.len);
+		xymmer_end_string(&key, &state);
+		check(!xymmer_output(&key, &state, &stream, offset));
 		take(&in, offset);
 		take(&out, offset);
 		for_each_mapped_piece(piece, in, out)
-			xymmer_xor(&simd, &stream, piece.dst, piece.src, piece.len);
+			xymmer_xor(&key, &stream, piece.dst, piece.src, piece.len);
 	}
 }
 
@@ -157,28 +158,28 @@ static void fuzz_gimli(void)
 	struct gimli_state sender, receiver, forged;
 	u8 tag[GIMLI_TAG_SIZE];
 
-	gimli_aead_init(&sender, key, nonce, false);
-	gimli_absorb(&sender, ad.data, ad.len, false);
-	gimli_end_ad(&sender, false);
-	gimli_encrypt(&sender, answer, plain.data, plain.len, false);
-	gimli_final(&sender, tag, sizeof(tag), false);
+	gimli_aead_init(&sender, key, nonce, BACKEND_generic);
+	gimli_absorb(&sender, ad.data, ad.len, BACKEND_generic);
+	gimli_end_ad(&sender, BACKEND_generic);
+	gimli_encrypt(&sender, answer, plain.data, plain.len, BACKEND_generic);
+	gimli_final(&sender, tag, sizeof(tag), BACKEND_generic);
 
-	gimli_aead_init(&sender, key, nonce, true);
+	gimli_aead_init(&sender, key, nonce, backend);
 	for_each_piece(piece, ad)
-		gimli_absorb(&sender, piece.src, piece.len, true);
-	gimli_end_ad(&sender, true);
+		gimli_absorb(&sender, piece.src, piece.len, backend);
+	gimli_end_ad(&sender, backend);
 	receiver = sender;
 	for_each_mapped_piece(piece, plain, answer_to(plain))
-		gimli_encrypt(&sender, piece.dst, piece.src, piece.len, true);
-	gimli_final(&sender, result, sizeof(tag), true);
+		gimli_encrypt(&sender, piece.dst, piece.src, piece.len, backend);
+	gimli_final(&sender, result, sizeof(tag), backend);
 	check(!memcmp(result, tag, sizeof(tag)));
 
 	for_each_mapped_piece(piece, answer_to(plain), plain)
-		gimli_decrypt(&receiver, piece.dst, piece.src, piece.len, true);
+		gimli_decrypt(&receiver, piece.dst, piece.src, piece.len, backend);
 	forged = receiver;
-	check(!gimli_verify(&receiver, tag, true));
+	check(!gimli_verify(&receiver, tag, backend));
 	tag[random_below(sizeof(tag))] ^= 1 + random_below(255);
-	check(gimli_verify(&forged, tag, true) == -EBADMSG);
+	check(gimli_verify(&forged, tag, backend) == -EBADMSG);
 }
 
 static void fuzz_chaskey(void)
@@ -212,11 +213,11 @@ static void fuzz_cryptmt3(void)
 	struct cryptmt3_state state;
 	struct cryptmt3_key key;
 
-	check(!cryptmt3_setkey(&key, raw.data, raw.len, false));
+	check(!cryptmt3_setkey(&key, raw.data, raw.len, BACKEND_generic));
 	check(!cryptmt3_init(&key, &state, iv.data, iv.len));
 	cryptmt3_xor(&state, answer, plain.data, plain.len);
 
-	check(!cryptmt3_setkey(&key, raw.data, raw.len, true));
+	check(!cryptmt3_setkey(&key, raw.data, raw.len, backend));
 	check(!cryptmt3_init(&key, &state, iv.data, iv.len));
 	for_each_mapped_piece(piece, answer_to(plain), plain)
 		cryptmt3_xor(&state, piece.dst, piece.src, piece.len);
@@ -231,7 +232,7 @@ static void fuzz_mysterion(void)
 	u8 *data;
 
 	plain.len = blocks * MYSTERION_BLOCK_SIZE;
-	check(!mysterion_ecb_setkey(&key, material, MYSTERION_KEY_SIZE, true));
+	check(!mysterion_ecb_setkey(&key, material, MYSTERION_KEY_SIZE, backend));
 	for (size_t at = 0; at < plain.len; at += MYSTERION_BLOCK_SIZE)
 		mysterion_encrypt(&key.single, &answer[at], &plain.data[at]);
 
@@ -249,12 +250,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t len)
 		fuzz_mystrium, fuzz_xymmer, fuzz_gimli, fuzz_chaskey, fuzz_cryptmt3, fuzz_mysterion,
 	};
 
-	check(simd_available());
 	if (!len)
 		return 0;
 	for (size_t at = 0; at < sizeof(material); at += len)
 		memcpy(&material[at], data, min_t(size_t, len, sizeof(material) - at));
 	choices = (struct bytes){ data, len };
+	backend = random_below(BACKEND_COUNT - 1) + 1;
+	check(backend_available(backend));
 	algorithms[random_below(ARRAY_SIZE(algorithms))]();
 	return 0;
 }

@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from common.backends import ARCH_FOLDERS, implementations
 from guest.afalg import Case, Request
 from guest.samples import IV, message
 from model import chaskey, cryptmt3, gimli, mysterion, mystrium, xymmer
@@ -54,7 +55,7 @@ class Algorithm:
     key_sizes: Sequence[int] = ()
     iv_size: int = 0
     lengths: Sequence[int] = (0, *LENGTHS)
-    simd: Sequence[str] = ("neon", "avx2")
+    backends: str = "XYMMER"  # the name of its list in arch/backends.h
     driver: str = "{name}-{implementation}"
 
     def __str__(self):
@@ -65,7 +66,7 @@ class Algorithm:
         return [
             self.driver.format(name=self.name, implementation=implementation)
             for implementation in guest.implementations
-            if implementation in (*self.simd, "generic")
+            if implementation in implementations(ARCH_FOLDERS[guest.target.arch], self.backends)
         ]
 
     def request(self, name, data, output_size, **fields):
@@ -101,26 +102,42 @@ MYSTRIUM = Algorithm(
 STREAMS = [
     Algorithm("xymmer-stream", "xymmer", "skcipher", xymmer.crypt, range(32, 64), 32, LENGTHS),
     Algorithm(
-        "cryptmt3", "cryptmt3_stream", "skcipher", cryptmt3.crypt, range(16, 257, 16), 16, LENGTHS
+        "cryptmt3",
+        "cryptmt3_stream",
+        "skcipher",
+        cryptmt3.crypt,
+        range(16, 257, 16),
+        16,
+        LENGTHS,
+        "CRYPTMT3",
     ),
 ]
 HASHES = [
     Algorithm("xymmer", "xymmer", "hash", xymmer.digest, range(32, 64)),
-    Algorithm("gimli-256", "gimli", "hash", gimli.digest),
+    Algorithm("gimli-256", "gimli", "hash", gimli.digest, backends="GIMLI"),
     *(
-        Algorithm(name, "chaskey_mac", "hash", partial(chaskey.mac, rounds=rounds), (16,), simd=())
+        Algorithm(
+            name, "chaskey_mac", "hash", partial(chaskey.mac, rounds=rounds), (16,), backends="NO"
+        )
         for name, rounds in (("chaskey", 8), ("chaskey12", 12), ("chaskey16", 16))
     ),
 ]
-GIMLI = Algorithm("gimli", "gimli", "aead", gimli.encrypt, (32,), 16)
+GIMLI = Algorithm("gimli", "gimli", "aead", gimli.encrypt, (32,), 16, backends="GIMLI")
 MYSTERION = Algorithm(
-    "mysterion", "mysterion_cipher", "cipher", mysterion.encrypt, (16,), 0, BLOCK_LENGTHS, simd=()
+    "mysterion",
+    "mysterion_cipher",
+    "cipher",
+    mysterion.encrypt,
+    (16,),
+    0,
+    BLOCK_LENGTHS,
+    backends="NO",
 )
 MYSTERION_ECB = replace(
     MYSTERION,
     name="ecb(mysterion)",
     type="skcipher",
-    simd=("neon",),
+    backends="MYSTERION",
     driver="ecb-mysterion-{implementation}",
 )
 CIPHERS = [MYSTRIUM, *STREAMS, GIMLI, MYSTERION, MYSTERION_ECB]

@@ -30,11 +30,14 @@ unload() {
 	our_modules | xargs -r rmmod
 }
 
-# drivers MODULE: print NAME DRIVER USERS for each algorithm that the module has registered.
+# drivers MODULE: print NAME DRIVER USERS for each algorithm that the module has registered,
+# but for the self-test's internal twins.
 drivers() {
 	awk -v module="$1" '
 		{ field[$1] = $3 }
-		$1 == "refcnt" && field["module"] == module { print field["name"], field["driver"], $3 - 1 }
+		$1 == "refcnt" && field["module"] == module && field["name"] !~ /^__/ {
+			print field["name"], field["driver"], $3 - 1
+		}
 	' /proc/crypto
 }
 

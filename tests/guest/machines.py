@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from common.backends import implementations
 from guest.check import Check
 from rig import GUEST, TOP, Target, output
 
@@ -56,8 +57,8 @@ class Guest:
         }
 
 
-NEON = ("neon", "generic")
-AVX2 = ("avx2", "generic")
+NEON = implementations("arm")
+AVX2 = implementations("x86")
 GENERIC = ("generic",)
 
 # Linux 7.3 otherwise keeps our algorithms from AF_ALG, through which many tests reach them.

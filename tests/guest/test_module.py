@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 
 from guest.afalg import check_replies, encode
-from guest.algorithms import MODULES, algorithms_of, each_module
+from guest.algorithms import BY_NAME, MODULES, algorithms_of, each_module
 from guest.machines import EACH_ARCH, FIPS, LOADABLE, STOCK, on
 from guest.samples import KEY
 
@@ -62,6 +62,29 @@ async def test_the_disk_cipher_loads_alone_and_unloads_only_when_unused(guest):
     assert result.text("loaded").split() == ["mystrium", "mystrium_selftest"]
     assert "is in use" in result.text("error")
     assert "mystrium" not in result.text("left")
+
+
+@on(STOCK, quick=EACH_ARCH)
+async def test_the_self_tests_twins_and_our_exports_are_private(guest):
+    twin = BY_NAME["mystrium"].case("__mystrium-generic").but("bind: ENOENT")
+    result = await guest.run(
+        """
+        modprobe xymmer
+        grep -q "driver *: __mystrium-generic" /proc/crypto
+        afalg <request >out/reply
+        modinfo -F import_ns xymmer >out/imports
+        rmmod xymmer
+        fails insmod outsider.ko
+        """,
+        {
+            "request": encode([twin]),
+            "outsider.ko": guest.module("xymmer").replace(b"ns=MYSTRIUM", b"ns=OUTSIDER"),
+        },
+        expected_warnings=["xymmer: "],
+    )
+    check_replies([twin], result.bytes("reply"))
+    assert result.text("imports").split() == ["MYSTRIUM"]
+    assert "from namespace MYSTRIUM, but does not import it" in result.dmesg
 
 
 @cache

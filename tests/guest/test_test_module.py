@@ -73,7 +73,7 @@ def assert_all_passed(guest, result):
         assert reference == drivers[driver].drivers(guest)[-1]
         assert kinds_due(guest, drivers[driver]) - counts.keys() == set(), driver
 
-    # These kernels let a softirq into a SIMD section, and then refuse it the registers.
+    # These kernels let a softirq into a SIMD region, and then refuse it the registers.
     if str(guest.target) in ("amd64-6.1", "amd64-6.12") and "avx2" in guest.implementations:
         assert any("no_simd" in counts for _, _, counts in passes(result))
 

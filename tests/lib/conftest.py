@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from bench.host import need
+from common.backends import implementations
 from lib_build import ARM64, ARMHF, SANITIZERS, TIMEOUT_SECONDS, Library, Target, output_of
 
 HERE = Path(__file__).resolve().parent
@@ -35,8 +36,10 @@ class Build(Library):
     def __init__(self, target, directory):
         super().__init__(target, directory)
         symbols = output_of(f"{target.cross_compile}nm", self.archive)
-        functions = re.findall(r" T (\w+)_(simd|generic)$", symbols, re.MULTILINE)
-        loops = [(name, kind) for name, kind in functions if (name, "simd") in functions]
+        kinds = "|".join(implementations(target.folder))
+        functions = re.findall(rf" T (\w+)_({kinds})$", symbols, re.MULTILINE)
+        with_backends = {name for name, kind in functions if kind != "generic"}
+        loops = [(name, kind) for name, kind in functions if name in with_backends]
         self.wrapped = ["simd_usable", "simd_begin", "simd_end", *map("_".join, loops)]
         wrappers = " ".join(f"WRAP({name}, {kind})" for name, kind in loops)
         self.gcc("-c", f"-DWRAPPED_LOOPS={wrappers}", *HERE.glob("harness/*.c"))

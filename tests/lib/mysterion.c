@@ -40,11 +40,11 @@ static void check_direction(const struct mysterion_ecb_key *key, struct bytes in
 	guarded_free(src);
 }
 
-static void check_ecb(struct bytes raw, struct bytes plain, struct bytes cipher, bool simd)
+static void check_ecb(struct bytes raw, struct bytes plain, struct bytes cipher, enum backend backend)
 {
 	struct mysterion_ecb_key *key = guarded_object(sizeof(*key));
 
-	check(!mysterion_ecb_setkey(key, raw.data, raw.len, simd));
+	check(!mysterion_ecb_setkey(key, raw.data, raw.len, backend));
 	for (int placement = 0; placement < PLACEMENTS; placement++) {
 		check_direction(key, plain, cipher, true, placement);
 		check_direction(key, cipher, plain, false, placement);
@@ -57,25 +57,18 @@ static void test_ecb(void)
 {
 	struct bytes raw = next_bytes(), plain = next_bytes(), cipher = next_bytes();
 
-	check_ecb(raw, plain, cipher, false);
-	check_ecb(raw, plain, cipher, true);
+	check_ecb(raw, plain, cipher, BACKEND_generic);
+	check_ecb(raw, plain, cipher, best_backend(MYSTERION_BACKENDS));
 }
 
 /* The same with no stray blocks, so that the harness can tell which code must run */
 static void test_whole_batches(void)
 {
-	struct bytes raw, plain, cipher;
-	bool simd;
+	struct bytes raw = next_bytes(), plain = next_bytes(), cipher = next_bytes();
+	enum backend backend;
 
-	if (!MYSTERION_HAVE_SIMD) {
-		test_ecb();
-		return;
-	}
-	raw = next_bytes();
-	plain = next_bytes();
-	cipher = next_bytes();
-	while (next_implementation(&simd))
-		check_ecb(raw, plain, cipher, simd);
+	while (next_implementation(MYSTERION_BACKENDS, &backend))
+		check_ecb(raw, plain, cipher, backend);
 }
 
 /* key */
@@ -85,7 +78,7 @@ static void test_refused(void)
 	struct mysterion_ecb_key *key = guarded_object(sizeof(*key));
 
 	check(mysterion_setkey(&key->single, raw.data, raw.len) == -EINVAL);
-	check(mysterion_ecb_setkey(key, raw.data, raw.len, true) == -EINVAL);
+	check(mysterion_ecb_setkey(key, raw.data, raw.len, BACKEND_generic) == -EINVAL);
 	check(all_bytes_are(key, sizeof(*key), UNTOUCHED));
 	guarded_free(key);
 }

@@ -8,12 +8,12 @@ struct job {
 	bool enc;
 };
 
-static struct mystrium_key *new_key(struct bytes raw, bool simd)
+static struct mystrium_key *new_key(struct bytes raw, enum backend backend)
 {
 	struct mystrium_key *key = guarded_object(sizeof(*key));
 	u8 *copy = guarded_copy(raw, anywhere());
 
-	check(!mystrium_setkey(key, copy, raw.len, simd));
+	check(!mystrium_setkey(key, copy, raw.len, backend));
 	guarded_free(copy);
 	return key;
 }
@@ -21,7 +21,7 @@ static struct mystrium_key *new_key(struct bytes raw, bool simd)
 static void crypt_at_once(const struct mystrium_key *key, const struct job *job,
 			  enum placement placement, bool in_place)
 {
-	typeof(mystrium_encrypt) *crypt = job->enc ? mystrium_encrypt : mystrium_decrypt;
+	typeof(mystrium_encrypt_message) *crypt = job->enc ? mystrium_encrypt_message : mystrium_decrypt_message;
 	u8 *tweak = guarded_copy(job->tweak, placement);
 	u8 *src = guarded_copy(job->input, placement);
 	u8 *dst = in_place ? src : guarded_bytes(job->input.len, placement);
@@ -81,10 +81,10 @@ static void test_crypt(void)
 	struct bytes tweak = next_bytes();
 	struct bytes plaintext = next_bytes();
 	struct bytes ciphertext = next_bytes();
-	bool simd;
+	enum backend backend;
 
-	while (next_implementation(&simd)) {
-		struct mystrium_key *key = new_key(raw, simd);
+	while (next_implementation(XYMMER_BACKENDS, &backend)) {
+		struct mystrium_key *key = new_key(raw, backend);
 		struct mystrium_key before;
 
 		memcpy(&before, key, sizeof(before));
@@ -110,16 +110,16 @@ static void crypt_in_handler(int signal)
 /* key, tweak, plaintext, ciphertext */
 static void test_interrupted(void)
 {
-	struct mystrium_key *key = new_key(next_bytes(), HAVE_SIMD);
+	struct mystrium_key *key = new_key(next_bytes(), best_backend(XYMMER_BACKENDS));
 	struct bytes tweak = next_bytes();
 	struct bytes plaintext = next_bytes();
 	struct bytes ciphertext = next_bytes();
 
 	shared_key = key;
 	interrupting_job = (struct job){ tweak, ciphertext, plaintext, false };
-	interrupt_next_section(crypt_in_handler);
+	interrupt_next_region(crypt_in_handler);
 	crypt_at_once(key, &(struct job){ tweak, plaintext, ciphertext, true }, AFTER_GUARD, false);
-	check(handler_ran == HAVE_SIMD);
+	check(handler_ran == ANY_BACKEND(XYMMER_BACKENDS));
 	guarded_free(key);
 }
 
@@ -130,7 +130,7 @@ static void test_bad_key(void)
 	struct mystrium_key *key = guarded_object(sizeof(*key));
 	u8 *raw = guarded_bytes(len, BEFORE_GUARD);
 
-	check(mystrium_setkey(key, raw, len, HAVE_SIMD) == -EINVAL);
+	check(mystrium_setkey(key, raw, len, best_backend(XYMMER_BACKENDS)) == -EINVAL);
 	check(all_bytes_are(key, sizeof(*key), UNTOUCHED));
 	guarded_free(raw);
 	guarded_free(key);
@@ -139,7 +139,7 @@ static void test_bad_key(void)
 /* key, tweak, message */
 static void test_bad_message(void)
 {
-	struct mystrium_key *key = new_key(next_bytes(), HAVE_SIMD);
+	struct mystrium_key *key = new_key(next_bytes(), best_backend(XYMMER_BACKENDS));
 	struct bytes tweak = next_bytes();
 	struct bytes message = next_bytes();
 	struct mystrium_state *state = guarded_object(sizeof(*state));
@@ -147,8 +147,8 @@ static void test_bad_message(void)
 	u8 *src = guarded_copy(message, BEFORE_GUARD);
 	u8 *dst = guarded_bytes(len, BEFORE_GUARD);
 
-	check(mystrium_encrypt(key, dst, src, len, tweak.data, tweak.len) == -EINVAL);
-	check(mystrium_decrypt(key, dst, src, len, tweak.data, tweak.len) == -EINVAL);
+	check(mystrium_encrypt_message(key, dst, src, len, tweak.data, tweak.len) == -EINVAL);
+	check(mystrium_decrypt_message(key, dst, src, len, tweak.data, tweak.len) == -EINVAL);
 	check(mystrium_begin(state, key, src, len, tweak.data, tweak.len, true) == -EINVAL);
 	check(mystrium_begin(state, key, src, len, tweak.data, tweak.len, false) == -EINVAL);
 	check(equals(src, message));

@@ -6,19 +6,20 @@ import re
 import pytest
 from test_mystrium_lib import at_random
 
+from common.backends import backends
 from lib_build import ARM64, Fault, Library, Target, output_of
 
-ENTRY = "SYM_FUNC_START(multimix_add_simd)"
+
+def on_entry(file, backend, instruction):
+    entry = f"SYM_FUNC_START(multimix_add_{backend})"
+    return Fault(file, entry, f"{entry}\n{instruction}")
+
+
+NO_RESTORE = Fault("port/user/simd.c", "asm volatile(RESTORE", 'asm volatile(""')
 CLOBBERS = {
-    "arm": [
-        Fault("multimix-neon.S", ENTRY, f"{ENTRY}\nmov r10, #0"),
-        Fault("port/user/simd.c", '"vldmia %0, {d8-d15}"', '""'),
-    ],
-    "aarch64": [
-        Fault("arch/arm64/multimix-neon.S", ENTRY, f"{ENTRY}\nmov x28, #0"),
-        Fault("port/user/simd.c", '"ld1 {v12.1d-v15.1d}, [%0]"', '""'),
-    ],
-    "x86_64": [Fault("arch/x86/multimix-avx2.S", ENTRY, f"{ENTRY}\nmov $0, %r15")],
+    "arm": [on_entry("multimix-neon.S", "neon", "mov r10, #0"), NO_RESTORE],
+    "aarch64": [on_entry("arch/arm64/multimix-neon.S", "neon", "mov x28, #0"), NO_RESTORE],
+    "x86_64": [on_entry("arch/x86/multimix-avx2.S", "avx2", "mov $0, %r15")],
 }
 
 
@@ -46,5 +47,5 @@ def test_branch_protection_stays_on(target, features, landing_pad, tmp_path):
     output_of(tool("ld"), "-r", "--whole-archive", archive, "-o", tmp_path / "all.o")
     assert f"feature: {features}" in output_of(tool("readelf"), "--notes", tmp_path / "all.o")
     listing = output_of(tool("objdump"), "--disassemble", "--no-show-raw-insn", archive)
-    first = re.findall(r"_simd>:\n\s+\w+:\s+(\w+)", listing)
+    first = re.findall(rf"_(?:{'|'.join(backends(target.folder))})>:\n\s+\w+:\s+(\w+)", listing)
     assert first and set(first) <= {landing_pad, "paciasp"}

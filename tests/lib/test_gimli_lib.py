@@ -11,7 +11,7 @@ from random import Random
 from model import gimli
 from public_vectors import fields
 
-# Up to four blocks, and around the end of one SIMD section and of two
+# Up to four blocks, and around the end of one SIMD region and of two
 LENGTHS = [*range(66), 4095, 4096, 4097, 4112, 8300]
 
 

@@ -8,7 +8,7 @@ import public_vectors
 from model import mysterion
 
 WIDE_BATCH = 32
-SECTION = 256
+REGION = 256
 
 
 def public(name):
@@ -21,7 +21,7 @@ def public(name):
 def long_message():
     rng = Random("mysterion")
     key = rng.randbytes(mysterion.KEY_SIZE)
-    plaintext = rng.randbytes((2 * SECTION + WIDE_BATCH) * mysterion.BLOCK_SIZE)
+    plaintext = rng.randbytes((2 * REGION + WIDE_BATCH) * mysterion.BLOCK_SIZE)
     return key, plaintext, mysterion.encrypt(key, plaintext)
 
 
@@ -40,11 +40,11 @@ def test_public_blocks_in_batches(run):
 
 
 def test_every_count(run):
-    counts = [*range(3 * WIDE_BATCH + 1), *(SECTION + extra for extra in (-1, 0, 1, 5, 20))]
+    counts = [*range(3 * WIDE_BATCH + 1), *(REGION + extra for extra in (-1, 0, 1, 5, 20))]
     run("mysterion ecb", [first_blocks(count) for count in counts])
 
 
-def test_several_sections(run):
+def test_several_regions(run):
     run("mysterion whole_batches", [long_message()])
 
 

@@ -28,11 +28,11 @@ static bool state_equals(const struct g512_state *state, struct bytes bytes)
 	return !memcmp(state, &expected, sizeof(expected));
 }
 
-static struct multimix_key *new_key(struct bytes raw, bool simd)
+static struct multimix_key *new_key(struct bytes raw, enum backend backend)
 {
 	struct multimix_key *key = guarded_object(sizeof(*key));
 
-	check(!multimix_setkey(key, raw.data, raw.len, simd));
+	check(!multimix_setkey(key, raw.data, raw.len, backend));
 	return key;
 }
 
@@ -100,7 +100,7 @@ static void test_deck(void)
 	static struct step steps[MAX_STRINGS];
 	struct bytes raw = next_bytes();
 	size_t count;
-	bool simd;
+	enum backend backend;
 
 	for (count = 0; more_fields(); count++) {
 		check(count < MAX_STRINGS);
@@ -110,8 +110,8 @@ static void test_deck(void)
 		steps[count].input = next_bytes();
 		steps[count].output = next_bytes();
 	}
-	while (next_implementation(&simd)) {
-		struct multimix_key *key = new_key(raw, simd);
+	while (next_implementation(XYMMER_BACKENDS, &backend)) {
+		struct multimix_key *key = new_key(raw, backend);
 
 		run_steps(key, steps, count);
 		guarded_free(key);
@@ -125,10 +125,10 @@ static void test_stage(void)
 	struct g512_state q = load_state(next_bytes());
 	struct bytes input = next_bytes();
 	struct bytes output = next_bytes();
-	bool simd;
+	enum backend backend;
 
-	while (next_implementation(&simd)) {
-		struct multimix_key *key = new_key(raw, simd);
+	while (next_implementation(XYMMER_BACKENDS, &backend)) {
+		struct multimix_key *key = new_key(raw, backend);
 		struct xymmer_stream stream = { .q = q };
 
 		for_each_mapped_piece(piece, input, output)
@@ -142,10 +142,10 @@ static void test_hash_and_cipher(void)
 {
 	struct bytes raw = next_bytes(), message = next_bytes(), hash = next_bytes();
 	struct bytes iv = next_bytes(), ciphertext = next_bytes();
-	bool simd;
+	enum backend backend;
 
-	while (next_implementation(&simd)) {
-		struct multimix_key *key = new_key(raw, simd);
+	while (next_implementation(XYMMER_BACKENDS, &backend)) {
+		struct multimix_key *key = new_key(raw, backend);
 		struct multimix_state *state = guarded_object(sizeof(*state));
 		struct xymmer_stream *stream = guarded_object(sizeof(*stream));
 		u8 *digest = guarded_bytes(XYMMER_DIGEST_SIZE, anywhere());

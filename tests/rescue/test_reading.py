@@ -267,4 +267,4 @@ def test_simd_runs_where_the_cpu_has_it(tool, cpu, simd):
     emulator = f"qemu-x86_64 -cpu {cpu} -d in_asm -D trace"
     status, stdout, _ = tool.run(f"-d key {BARE} plain -", wrapper=emulator)
     assert (status, stdout) == (0, PLAINTEXT)
-    assert ("IN: multimix_pairs_simd" in Path("trace").read_text()) == simd
+    assert ("IN: multimix_pairs_avx2" in Path("trace").read_text()) == simd

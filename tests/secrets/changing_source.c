@@ -21,7 +21,8 @@ struct job {
 	const u8 *src;
 	size_t len;
 	size_t piece;	/* for the interfaces that take pieces */
-	bool enc, simd;
+	bool enc;
+	enum backend backend;
 };
 
 #define for_each_piece(at, n, job, start)					\
@@ -41,8 +42,8 @@ static void mystrium(const struct job *job)
 {
 	struct mystrium_key expanded;
 
-	mystrium_setkey(&expanded, key, sizeof(key), job->simd);
-	(job->enc ? mystrium_encrypt : mystrium_decrypt)(&expanded, job->dst, job->src, job->len,
+	mystrium_setkey(&expanded, key, sizeof(key), job->backend);
+	(job->enc ? mystrium_encrypt_message : mystrium_decrypt_message)(&expanded, job->dst, job->src, job->len,
 							 iv, sizeof(iv));
 }
 
@@ -51,7 +52,7 @@ static void mystrium_pieces(const struct job *job)
 	struct mystrium_key expanded;
 	struct mystrium_state state;
 
-	mystrium_setkey(&expanded, key, sizeof(key), job->simd);
+	mystrium_setkey(&expanded, key, sizeof(key), job->backend);
 	memcpy(job->dst, job->src, MYSTRIUM_HEAD_SIZE);
 	mystrium_begin(&state, &expanded, job->dst, job->len, iv, sizeof(iv), job->enc);
 	for_each_piece(at, n, job, MYSTRIUM_HEAD_SIZE)
@@ -67,7 +68,7 @@ static void xymmer(const struct job *job)
 	struct multimix_key expanded;
 	struct xymmer_stream stream;
 
-	multimix_setkey(&expanded, key, sizeof(key), job->simd);
+	multimix_setkey(&expanded, key, sizeof(key), job->backend);
 	xymmer_cipher_init(&expanded, &stream, iv);
 	for_each_piece(at, n, job, 0)
 		xymmer_xor(&expanded, &stream, job->dst + at, job->src + at, n);
@@ -77,12 +78,12 @@ static void gimli(const struct job *job)
 {
 	struct gimli_state state;
 
-	gimli_aead_init(&state, key, iv, job->simd);
-	gimli_end_ad(&state, job->simd);
+	gimli_aead_init(&state, key, iv, job->backend);
+	gimli_end_ad(&state, job->backend);
 	for_each_piece(at, n, job, 0)
 		(job->enc ? gimli_encrypt : gimli_decrypt)(&state, job->dst + at, job->src + at, n,
-							   job->simd);
-	gimli_final(&state, job->dst + job->len, GIMLI_TAG_SIZE, job->simd);
+							   job->backend);
+	gimli_final(&state, job->dst + job->len, GIMLI_TAG_SIZE, job->backend);
 }
 
 static void cryptmt3(const struct job *job)
@@ -90,7 +91,7 @@ static void cryptmt3(const struct job *job)
 	struct cryptmt3_key expanded;
 	struct cryptmt3_state state;
 
-	cryptmt3_setkey(&expanded, key, sizeof(key), job->simd);
+	cryptmt3_setkey(&expanded, key, sizeof(key), job->backend);
 	cryptmt3_init(&expanded, &state, iv, CRYPTMT3_ROW_SIZE);
 	for_each_piece(at, n, job, 0)
 		cryptmt3_xor(&state, job->dst + at, job->src + at, n);
@@ -101,7 +102,7 @@ static void mysterion(const struct job *job)
 	struct mysterion_ecb_key expanded;
 	size_t rest = job->len % MYSTERION_BLOCK_SIZE;
 
-	mysterion_ecb_setkey(&expanded, key, MYSTERION_KEY_SIZE, job->simd);
+	mysterion_ecb_setkey(&expanded, key, MYSTERION_KEY_SIZE, job->backend);
 	mysterion_ecb_crypt(&expanded, job->dst, job->src, job->len / MYSTERION_BLOCK_SIZE,
 			    job->enc);
 	memcpy(job->dst + job->len - rest, job->src + job->len - rest, rest);
@@ -152,23 +153,22 @@ int main(void)
 		{ 129, 1, 0 }, { 512, 512, 0 }, { 512, 7, 1 }, { 1024, 64, 0 }, { 2048, 200, 4 },
 		{ 4096, 4096, 0 }, { 4096, 1000, 3 }, { MAX_LEN, MAX_LEN, 0 }, { MAX_LEN, 333, 0 },
 	};
+	const size_t ways = 2 * BACKEND_COUNT;
 	int runs = 0;
 
-	if (!simd_available())
-		errx(1, "this CPU, or its emulator, cannot run the SIMD code");
 	shared = map_shared(SHARED_ADDRESS);
 	for (const struct cipher *c = ciphers; c < ciphers + ARRAY_SIZE(ciphers); c++) {
-		for (size_t i = 0; i < 4 * ARRAY_SIZE(shapes); i++, runs++) {
+		for (size_t i = 0; i < ways * ARRAY_SIZE(shapes); i++, runs++) {
 			struct job job = {
-				.len = shapes[i / 4].len,
-				.piece = shapes[i / 4].piece,
+				.len = shapes[i / ways].len,
+				.piece = shapes[i / ways].piece,
 				.enc = i & 1,
-				.simd = i & 2,
+				.backend = i % ways / 2,
 			};
 
-			if (!reads_once(c, job, shapes[i / 4].misalignment))
+			if (!reads_once(c, job, shapes[i / ways].misalignment))
 				printf("%s %s %s %zu\n", c->name, job.enc ? "encrypt" : "decrypt",
-				       job.simd ? "simd" : "generic", job.len);
+				       backend_name(job.backend), job.len);
 		}
 	}
 	printf("%d\n", runs);

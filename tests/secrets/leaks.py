@@ -19,11 +19,10 @@ IN_C = {
         "lib/xymmer/loops_generic.c", "memzero_explicit(&terms,", INDEX.format("q->w[0]")
     ),
     "chaskey_blocks": before("lib/chaskey/chaskey.c", "v0 ^= get_", INDEX.format("data[0]")),
-    "cryptmt3_xor_rows_simd": before(
-        "lib/cryptmt3/vector.c", "\txor_rows(state,", BRANCH.format("state->y[0] >> 8")
-    ),
     "mysterion_encrypt": before(
-        "lib/mysterion/mysterion.c", "add_key(w, key->rows[0]);\n\tfor", INDEX.format("key->rows[0][0]")
+        "lib/mysterion/mysterion.c",
+        "add_key(w, key->rows[0]);\n\tfor",
+        INDEX.format("key->rows[0][0]"),
     ),
     "gimli_verify": Fault(
         "lib/gimli/gimli.c",
@@ -47,10 +46,15 @@ INDEX_IN_ASSEMBLY = {
 
 
 def for_cpu(cpu):
+    backend = "avx2" if cpu == "x86_64" else "neon"
     leaks = dict(IN_C)
+    loop = "xor_rows(state, dst, src, rows);"
+    leaks[f"cryptmt3_xor_rows_{backend}"] = Fault(
+        "lib/cryptmt3/vector.c", loop, BRANCH.format("state->y[0] >> 8") + loop
+    )
     for function, (file, leak) in {
-        "gimli_blocks_simd": BRANCH_IN_ASSEMBLY[cpu],
-        "xymmer_xor_blocks_simd": INDEX_IN_ASSEMBLY[cpu],
+        f"gimli_blocks_{backend}": BRANCH_IN_ASSEMBLY[cpu],
+        f"xymmer_xor_blocks_{backend}": INDEX_IN_ASSEMBLY[cpu],
     }.items():
         start = f"SYM_FUNC_START({function})"
         leaks[function] = Fault(file, start, f"{start}\n{leak}")

@@ -42,20 +42,20 @@ static u8 stack[16384] __aligned(16);
 
 static const u8 public[CRYPTMT3_ROW_SIZE * 2];
 static u8 secret[LONG], out[LONG];
-static bool simd;
+static enum backend backend;
 
 static void set_up(void)
 {
 	for (size_t i = 0; i < sizeof(secret); i++)
 		secret[i] = random() >> 8;
-	mystrium_setkey(&live.mystrium_key, secret, MYSTRIUM_MIN_KEY_SIZE, simd);
-	multimix_setkey(&live.multimix_key, secret, MULTIMIX_MIN_KEY_SIZE, simd);
+	mystrium_setkey(&live.mystrium_key, secret, MYSTRIUM_MIN_KEY_SIZE, backend);
+	multimix_setkey(&live.multimix_key, secret, MULTIMIX_MIN_KEY_SIZE, backend);
 	multimix_init(&live.multimix_key, &live.multimix);
 	xymmer_cipher_init(&live.multimix_key, &live.xymmer, secret);
 	chaskey_setkey(&live.chaskey_key, secret, CHASKEY_KEY_SIZE, 12);
-	cryptmt3_setkey(&live.cryptmt3_key, secret, CRYPTMT3_MAX_SIZE, simd);
+	cryptmt3_setkey(&live.cryptmt3_key, secret, CRYPTMT3_MAX_SIZE, backend);
 	cryptmt3_init(&live.cryptmt3_key, &live.cryptmt3, secret, CRYPTMT3_ROW_SIZE);
-	mysterion_ecb_setkey(&live.ecb_key, secret, MYSTERION_KEY_SIZE, simd);
+	mysterion_ecb_setkey(&live.ecb_key, secret, MYSTERION_KEY_SIZE, backend);
 	memset(&checked, 0, sizeof(checked));
 	memset(stack, 0, sizeof(stack));
 }
@@ -63,38 +63,38 @@ static void set_up(void)
 /* A new key must leave nothing of the old one, however much longer that was. */
 static void new_keys(void)
 {
-	mystrium_setkey(&checked.mystrium_key, secret, MYSTRIUM_MAX_KEY_SIZE, simd);
-	mystrium_setkey(&checked.mystrium_key, public, MYSTRIUM_MIN_KEY_SIZE, simd);
-	multimix_setkey(&checked.multimix_key, secret, MULTIMIX_MAX_KEY_SIZE, simd);
-	multimix_setkey(&checked.multimix_key, public, MULTIMIX_MIN_KEY_SIZE, simd);
+	mystrium_setkey(&checked.mystrium_key, secret, MYSTRIUM_MAX_KEY_SIZE, backend);
+	mystrium_setkey(&checked.mystrium_key, public, MYSTRIUM_MIN_KEY_SIZE, backend);
+	multimix_setkey(&checked.multimix_key, secret, MULTIMIX_MAX_KEY_SIZE, backend);
+	multimix_setkey(&checked.multimix_key, public, MULTIMIX_MIN_KEY_SIZE, backend);
 	chaskey_setkey(&checked.chaskey_key, secret, CHASKEY_KEY_SIZE, 16);
 	chaskey_setkey(&checked.chaskey_key, public, CHASKEY_KEY_SIZE, 8);
-	cryptmt3_setkey(&checked.cryptmt3_key, secret, CRYPTMT3_MAX_SIZE, simd);
-	cryptmt3_setkey(&checked.cryptmt3_key, public, CRYPTMT3_ROW_SIZE, simd);
+	cryptmt3_setkey(&checked.cryptmt3_key, secret, CRYPTMT3_MAX_SIZE, backend);
+	cryptmt3_setkey(&checked.cryptmt3_key, public, CRYPTMT3_ROW_SIZE, backend);
 	mysterion_setkey(&checked.mysterion_key, secret, MYSTERION_KEY_SIZE);
 	mysterion_setkey(&checked.mysterion_key, public, MYSTERION_KEY_SIZE);
-	mysterion_ecb_setkey(&checked.ecb_key, secret, MYSTERION_KEY_SIZE, simd);
-	mysterion_ecb_setkey(&checked.ecb_key, public, MYSTERION_KEY_SIZE, simd);
+	mysterion_ecb_setkey(&checked.ecb_key, secret, MYSTERION_KEY_SIZE, backend);
+	mysterion_ecb_setkey(&checked.ecb_key, public, MYSTERION_KEY_SIZE, backend);
 }
 
 static void mystrium_key(void)
 {
-	mystrium_setkey(&live.mystrium_key, secret, MYSTRIUM_MAX_KEY_SIZE, simd);
+	mystrium_setkey(&live.mystrium_key, secret, MYSTRIUM_MAX_KEY_SIZE, backend);
 }
 
 static void mystrium_encrypt_sector(void)
 {
-	mystrium_encrypt(&live.mystrium_key, out, secret, 4096, public, MYSTRIUM_IV_SIZE);
+	mystrium_encrypt_message(&live.mystrium_key, out, secret, 4096, public, MYSTRIUM_IV_SIZE);
 }
 
 static void mystrium_decrypt_sector(void)
 {
-	mystrium_decrypt(&live.mystrium_key, out, secret, 4096, public, MYSTRIUM_IV_SIZE);
+	mystrium_decrypt_message(&live.mystrium_key, out, secret, 4096, public, MYSTRIUM_IV_SIZE);
 }
 
 static void mystrium_any_message(void)
 {
-	mystrium_encrypt(&live.mystrium_key, out, secret, LONG, public, 1);
+	mystrium_encrypt_message(&live.mystrium_key, out, secret, LONG, public, 1);
 }
 
 static void mystrium_pieces(void)
@@ -121,7 +121,7 @@ static void mystrium_halfway(void)
 
 static void xymmer_key(void)
 {
-	multimix_setkey(&live.multimix_key, secret, MULTIMIX_MAX_KEY_SIZE, simd);
+	multimix_setkey(&live.multimix_key, secret, MULTIMIX_MAX_KEY_SIZE, backend);
 }
 
 static void xymmer_input(void)
@@ -153,18 +153,18 @@ static void xymmer_part_of_block(void)
 
 static void gimli_encryption(void)
 {
-	gimli_aead_init(&checked.gimli, secret, public, simd);
-	gimli_end_ad(&checked.gimli, simd);
-	gimli_encrypt(&checked.gimli, out, secret, LONG, simd);
-	gimli_final(&checked.gimli, out, GIMLI_TAG_SIZE, simd);
+	gimli_aead_init(&checked.gimli, secret, public, backend);
+	gimli_end_ad(&checked.gimli, backend);
+	gimli_encrypt(&checked.gimli, out, secret, LONG, backend);
+	gimli_final(&checked.gimli, out, GIMLI_TAG_SIZE, backend);
 }
 
 static void gimli_forgery(void)
 {
-	gimli_aead_init(&checked.gimli, secret, public, simd);
-	gimli_end_ad(&checked.gimli, simd);
-	gimli_decrypt(&checked.gimli, out, secret, LONG, simd);
-	gimli_verify(&checked.gimli, public, simd);
+	gimli_aead_init(&checked.gimli, secret, public, backend);
+	gimli_end_ad(&checked.gimli, backend);
+	gimli_decrypt(&checked.gimli, out, secret, LONG, backend);
+	gimli_verify(&checked.gimli, public, backend);
 }
 
 static void chaskey_tag(void)
@@ -186,7 +186,7 @@ static void cryptmt3_keystream(void)
 
 static void mysterion_key(void)
 {
-	mysterion_ecb_setkey(&live.ecb_key, secret, MYSTERION_KEY_SIZE, simd);
+	mysterion_ecb_setkey(&live.ecb_key, secret, MYSTERION_KEY_SIZE, backend);
 }
 
 static void mysterion_block(void)
@@ -264,20 +264,18 @@ static void report(const struct scenario *scenario)
 	memcpy(&first, &checked, sizeof(first));
 	memcpy(first_stack, stack, sizeof(stack));
 	run_on_stack(scenario);
-	printf("%s %s %zu %zu\n", scenario->name, simd ? "simd" : "generic",
+	printf("%s %s %zu %zu\n", scenario->name, backend_name(backend),
 	       longest_difference(&first, &checked, sizeof(first)),
 	       longest_difference(first_stack, stack, sizeof(stack)));
 }
 
 int main(void)
 {
-	if (!simd_available())
-		errx(1, "this CPU, or its emulator, cannot run the SIMD code");
-	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
-		simd = false;
-		report(&scenarios[i]);
-		simd = true;
-		report(&scenarios[i]);
+	for (backend = 0; backend < BACKEND_COUNT; backend++) {
+		if (!backend_available(backend))
+			errx(1, "this CPU, or its emulator, cannot run %s", backend_name(backend));
+		for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
+			report(&scenarios[i]);
 	}
 	return 0;
 }

@@ -16,6 +16,7 @@ from xml.etree import ElementTree
 import leaks
 import pytest
 
+from common.backends import backends
 from lib_build import TIMEOUT_SECONDS, output_of
 
 HERE = Path(__file__).resolve().parent
@@ -130,7 +131,8 @@ def test_workload_reaches_every_branch_and_index(library, tracer):
         if function in functions and CAN_LEAK.match(text)
     }
     ran = {address for address, _ in trace(library, tracer, program, SECRETS[0])}
-    assert any(function.endswith("_simd") for function, _ in can_leak.values())
+    for backend in backends(library.target.folder):
+        assert any(function.endswith(f"_{backend}") for function, _ in can_leak.values())
     missed = {can_leak[address][0] for address in can_leak.keys() - ran}
     # There an inlined memset() has paths for sizes that no key leaves.
     excused = {"cryptmt3_setkey"} if library.target.cpu == "x86_64" else set()

@@ -13,8 +13,10 @@ from lib_build import Fault, output_of
 
 HERE = Path(__file__).resolve().parent
 
-# The size of Gimli's state, and of the smallest key
-TOO_LONG_FOR_SPILLS = {"generic": 48, "simd": 16}
+
+def too_long_for_spills(implementation):
+    """Return the size of Gimli's state, or of the smallest key."""
+    return 48 if implementation == "generic" else 16
 
 
 def scenarios_that_leave_secrets(library, planted=()):
@@ -25,7 +27,7 @@ def scenarios_that_leave_secrets(library, planted=()):
     return {
         f"{scenario} {implementation}"
         for scenario, implementation, in_contexts, on_stack in map(str.split, lines)
-        if int(in_contexts) or int(on_stack) >= TOO_LONG_FOR_SPILLS[implementation]
+        if int(in_contexts) or int(on_stack) >= too_long_for_spills(implementation)
     }
 
 
@@ -40,10 +42,13 @@ WIPES = {
         "memset(key->bytes + size, 0, sizeof(key->bytes) - size);",
     ),
     "chaskey_tag generic": ("lib/chaskey/chaskey.c", "memzero_explicit(state, sizeof(*state));"),
-    "mystrium_encrypt_sector simd": ("lib/mystrium/mystrium.c", "clear_unit(digest(&r));"),
-    "xymmer_input generic": ("lib/xymmer/loops_generic.c", "memzero_explicit(&stored, sizeof(stored));"),
-    "xymmer_whole_blocks simd": ("arch/x86/g512-avx2-core.S", "vmovdqa\t\tX0, .Loffset(%rsp)"),
-    "mysterion_key simd": ("lib/mysterion/ecb.c", "memzero_explicit(block, sizeof(block));"),
+    "mystrium_encrypt_sector avx2": ("lib/mystrium/mystrium.c", "clear_unit(digest(&r));"),
+    "xymmer_input generic": (
+        "lib/xymmer/loops_generic.c",
+        "memzero_explicit(&stored, sizeof(stored));",
+    ),
+    "xymmer_whole_blocks avx2": ("arch/x86/g512-avx2-core.S", "vmovdqa\t\tX0, .Loffset(%rsp)"),
+    "mysterion_key avx2": ("lib/mysterion/ecb.c", "memzero_explicit(block, sizeof(block));"),
 }
 
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Every operation of lib/, at lengths that reach every path, with SIMD unwanted,
- * refused and granted.  Keys, tweaks and data are all cut from standard input,
+ * Every operation of lib/, at lengths that reach every path, on every back end
+ * and with SIMD refused.  Keys, tweaks and data are all cut from standard input,
  * a file, and valgrind is told that they are undefined.
  */
 #include <err.h>
@@ -14,7 +14,7 @@
 #include "../../lib/mysterion/mysterion.h"
 #include "../../lib/mystrium/mystrium.h"
 
-/* More than the stored masks, a SIMD section, and two turns of CryptMT3's ring */
+/* More than the stored masks, a SIMD region, and two turns of CryptMT3's ring */
 #define LONG 4500
 
 static struct {
@@ -45,27 +45,27 @@ static void expect(int result, int expected)
 		errx(1, "a call gave %d, not %d", result, expected);
 }
 
-static void run_mystrium(bool simd)
+static void run_mystrium(enum backend backend)
 {
 	static const size_t tweak_sizes[] = { 1, MYSTRIUM_IV_SIZE };
 	static const size_t lengths[] = { MYSTRIUM_MIN_SIZE, 223, 512, 1024, 2048, 4096, LONG };
 	struct mystrium_key key;
 
 	for (size_t size = MYSTRIUM_MIN_KEY_SIZE; size <= MYSTRIUM_MAX_KEY_SIZE; size++)
-		expect(mystrium_setkey(&key, secret.key, size, simd), 0);
+		expect(mystrium_setkey(&key, secret.key, size, backend), 0);
 	for (size_t size = MYSTRIUM_MIN_TWEAK_SIZE; size <= MYSTRIUM_MAX_TWEAK_SIZE; size++)
-		expect(mystrium_encrypt(&key, out, secret.data, lengths[0], secret.iv, size), 0);
+		expect(mystrium_encrypt_message(&key, out, secret.data, lengths[0], secret.iv, size), 0);
 	for_each(size, tweak_sizes) {
 		for_each(len, lengths) {
-			expect(mystrium_encrypt(&key, out, secret.data, *len, secret.iv, *size), 0);
-			expect(mystrium_decrypt(&key, out, secret.data, *len, secret.iv, *size), 0);
-			expect(mystrium_encrypt(&key, out, out, *len, secret.iv, *size), 0);
-			expect(mystrium_decrypt(&key, out, out, *len, secret.iv, *size), 0);
+			expect(mystrium_encrypt_message(&key, out, secret.data, *len, secret.iv, *size), 0);
+			expect(mystrium_decrypt_message(&key, out, secret.data, *len, secret.iv, *size), 0);
+			expect(mystrium_encrypt_message(&key, out, out, *len, secret.iv, *size), 0);
+			expect(mystrium_decrypt_message(&key, out, out, *len, secret.iv, *size), 0);
 		}
 	}
 }
 
-static void run_mystrium_in_pieces(bool simd, bool enc)
+static void run_mystrium_in_pieces(enum backend backend, bool enc)
 {
 	size_t total = MYSTRIUM_HEAD_SIZE;
 	u8 head[MYSTRIUM_HEAD_SIZE];
@@ -75,7 +75,7 @@ static void run_mystrium_in_pieces(bool simd, bool enc)
 	for_each(len, pieces)
 		total += *len;
 	memcpy(head, secret.data, sizeof(head));
-	expect(mystrium_setkey(&key, secret.key, MYSTRIUM_MIN_KEY_SIZE, simd), 0);
+	expect(mystrium_setkey(&key, secret.key, MYSTRIUM_MIN_KEY_SIZE, backend), 0);
 	expect(mystrium_begin(&state, &key, head, total, secret.iv, MYSTRIUM_IV_SIZE, enc), 0);
 	for_each(len, pieces)
 		mystrium_first_pass(&state, out, secret.data, *len);
@@ -85,13 +85,13 @@ static void run_mystrium_in_pieces(bool simd, bool enc)
 	mystrium_finish(&state);
 }
 
-static void run_xymmer(bool simd)
+static void run_xymmer(enum backend backend)
 {
 	struct multimix_state state;
 	struct xymmer_stream stream;
 	struct multimix_key key;
 
-	expect(multimix_setkey(&key, secret.key, MULTIMIX_MIN_KEY_SIZE, simd), 0);
+	expect(multimix_setkey(&key, secret.key, MULTIMIX_MIN_KEY_SIZE, backend), 0);
 	multimix_init(&key, &state);
 	/* An inlined memcpy() has a path for each class of sizes. */
 	for (size_t len = 0; len < MULTIMIX_PAIR_SIZE; len++) {
@@ -115,42 +115,42 @@ static void run_xymmer(bool simd)
 }
 
 /* Whether a tag is right is public, but not where it is wrong. */
-static void expect_verdict(struct gimli_state state, const u8 *tag, bool simd, int expected)
+static void expect_verdict(struct gimli_state state, const u8 *tag, enum backend backend, int expected)
 {
-	int verdict = gimli_verify(&state, tag, simd);
+	int verdict = gimli_verify(&state, tag, backend);
 
 	VALGRIND_MAKE_MEM_DEFINED(&verdict, sizeof(verdict));
 	expect(verdict, expected);
 }
 
-static void run_gimli_cipher(bool simd, typeof(gimli_encrypt) crypt)
+static void run_gimli_cipher(enum backend backend, typeof(gimli_encrypt) crypt)
 {
 	struct gimli_state state, copy;
 	u8 tag[GIMLI_TAG_SIZE];
 
-	gimli_aead_init(&state, secret.key, secret.iv, simd);
-	gimli_absorb(&state, secret.data, 2 * GIMLI_RATE + 1, simd);
-	gimli_end_ad(&state, simd);
+	gimli_aead_init(&state, secret.key, secret.iv, backend);
+	gimli_absorb(&state, secret.data, 2 * GIMLI_RATE + 1, backend);
+	gimli_end_ad(&state, backend);
 	for_each(len, pieces)
-		crypt(&state, out, secret.data, *len, simd);
+		crypt(&state, out, secret.data, *len, backend);
 	copy = state;
-	gimli_final(&copy, tag, sizeof(tag), simd);
-	expect_verdict(state, tag, simd, 0);
+	gimli_final(&copy, tag, sizeof(tag), backend);
+	expect_verdict(state, tag, backend, 0);
 
 	/* The last byte is always wrong, and the secrets say which others are. */
 	crypto_xor_cpy(tag, tag, secret.data, sizeof(tag) - 1);
 	tag[sizeof(tag) - 1] ^= 1;
-	expect_verdict(state, tag, simd, -EBADMSG);
+	expect_verdict(state, tag, backend, -EBADMSG);
 }
 
-static void run_gimli_hash(bool simd)
+static void run_gimli_hash(enum backend backend)
 {
 	struct gimli_state state;
 
 	gimli_hash_init(&state, 0);
 	for_each(len, pieces)
-		gimli_absorb(&state, secret.data, *len, simd);
-	gimli_final(&state, out, GIMLI_DIGEST_SIZE + 1, simd);
+		gimli_absorb(&state, secret.data, *len, backend);
+	gimli_final(&state, out, GIMLI_DIGEST_SIZE + 1, backend);
 }
 
 static void run_chaskey(unsigned int rounds)
@@ -167,54 +167,56 @@ static void run_chaskey(unsigned int rounds)
 	}
 }
 
-static void run_cryptmt3(bool simd, size_t size)
+static void run_cryptmt3(enum backend backend, size_t size)
 {
 	struct cryptmt3_state state;
 	struct cryptmt3_key key;
 
-	expect(cryptmt3_setkey(&key, secret.key, size, simd), 0);
+	expect(cryptmt3_setkey(&key, secret.key, size, backend), 0);
 	expect(cryptmt3_init(&key, &state, secret.iv, size), 0);
 	for_each(len, pieces)
 		cryptmt3_xor(&state, out, secret.data, *len);
 }
 
-static void run_mysterion(bool simd, bool enc)
+static void run_mysterion(enum backend backend, bool enc)
 {
 	/* Single blocks, then partial and whole batches of each width */
 	static const size_t counts[] = { 1, 5, 16, 17, 32, 39, LONG / MYSTERION_BLOCK_SIZE };
 	struct mysterion_ecb_key key;
 
-	expect(mysterion_ecb_setkey(&key, secret.key, MYSTERION_KEY_SIZE, simd), 0);
+	expect(mysterion_ecb_setkey(&key, secret.key, MYSTERION_KEY_SIZE, backend), 0);
 	for_each(blocks, counts)
 		mysterion_ecb_crypt(&key, out, secret.data, *blocks, enc);
 }
 
-static void run_all(bool simd)
+static void run_all(enum backend backend)
 {
-	run_mystrium(simd);
-	run_mystrium_in_pieces(simd, true);
-	run_mystrium_in_pieces(simd, false);
-	run_xymmer(simd);
-	run_gimli_cipher(simd, gimli_encrypt);
-	run_gimli_cipher(simd, gimli_decrypt);
-	run_gimli_hash(simd);
+	run_mystrium(backend);
+	run_mystrium_in_pieces(backend, true);
+	run_mystrium_in_pieces(backend, false);
+	run_xymmer(backend);
+	run_gimli_cipher(backend, gimli_encrypt);
+	run_gimli_cipher(backend, gimli_decrypt);
+	run_gimli_hash(backend);
 	for (unsigned int rounds = 8; rounds <= 16; rounds += 4)
 		run_chaskey(rounds);
-	run_cryptmt3(simd, CRYPTMT3_ROW_SIZE);
-	run_cryptmt3(simd, CRYPTMT3_MAX_SIZE);
-	run_mysterion(simd, true);
-	run_mysterion(simd, false);
+	run_cryptmt3(backend, CRYPTMT3_ROW_SIZE);
+	run_cryptmt3(backend, CRYPTMT3_MAX_SIZE);
+	run_mysterion(backend, true);
+	run_mysterion(backend, false);
 }
 
 int main(void)
 {
-	if (!simd_available())
-		errx(1, "this CPU, or its emulator, cannot run the SIMD code");
 	expect(read(STDIN_FILENO, &secret, sizeof(secret)), sizeof(secret));
 	VALGRIND_MAKE_MEM_UNDEFINED(&secret, sizeof(secret));
-	run_all(false);
-	run_all(true);
-	simd_granted = true;
-	run_all(true);
+	for (enum backend backend = 0; backend < BACKEND_COUNT; backend++) {
+		if (!backend_available(backend))
+			errx(1, "this CPU, or its emulator, cannot run %s", backend_name(backend));
+		simd_granted = true;
+		run_all(backend);
+	}
+	simd_granted = false;
+	run_all(best_backend(ALL_BACKENDS));
 	return 0;
 }

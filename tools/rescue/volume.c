@@ -16,7 +16,7 @@ bool volume_set_key(struct volume *volume, const void *key, size_t len)
 		return false;
 	for (size_t i = 0; i < count; i++)
 		mystrium_setkey(&volume->keys[i], (const u8 *)key + i * each, each,
-				simd_available());
+				best_backend(XYMMER_BACKENDS));
 	return true;
 }
 
@@ -39,8 +39,8 @@ void decrypt_sectors(const struct volume *volume, u8 *data, size_t len, u64 posi
 		if (volume->iv_large_sectors)
 			number /= volume->sector_size / UNIT;
 		make_tweak(volume->cipher.iv_mode, number, tweak);
-		mystrium_decrypt(key, data + done, data + done, volume->sector_size,
-				 tweak, sizeof(tweak));
+		mystrium_decrypt_message(key, data + done, data + done, volume->sector_size,
+					 tweak, sizeof(tweak));
 	}
 }
 

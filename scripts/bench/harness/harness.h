@@ -3,7 +3,7 @@
 #ifndef BENCH_HARNESS_H
 #define BENCH_HARNESS_H
 
-#include "../../../arch/simd.h"
+#include "../../../arch/dispatch.h"
 
 /* A subject with a shorter key or IV takes the first bytes. */
 #define BENCH_KEY_SIZE	32
@@ -16,7 +16,8 @@
  * struct subject - one operation of one driver
  * @driver: the first word of its rows
  * @operation: the second
- * @available: whether this CPU can run it; NULL if any can
+ * @backend: ours, or the one whose CPU feature a peer needs
+ * @available: whether this CPU has all else that it needs; may be NULL
  * @setkey: expands a key into storage of the subject's own
  * @run: processes one whole message, or writes its digest.  @dst is @src if the
  *	 operation's name ends in "-in-place"; dm-crypt's writes are not in place.
@@ -24,8 +25,9 @@
 struct subject {
 	const char *driver;
 	const char *operation;
+	enum backend backend;
 	bool (*available)(void);
-	void (*setkey)(const u8 *key);
+	void (*setkey)(const u8 *key, enum backend backend);
 	void (*run)(u8 *dst, const u8 *src, size_t len, const u8 *iv);
 };
 
@@ -37,10 +39,9 @@ static void __attribute__((constructor)) register_##array(void)		\
 	add_subjects(array, ARRAY_SIZE(array));				\
 }
 
-#ifdef __arm__
-#define SIMD_NAME "neon"
-#else
-#define SIMD_NAME "avx2"
-#endif
+/* The subjects for one operation of the driver NAME-BACKEND, on each back end of @list */
+#define SUBJECT(impl, name, operation, setkey, run) \
+	{ name "-" #impl, operation, BACKEND_##impl, NULL, setkey, run },
+#define SUBJECTS(list, ...) WITH_GENERIC(list, SUBJECT, __VA_ARGS__)
 
 #endif /* BENCH_HARNESS_H */

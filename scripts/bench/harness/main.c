@@ -47,7 +47,8 @@ void add_subjects(const struct subject *more, size_t count)
 
 static bool can_run(const struct subject *subject)
 {
-	return !subject->available || subject->available();
+	return backend_available(subject->backend) &&
+	       (!subject->available || subject->available());
 }
 
 static size_t parse_count(const char *text, size_t max)
@@ -78,7 +79,7 @@ static struct bench_case parse_case(char **words)
 
 static __attribute__((noipa)) void traced_setkey(const struct bench_case *c)
 {
-	c->subject->setkey(key);
+	c->subject->setkey(key, c->subject->backend);
 }
 
 static __attribute__((noipa)) void traced_run(const struct bench_case *c)

@@ -130,9 +130,10 @@ static __always_inline void crypt(chacha_fn *chacha, u8 *dst, const u8 *src, siz
 		subtract(subtract(middle, header), hash_body(dst, body_len));
 }
 
-#define DEFINE_DRIVER(name, available, chacha)					\
-static void setkey_##name(const u8 *raw)					\
+#define DEFINE_DRIVER(name, backend, available, chacha)				\
+static void setkey_##name(const u8 *raw, enum backend ours)			\
 {										\
+	(void)ours;								\
 	expand_key(chacha, raw);						\
 }										\
 										\
@@ -147,8 +148,8 @@ static void decrypt_##name(u8 *dst, const u8 *src, size_t len, const u8 *iv)	\
 }										\
 										\
 static const struct subject subjects_##name[] = {				\
-	{ "adiantum-" #name, "encrypt", available, setkey_##name, encrypt_##name }, \
-	{ "adiantum-" #name, "decrypt", available, setkey_##name, decrypt_##name }, \
+	{ "adiantum-" #name, "encrypt", backend, available, setkey_##name, encrypt_##name }, \
+	{ "adiantum-" #name, "decrypt", backend, available, setkey_##name, decrypt_##name }, \
 };										\
 ADD_SUBJECTS(subjects_##name)
 

@@ -32,6 +32,6 @@ static void decrypt_block(const struct crypto_aes_ctx *aes, u8 *block)
 	__aes_arm_decrypt(aes->key_dec, AES_ROUNDS, block, block);
 }
 
-#define FOR_EACH_DRIVER(driver) driver(neon, simd_available, chacha_neon)
+#define FOR_EACH_DRIVER(driver) driver(neon, BACKEND_neon, NULL, chacha_neon)
 
 #endif /* BENCH_PEER_ARM_H */

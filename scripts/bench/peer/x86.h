@@ -28,19 +28,19 @@ static void decrypt_block(const struct crypto_aes_ctx *aes, u8 *block)
 	aesni_dec(aes, block, block);
 }
 
-static bool has_avx2(void)
+static bool has_aes(void)
 {
-	return simd_available() && __builtin_cpu_supports("aes");
+	return __builtin_cpu_supports("aes");
 }
 
 static bool has_avx512(void)
 {
-	return has_avx2() && __builtin_cpu_supports("avx512vl") &&
+	return has_aes() && __builtin_cpu_supports("avx512vl") &&
 	       __builtin_cpu_supports("avx512bw");
 }
 
 #define FOR_EACH_DRIVER(driver)					\
-	driver(avx2, has_avx2, chacha_8block_xor_avx2)		\
-	driver(avx512, has_avx512, chacha_8block_xor_avx512vl)
+	driver(avx2, BACKEND_avx2, has_aes, chacha_8block_xor_avx2)	\
+	driver(avx512, BACKEND_avx2, has_avx512, chacha_8block_xor_avx512vl)
 
 #endif /* BENCH_PEER_X86_H */

@@ -4,18 +4,21 @@
 
 static struct chaskey_key key;
 
-static void setkey8(const u8 *raw)
+static void setkey8(const u8 *raw, enum backend backend)
 {
+	(void)backend;
 	chaskey_setkey(&key, raw, CHASKEY_KEY_SIZE, 8);
 }
 
-static void setkey12(const u8 *raw)
+static void setkey12(const u8 *raw, enum backend backend)
 {
+	(void)backend;
 	chaskey_setkey(&key, raw, CHASKEY_KEY_SIZE, 12);
 }
 
-static void setkey16(const u8 *raw)
+static void setkey16(const u8 *raw, enum backend backend)
 {
+	(void)backend;
 	chaskey_setkey(&key, raw, CHASKEY_KEY_SIZE, 16);
 }
 
@@ -30,8 +33,8 @@ static void hash(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 }
 
 static const struct subject subjects[] = {
-	{ "chaskey-generic", "hash", NULL, setkey8, hash },
-	{ "chaskey12-generic", "hash", NULL, setkey12, hash },
-	{ "chaskey16-generic", "hash", NULL, setkey16, hash },
+	SUBJECTS(NO_BACKENDS, "chaskey", "hash", setkey8, hash)
+	SUBJECTS(NO_BACKENDS, "chaskey12", "hash", setkey12, hash)
+	SUBJECTS(NO_BACKENDS, "chaskey16", "hash", setkey16, hash)
 };
 ADD_SUBJECTS(subjects);

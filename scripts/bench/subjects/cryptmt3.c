@@ -4,14 +4,9 @@
 
 static struct cryptmt3_key key;
 
-static void setkey_simd(const u8 *raw)
+static void setkey(const u8 *raw, enum backend backend)
 {
-	cryptmt3_setkey(&key, raw, BENCH_KEY_SIZE, true);
-}
-
-static void setkey_generic(const u8 *raw)
-{
-	cryptmt3_setkey(&key, raw, BENCH_KEY_SIZE, false);
+	cryptmt3_setkey(&key, raw, BENCH_KEY_SIZE, backend);
 }
 
 static void encrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
@@ -24,7 +19,6 @@ static void encrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 }
 
 static const struct subject subjects[] = {
-	{ "cryptmt3-" SIMD_NAME, "encrypt", simd_available, setkey_simd, encrypt },
-	{ "cryptmt3-generic", "encrypt", NULL, setkey_generic, encrypt },
+	SUBJECTS(CRYPTMT3_BACKENDS, "cryptmt3", "encrypt", setkey, encrypt)
 };
 ADD_SUBJECTS(subjects);

@@ -4,17 +4,10 @@
 
 static struct mysterion_ecb_key key;
 
-static void setkey_generic(const u8 *raw)
+static void setkey(const u8 *raw, enum backend backend)
 {
-	mysterion_ecb_setkey(&key, raw, MYSTERION_KEY_SIZE, false);
+	mysterion_ecb_setkey(&key, raw, MYSTERION_KEY_SIZE, backend);
 }
-
-#if MYSTERION_HAVE_SIMD
-static void setkey_simd(const u8 *raw)
-{
-	mysterion_ecb_setkey(&key, raw, MYSTERION_KEY_SIZE, true);
-}
-#endif
 
 static void encrypt_singly(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 {
@@ -43,13 +36,9 @@ static void decrypt_ecb(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 }
 
 static const struct subject subjects[] = {
-	{ "mysterion-generic", "encrypt", NULL, setkey_generic, encrypt_singly },
-	{ "mysterion-generic", "decrypt", NULL, setkey_generic, decrypt_singly },
-	{ "ecb-mysterion-generic", "encrypt", NULL, setkey_generic, encrypt_ecb },
-	{ "ecb-mysterion-generic", "decrypt", NULL, setkey_generic, decrypt_ecb },
-#if MYSTERION_HAVE_SIMD
-	{ "ecb-mysterion-" SIMD_NAME, "encrypt", simd_available, setkey_simd, encrypt_ecb },
-	{ "ecb-mysterion-" SIMD_NAME, "decrypt", simd_available, setkey_simd, decrypt_ecb },
-#endif
+	SUBJECTS(NO_BACKENDS, "mysterion", "encrypt", setkey, encrypt_singly)
+	SUBJECTS(NO_BACKENDS, "mysterion", "decrypt", setkey, decrypt_singly)
+	SUBJECTS(MYSTERION_BACKENDS, "ecb-mysterion", "encrypt", setkey, encrypt_ecb)
+	SUBJECTS(MYSTERION_BACKENDS, "ecb-mysterion", "decrypt", setkey, decrypt_ecb)
 };
 ADD_SUBJECTS(subjects);

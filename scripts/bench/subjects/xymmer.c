@@ -4,14 +4,9 @@
 
 static struct multimix_key key;
 
-static void setkey_simd(const u8 *raw)
+static void setkey(const u8 *raw, enum backend backend)
 {
-	multimix_setkey(&key, raw, BENCH_KEY_SIZE, true);
-}
-
-static void setkey_generic(const u8 *raw)
-{
-	multimix_setkey(&key, raw, BENCH_KEY_SIZE, false);
+	multimix_setkey(&key, raw, BENCH_KEY_SIZE, backend);
 }
 
 static void hash(u8 *dst, const u8 *src, size_t len, const u8 *iv)
@@ -37,9 +32,7 @@ static void encrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 }
 
 static const struct subject subjects[] = {
-	{ "xymmer-" SIMD_NAME, "hash", simd_available, setkey_simd, hash },
-	{ "xymmer-generic", "hash", NULL, setkey_generic, hash },
-	{ "xymmer-stream-" SIMD_NAME, "encrypt", simd_available, setkey_simd, encrypt },
-	{ "xymmer-stream-generic", "encrypt", NULL, setkey_generic, encrypt },
+	SUBJECTS(XYMMER_BACKENDS, "xymmer", "hash", setkey, hash)
+	SUBJECTS(XYMMER_BACKENDS, "xymmer-stream", "encrypt", setkey, encrypt)
 };
 ADD_SUBJECTS(subjects);

@@ -2,7 +2,7 @@
 /*
  * Buffers between guard pages, which catch what ASan cannot see in assembly.
  *
- * Page faults also show how much of a buffer a SIMD section covers, without
+ * Page faults also show how much of a buffer a SIMD region covers, without
  * knowing the arguments of any loop.  4 KiB lie in at most two pages, while 64
  * bytes more, from the start of a buffer ASTRIDE_PAGES, reach a third.
  */
@@ -15,7 +15,7 @@
 #include "harness.h"
 
 #define MARGIN			64
-#define MAX_SECTION_PAGES	2
+#define MAX_REGION_PAGES	2
 
 /* Regions are reused, because mapping is slow under emulation. */
 static struct region {
@@ -45,7 +45,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
 		size_t offset = (uintptr_t)info->si_addr - (uintptr_t)r->start;
 
 		if (r->watchable && offset < r->size) {
-			check(++r->pages_used <= MAX_SECTION_PAGES);
+			check(++r->pages_used <= MAX_REGION_PAGES);
 			protect(r->start + offset - offset % page_size, page_size,
 				PROT_READ | PROT_WRITE);
 			return;
@@ -122,7 +122,7 @@ u8 *guarded_bytes(size_t len, enum placement placement)
 {
 	struct region *r = allocate(len, placement);
 
-	r->watchable = r->size > MAX_SECTION_PAGES * page_size;
+	r->watchable = r->size > MAX_REGION_PAGES * page_size;
 	return r->buffer;
 }
 

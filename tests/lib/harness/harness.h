@@ -6,12 +6,12 @@
  * requests, each the name of an operation with inputs and the model's answers,
  * and the operation check()s that lib/ gives those answers.
  *
- * checkpatch-ignore: NEW_TYPEDEFS
+ * checkpatch-ignore: COMPLEX_MACRO,NEW_TYPEDEFS
  */
 #ifndef TESTS_HARNESS_H
 #define TESTS_HARNESS_H
 
-#include "../../../arch/simd.h"
+#include "../../../arch/dispatch.h"
 
 /* requests.c */
 
@@ -113,18 +113,20 @@ bool next_piece(struct piece *piece);
 /* The same for a body that only reads. */
 #define for_each_piece(p, in) for_each_mapped_piece(p, in, (struct bytes){})
 
-/* sections.c */
+/* regions.c */
 
 /*
- * "while (next_implementation(&simd))" runs its body on the C code and then, if
- * the build has assembly, on that alone and with SIMD refused at random.  The
- * body passes @simd to setkey.  It fails unless the right code ran.
+ * "while (next_implementation(list, &backend))" runs its body on the C code and
+ * then on each back end of @list: alone, and with SIMD refused at random.  The body
+ * passes @backend to setkey.  It fails unless the right code ran.
  */
-bool next_implementation(bool *simd);
+#define BIT_OR(name, ...) 1U << BACKEND_##name |
+#define next_implementation(list, backend) next_of(list(BIT_OR) 0, backend)
+bool next_of(unsigned int backends, enum backend *backend);
 const char *implementation_name(void);
 
-/* Run @handler, as that of a signal, once the next section has used its registers. */
-void interrupt_next_section(void (*handler)(int signal));
+/* Run @handler, as that of a signal, once the next region has used its registers. */
+void interrupt_next_region(void (*handler)(int signal));
 
 /* registers.c */
 

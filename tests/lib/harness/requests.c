@@ -73,8 +73,9 @@ int main(void)
 {
 	u8 header[sizeof(u32)];
 
-	/* The tests set HAVE_SIMD by their own table, whatever lib.mk built. */
-	check(simd_available() == HAVE_SIMD);
+	/* None may go untested. */
+	for (enum backend backend = 0; backend < BACKEND_COUNT; backend++)
+		check(backend_available(backend));
 
 	while (fread(header, sizeof(header), 1, stdin)) {
 		size_t len = get_unaligned_be32(header);

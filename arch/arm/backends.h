@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The back ends of ARMv7, where NEON is optional.  arch/backends.h has the format. */
+#define BACKENDS(row, ...) \
+	row(neon, 300, NEON, "", __VA_ARGS__)
+
+#define GIMLI_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
+#define CRYPTMT3_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
+#define MYSTERION_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
+
+/* x0 x0' y0 y0'  x1 x1' y1 y1' ..., where ' marks block 1 */
+#define MASK_SLOT(block, word) (4 * ((word) % 4) + 2 * ((word) / 4) + (block))

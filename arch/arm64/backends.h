@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The back ends of AArch64.  arch/backends.h has the format. */
+#define BACKENDS(row, ...) \
+	row(neon, 300, ASIMD, "", __VA_ARGS__)
+
+#define GIMLI_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
+#define CRYPTMT3_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
+#define MYSTERION_BACKENDS(each, ...)	each(neon, __VA_ARGS__)

@@ -1,0 +1,3 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Any CPU or kernel that has only the portable C. */
+#define BACKENDS(...)
