@@ -25,7 +25,8 @@
  * @left: the bytes from the start of the piece to the end of the walk
  * @in: private
  * @out: private
- * @writes: private
+ * @separate: private
+ * @in_place: private
  */
 struct walk {
 	u8 *dst;
@@ -33,7 +34,8 @@ struct walk {
 	size_t len;
 	size_t left;
 	struct sg_mapping_iter in, out;
-	bool writes;
+	bool separate;
+	bool in_place;
 };
 
 /*
@@ -68,8 +70,11 @@ static inline int walk_start_list(struct sg_mapping_iter *miter,
 static inline int walk_start(struct walk *walk, struct scatterlist *dst,
 			     struct scatterlist *src, size_t skip, size_t len)
 {
-	*walk = (struct walk){ .left = len, .writes = dst };
+	*walk = (struct walk){ .left = len, .separate = dst && dst != src, .in_place = dst == src };
 
+	/* One mapping, so that even in highmem the pointers show that no copy is needed. */
+	if (walk->in_place)
+		return walk_start_list(&walk->in, src, skip, len, SG_MITER_TO_SG);
 	return walk_start_list(&walk->in, src, skip, len, SG_MITER_FROM_SG) ?:
 	       dst ? walk_start_list(&walk->out, dst, skip, len, SG_MITER_TO_SG) : 0;
 }
@@ -78,7 +83,7 @@ static inline int walk_start(struct walk *walk, struct scatterlist *dst,
 static inline bool walk_next(struct walk *walk)
 {
 	/* Highmem mappings must be dropped in reverse order. */
-	if (walk->writes) {
+	if (walk->separate) {
 		walk->out.consumed = walk->len;
 		sg_miter_stop(&walk->out);
 	}
@@ -93,7 +98,9 @@ static inline bool walk_next(struct walk *walk)
 	sg_miter_next(&walk->in);
 	walk->src = walk->in.addr;
 	walk->len = min3(walk->left, walk->in.length, (size_t)SZ_4K);
-	if (walk->writes) {
+	if (walk->in_place)
+		walk->dst = walk->in.addr;
+	if (walk->separate) {
 		sg_miter_next(&walk->out);
 		walk->dst = walk->out.addr;
 		walk->len = min(walk->len, walk->out.length);
