@@ -28,15 +28,17 @@ int cryptmt3_setkey(struct cryptmt3_key *key, const u8 *raw, size_t size, enum b
 	return 0;
 }
 
-/* Append @bytes to the @count rows at the start of R, and return the new count. */
-static unsigned int append_rows(struct cryptmt3_state *state, unsigned int count,
-				const u8 *bytes, size_t size)
+/* Store the rows of @bytes at @r, and again @distance rows later. */
+static void store_twice(u32 (*r)[CRYPTMT3_LANES], unsigned int distance, const u8 *bytes,
+			size_t size)
 {
-	for (const u8 *end = bytes + size; bytes < end; bytes += CRYPTMT3_ROW_SIZE)
-		store(state->x[count++],
-		      ROW(get_unaligned_le32(bytes), get_unaligned_le32(bytes + 4),
-			  get_unaligned_le32(bytes + 8), get_unaligned_le32(bytes + 12)));
-	return count;
+	for (const u8 *end = bytes + size; bytes < end; bytes += CRYPTMT3_ROW_SIZE, r++) {
+		struct row row = ROW(get_unaligned_le32(bytes), get_unaligned_le32(bytes + 4),
+				     get_unaligned_le32(bytes + 8), get_unaligned_le32(bytes + 12));
+
+		store(r[0], row);
+		store(r[distance], row);
+	}
 }
 
 int cryptmt3_init(const struct cryptmt3_key *key, struct cryptmt3_state *state,
@@ -50,11 +52,9 @@ int cryptmt3_init(const struct cryptmt3_key *key, struct cryptmt3_state *state,
 		return -EINVAL;
 
 	/* R starts with the IV and the key, twice. */
-	h = append_rows(state, 0, iv, iv_size);
-	h = append_rows(state, h, key->bytes, key->size);
-	for (unsigned int j = 0; j < h; j++)
-		store(r[h + j], load(r[j]));
-	h *= 2;
+	h = 2 * (iv_size + key->size) / CRYPTMT3_ROW_SIZE;
+	store_twice(r, h / 2, iv, iv_size);
+	store_twice(r + iv_size / CRYPTMT3_ROW_SIZE, h / 2, key->bytes, key->size);
 	b.previous = load(r[h - 2]);
 	b.last = add(load(r[h - 1]), ROW(314159, 265358, 979323, 846264));
 	store(r[h - 1], b.last);

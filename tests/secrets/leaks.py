@@ -3,7 +3,7 @@
 
 from lib_build import Fault
 
-BRANCH = 'if ({} & 1) asm volatile("nop");'
+BRANCH = 'if ({} & 1) {{ asm volatile("nop"); }}'
 INDEX = "{{ static volatile u8 table[256]; table[(u8)({})]++; }}"
 
 
