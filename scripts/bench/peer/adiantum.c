@@ -130,7 +130,7 @@ static __always_inline void crypt(chacha_fn *chacha, u8 *dst, const u8 *src, siz
 		subtract(subtract(middle, header), hash_body(dst, body_len));
 }
 
-#define DEFINE_DRIVER(name, backend, available, chacha)				\
+#define DEFINE_DRIVER(name, level, available, chacha)					\
 static void setkey_##name(const u8 *raw, enum backend ours)			\
 {										\
 	(void)ours;								\
@@ -148,8 +148,8 @@ static void decrypt_##name(u8 *dst, const u8 *src, size_t len, const u8 *iv)	\
 }										\
 										\
 static const struct subject subjects_##name[] = {				\
-	{ "adiantum-" #name, "encrypt", backend, available, setkey_##name, encrypt_##name }, \
-	{ "adiantum-" #name, "decrypt", backend, available, setkey_##name, decrypt_##name }, \
+	{ "adiantum-" #name, "encrypt", level, available, setkey_##name, encrypt_##name }, \
+	{ "adiantum-" #name, "decrypt", level, available, setkey_##name, decrypt_##name }, \
 };										\
 ADD_SUBJECTS(subjects_##name)
 
