@@ -6,7 +6,8 @@ KDIR ?= /lib/modules/$(KVER)/build
 PREFIX ?= /usr/local
 INSTALLER = DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" packaging/installer
 # Those of Kbuild, from the command line or the environment.
-SWITCHES = $(foreach name,$(sort $(filter CONFIG_CRYPTO_%,$(.VARIABLES))),'$(name)=$($(name))')
+OUR_OPTIONS = $(shell sed -n 's/^obj-$$(call wanted,\(.*\)) .*/CONFIG_CRYPTO_\1/p' Kbuild)
+SWITCHES = $(foreach name,$(sort $(filter $(OUR_OPTIONS),$(.VARIABLES))),'$(name)=$($(name))')
 # Left alone, kbuild asks uname, which says aarch64 on many a 32-bit Raspberry Pi system.
 KARCH = $(shell sed -n 's/^CONFIG_\(ARM\|ARM64\|X86\)=y/ARCH=\L\1/p' "$(KDIR)/.config" 2>/dev/null)
 PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
@@ -29,7 +30,7 @@ tools: ## build build/mystrium-rescue
 	cp build/tools/mystrium-rescue build/
 
 deb: ## build the Debian packages, in build/
-	$(if $(SWITCHES),$(error The packages take these switches from /etc/mystrium.conf, where they are installed))
+	$(if $(SWITCHES),$(warning The packages take these switches from /etc/mystrium.conf, where they are installed))
 	@packaging/build-debs
 
 install: tools ## install the tools, and the modules through DKMS; takes PREFIX, DESTDIR and CONFIG_CRYPTO_*=n

@@ -104,13 +104,13 @@ class System:
             text=True,
         )
 
-    def expect(self, status, level, finding, *mends):
-        """The finding must be there, with the mends right below it."""
+    def expect(self, status, level, finding, *fixes):
+        """The finding must be there, with the fixes right below it."""
         result = self.run()
         findings = result.stdout.replace("\n           ", "\t").splitlines()
         found = [line for line in findings if line.startswith(level) and finding in line]
         assert found, result.stdout
-        assert all(mend in found[-1].partition("\t")[2] for mend in mends), result.stdout
+        assert all(fix in found[-1].partition("\t")[2] for fix in fixes), result.stdout
         assert (result.returncode, result.stderr) == (status, ""), result.stdout
 
     def expect_silence(self):
@@ -500,7 +500,7 @@ def test_crypttab_as_people_write_it(system, crypttab):
 
 
 @pytest.mark.parametrize(
-    "line, finding, mend",
+    "line, finding, fix",
     [
         ("vault UUID=1234 none luks", "cannot find UUID=1234", "blkid"),
         ("vault", "cannot find", "/etc/crypttab"),
@@ -508,10 +508,10 @@ def test_crypttab_as_people_write_it(system, crypttab):
         ("vault /dev/blank", "no readable LUKS header", "luksDump --debug"),
     ],
 )
-def test_volume_that_cannot_be_read(system, line, finding, mend):
+def test_volume_that_cannot_be_read(system, line, finding, fix):
     system.write("dev/blank")
     system.write("etc/crypttab", line)
-    system.expect(2, "UNKNOWN", finding, mend)
+    system.expect(2, "UNKNOWN", finding, fix)
     listed = system.run("--list-volumes")
     assert (listed.returncode, listed.stdout) == (2, "") and finding in listed.stderr
 
@@ -573,3 +573,9 @@ def test_bad_usage(system, options, message):
 def test_help(system):
     result = system.run("--help")
     assert result.returncode == 0 and "--list-volumes" in result.stdout
+
+
+def test_an_initramfs_from_before_an_upgrade(system):
+    system.use("/")
+    os.utime(system.root / f"boot/initrd.img-{NEW}", (0, 0))
+    system.expect(0, "WARNING", "older than the modules", PACK)

@@ -48,7 +48,7 @@ def write(name):
 
 
 def recover(names):
-    """The kernel replays the journal, after which e2fsck must find nothing to mend."""
+    """The kernel replays the journal, after which e2fsck must find nothing to fix."""
     return Check(
         on_both_volumes(
             lambda size: (

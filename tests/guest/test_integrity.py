@@ -36,7 +36,7 @@ COMMANDS = {
 @on(STOCK, quick=EACH_ARCH)
 @pytest.mark.parametrize("name", COMMANDS)
 async def test_only_the_altered_sector_fails_to_read(guest, name):
-    """The sector is altered after the second open, whose replay of the journal would mend it."""
+    """The sector is altered after the second open, whose replay of the journal would fix it."""
     algorithm, plaintext = BY_NAME[name], message(WRITTEN_SECTORS * SECTOR)
     create, attach, detach = COMMANDS[name]
     result = await guest.run(

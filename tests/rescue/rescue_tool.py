@@ -5,10 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from rescue_volumes import (
-    LUKS2_OFFSET,
-    TEXT,
-)
+from rescue_volumes import LUKS2_OFFSET, PLAINTEXT
 
 FAILED, WRONG_KEY, INCOMPLETE = 1, 2, 3
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
@@ -45,9 +42,8 @@ class Tool:
     def decrypt(self, arguments, stdin=b"", **options):
         status, stdout, stderr = self.run(f"{arguments} -", stdin, **options)
         assert status == 0, stderr
-        # PLAINTEXT is random, so it draws the warning wherever the key cannot be verified.
-        unverified = {"-c", "--header"} & set(arguments.split()) and stdout != TEXT
-        assert stderr.count("\n") == stderr.count(NOISE) == bool(unverified)
+        # PLAINTEXT is random, so it draws the warning.
+        assert stderr.count("\n") == stderr.count(NOISE) == PLAINTEXT.startswith(stdout[:512])
         return stdout
 
     def refuses(self, arguments, cause, status=FAILED, **options):

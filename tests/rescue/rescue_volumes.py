@@ -7,7 +7,7 @@ from guest.samples import KEY, message
 
 PLAINTEXT = message(2**20 + 2**14)  # more than the tool reads at once
 TEXT = b"".join(b"%15d\n" % line for line in range(4096))
-KEYS = message(400)[100:]
+KEYS = message(700)[100:]
 # Two partitions of 1280 KiB
 MBR = bytes(446) + struct.pack("<4xB3xII4xB3xII32x", 0x83, 8, 2560, 0x83, 2568, 2560) + b"\x55\xaa"
 FILES = {
@@ -53,6 +53,8 @@ PLAIN_TEXT = {
     "null": ("-c xymmer-mystrium-null -d key", "second"),
     "iv-options": ("-c xymmer:01-mystrium-plain64:ignored -d key", "second"),
     "two-keys": ("-c xymmer:2-mystrium-plain64 -d keys -s 512", "second"),
+    "four-keys": ("-c xymmer:4-mystrium-plain64 -d keys -s 1024", "second"),
+    "sixteen-keys": ("-c xymmer:16-mystrium-plain64 -d keys -s 4096 --sector-size 4096", "second"),
     "eight-keys": (
         "-c mystrium:8 -d keys -s 2136 --skip 2 --sector-size 1024 --iv-large-sectors",
         "second",
@@ -207,11 +209,18 @@ DISKS = f"""
     ./mystrium-rescue {PLAIN["plain-wraps"][1]} /dev/mapper/large out/large-sectors
 
     cp mbr parted
-    truncate -s 3M parted
+    truncate -s $((5128 * 512)) parted
     disk=$(losetup -f)
     losetup -P $disk parted
     dd if=out/luks2-driver of=${{disk}}p1 conv=fsync
     attempt onto-next-partition --force ${{disk}}p1 ${{disk}}p2
+    dd if=out/driver of=$disk seek=5000 conv=fsync
+    mkfs.ext4 -qF -O ^has_journal ${{disk}}p1
+    mount ${{disk}}p1 /mnt
+    ./mystrium-rescue {RECOMMENDED} -d key --offset 5000 $disk /mnt/text 2>/mnt/errors
+    cmp /mnt/text text
+    umount /mnt
+    dd if=out/luks2-driver of=${{disk}}p1 conv=fsync
     attempt onto-parent --force ${{disk}}p1 $disk
     attempt onto-parent-redirected ${{disk}}p1 - 1<>$disk
     attempt onto-file-below-partition --force ${{disk}}p1 parted

@@ -59,8 +59,31 @@ def test_parts_that_need_different_options(tool):
     assert f"part of the output {NOISE}, but decrypts with a --cipher that ends in -null" in stderr
 
 
-def test_a_forgotten_key_count(tool):
-    assert "may lack a key count" in warning(tool, f"-d keys {RECOMMENDED} two-keys")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        f"{RECOMMENDED} two-keys",
+        "-c xymmer:2-mystrium-plain64 --key-s 512 four-keys",
+        f"{RECOMMENDED} --sector-size 4096 sixteen-keys",
+    ],
+)
+def test_a_key_count_that_is_too_low(tool, arguments):
+    assert "may lack a key count" in warning(tool, f"-d keys {arguments}")
+
+
+def test_an_outdated_header_on_the_device(tool):
+    own, other = (volume.image() for volume in FROZEN[:2])
+    tool.put("image", other[: 320 * 512] + own[320 * 512 :])
+    status, _, stderr = tool.run("image -", FROZEN[1].passphrase.encode())
+    assert status == 0 and f"{NOISE}: the header may be outdated" in stderr
+
+
+def test_a_detached_header_cannot_vouch_for_an_end_of_noise(tool):
+    image = tool.written.bytes("luks2-driver")
+    tool.put("header", image)
+    tool.put("device", bytes(DATA) + image[DATA : DATA + len(TEXT)] + PLAINTEXT)
+    stderr = warning(tool, "-d passphrase --header header device")
+    assert f"cannot tell if the output is right from byte {len(TEXT)} on" in stderr
 
 
 def test_an_option_that_no_sample_confirms(tool):

@@ -12,6 +12,7 @@ from rescue_volumes import (
 )
 
 from frozen import FROZEN
+from guest.samples import KEY
 
 
 def test_overwriting(tool):
@@ -59,6 +60,13 @@ def test_standard_input_is_never_overwritten(tool, arguments, name):
         tool.refuses(f"--force {arguments} {name}", "would overwrite", **shell(script))
         tool.refuses(f"{arguments} -", "would overwrite", **shell(f"{script} 1<>{name}"))
     tool.refuses(f"--force {arguments} /dev/fd/3", "would overwrite", **shell(f'"$@" <{name} 3<&0'))
+
+
+def test_a_key_that_a_pipe_cut_from_a_file(tool):
+    tool.put("many", bytes(99) + KEY + bytes(9))
+    tool.put("script", b'tail -c +100 many | head -c 32 | "$@"')
+    arguments = f"--force {BARE} --volume-key-file - plain many"
+    tool.refuses(arguments, "holds the key", wrapper="sh script")
 
 
 def test_messages_go_into_no_input_or_output(tool):

@@ -73,13 +73,26 @@ def test_reconfiguring_takes_a_module_away(system):
 
 
 def test_an_update_that_does_nothing_is_no_success(system):
-    mend = f"update-initramfs -c -k {system.kernel('6.1')}"
-    system.output(f"{mend}; echo update_initramfs=no >/etc/initramfs-tools/update-initramfs.conf")
+    fix = f"update-initramfs -c -k {system.kernel('6.1')}"
+    system.output(f"{fix}; echo update_initramfs=no >/etc/initramfs-tools/update-initramfs.conf")
     process = system.run(f"{APT} install /root/mystrium-*.deb")
-    assert process.returncode and "was not rebuilt" in process.stdout and mend in process.stdout
+    assert process.returncode and "was not rebuilt" in process.stdout and fix in process.stdout
     assert system.run("dpkg --configure -a").returncode
-    system.output(f"{mend}; dpkg --configure -a")
+    system.output(f"{fix}; dpkg --configure -a")
     assert_modules(system, "6.1", ESSENTIAL)
+
+
+def test_an_image_with_older_modules_is_no_success(system):
+    process = system.run(f"{APT} reinstall /root/mystrium-dkms*.deb")
+    assert process.returncode and "modules of an earlier installation" in process.stdout
+    system.output(f"update-initramfs -c -k {system.kernel('6.1')}; dpkg --configure -a")
+
+
+def test_a_mistake_in_the_switches_costs_no_module(system):
+    system.output("cp /etc/mystrium.conf /root; echo GIMLI=n >>/etc/mystrium.conf")
+    assert system.run("dpkg-reconfigure mystrium-dkms").returncode
+    assert system.installed_modules(system.kernel("6.1")).keys() == MODULES
+    system.output("cp /root/mystrium.conf /etc")
 
 
 def test_make_install_brings_a_module_back_with_dracut(system):

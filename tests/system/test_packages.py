@@ -157,13 +157,18 @@ def test_switches_as_people_write_them(tmp_path):
     assert printed == "CONFIG_CRYPTO_GIMLI=n\nCONFIG_CRYPTO_CRYPTMT3=n\n"
 
 
-@pytest.mark.parametrize("switch", ["CRYPTMT=n", "GIMLI=no", "MYSTRIUM=n"])
+@pytest.mark.parametrize("switch", ["GIMLI=no", "MYSTRIUM=n"])
 def test_a_bad_switch_installs_nothing(tree, tmp_path, switch):
     process = run("make", "install", f"DESTDIR={tmp_path}", f"CONFIG_CRYPTO_{switch}", cwd=tree)
     assert process.returncode and f"cannot install with 'CONFIG_CRYPTO_{switch}'" in process.stdout
     assert not files(tmp_path)
 
 
-def test_make_deb_does_not_ignore_a_switch(tree):
-    process = run("make", "-n", "deb", "CONFIG_CRYPTO_GIMLI=n", cwd=tree)
-    assert process.returncode and "/etc/mystrium.conf" in process.stdout
+def test_make_deb_does_not_ignore_a_switch_silently(tree):
+    assert "/etc/mystrium.conf" in output("make", "-n", "deb", "CONFIG_CRYPTO_GIMLI=n", cwd=tree)
+
+
+def test_a_kernel_builder_s_variables_do_no_harm(tree, tmp_path):
+    variables = {f"CONFIG_CRYPTO_{name}": "y" for name in ("AES", "GIMLI", "MYSTRIUM_TEST")}
+    output("make", "install", f"DESTDIR={tmp_path}", cwd=tree, **variables)
+    assert staged_modules(tmp_path) == MODULES

@@ -5,8 +5,8 @@ import re
 
 from rig import TOP, output
 
-OBJECTS = re.findall(r"(?m)^obj-\$\((\w+)\) \+= (\w+)\.o", (TOP / "Kbuild").read_text())
-SWITCHES = {module: switch for switch, module in OBJECTS}
+OBJECTS = re.findall(r"(?m)^obj-\$\(call wanted,(\w+)\) \+= (\w+)\.o", (TOP / "Kbuild").read_text())
+SWITCHES = {module: f"CONFIG_CRYPTO_{switch}" for switch, module in OBJECTS}
 ALL_MODULES = set(SWITCHES)
 MODULES = ALL_MODULES - {"mystrium_test"}  # those that DKMS builds
 
@@ -28,8 +28,7 @@ def later_tree(tree, version):
     copy_tree(tree)
     substitute(tree / "debian/changelog", r"\(.*?\)", f"({version})")
     substitute(tree / "dkms.conf", r"(?<=PACKAGE_VERSION=).*", version)
-    substitute(tree / "dkms.conf", r"(?<=BUILT_MODULE_NAME=).*", "(mystrium_selftest mystrium)")
-    substitute(tree / "Kbuild", r"(?s)\nobj-\S+ \+= xymmer\.o.*", "")
+    substitute(tree / "Kbuild", r"(?s)\nobj-\S+ \S+ \+= xymmer\.o.*", "")
     substitute(tree / "mystrium_glue.c", r"\Z", f'MODULE_INFO(release, "{version}");\n')
     return tree
 

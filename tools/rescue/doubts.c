@@ -49,17 +49,16 @@ void report_doubt(const struct judgement *judgement, const struct volume *volume
 		      judgement->position, "a reencryption was not finished", cause);
 		break;
 	case DOUBT_ONLY_NOISE:
-		/* The volume's own header vouches for the key, so it holds random data. */
-		if (options->cipher || options->header)
-			warnx("every sample of the output looks like noise: %s", cause);
+		warnx("every sample of the output looks like noise: %s, unless it holds only %s",
+		      cause, "random data");
 		break;
 	case DOUBT_NOISY_START:
 		warnx("the output starts with what looks like noise: %s", cause);
 		break;
-	case DOUBT_EVERY_OTHER_SECTOR:
+	case DOUBT_PERIODIC_NOISE:
 		if (options->cipher)
-			warnx("every other sector looks like noise: %s",
-			      "--cipher may lack a key count, as in xymmer:2-mystrium-plain64");
+			warnx("sectors at regular intervals look like noise: %s",
+			      "--cipher may lack a key count, or have too low a one");
 		break;
 	case DOUBT_RIVAL_IS_AS_GOOD:
 		if (options->cipher)
@@ -69,4 +68,10 @@ void report_doubt(const struct judgement *judgement, const struct volume *volume
 	case DOUBT_NONE:
 		break;
 	}
+	/* Only the device's own header would have told of a reencryption. */
+	if (judgement->doubt >= DOUBT_PERIODIC_NOISE && judgement->noise_from &&
+	    options->header && !volume->has_own_header)
+		warnx("cannot tell if the output is right from byte %" PRIu64 " on: %s, or %s",
+		      judgement->noise_from, "it looks like noise, so it was never written",
+		      "a reencryption was not finished");
 }

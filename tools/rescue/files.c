@@ -12,6 +12,10 @@
 #include "rescue.h"
 #include "storage.h"
 
+/* cryptsetup's largest key file; a shorter secret would be found by chance. */
+#define SEARCHED_SIZE		(8 << 20)
+#define MIN_SEARCHED_SECRET	6
+
 static u64 size_of(int fd, const char *path)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
@@ -73,15 +77,25 @@ static bool holds_data(const struct stat *status)
 static const char *input_within(const struct options *options, const struct stat *target)
 {
 	const char *secret = options->volume_key_file ?: options->key_file ?: "-";
-	bool from_stdin = !strcmp(secret, "-");
-	const char *const paths[] = { options->device, options->header, from_stdin ? NULL : secret };
+	u64 key_start = options->keyfile_offset;
+	u64 key_end = options->keyfile_size ? key_start + options->keyfile_size : UINT64_MAX;
 	struct stat input;
 
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		if (paths[i] && !stat(paths[i], &input) && storage_overlaps(&input, target))
-			return paths[i];
-	if (from_stdin && !fstat(STDIN_FILENO, &input) && storage_overlaps(&input, target))
-		return "standard input";
+	if (!stat(options->device, &input) &&
+	    storage_overlaps(&input, options->offset * UNIT, UINT64_MAX, target))
+		return options->device;
+	if (options->header && !stat(options->header, &input) &&
+	    storage_overlaps(&input, 0, UINT64_MAX, target))
+		return options->header;
+
+	/* Standard input may have been read from already, and a plain volume ignores the size. */
+	if (!strcmp(secret, "-"))
+		return !fstat(STDIN_FILENO, &input) &&
+		       storage_overlaps(&input, 0, UINT64_MAX, target) ? "standard input" : NULL;
+	if (options->cipher)
+		key_end = key_start + MAX_KEY_COUNT * MYSTRIUM_MAX_KEY_SIZE;
+	if (!stat(secret, &input) && storage_overlaps(&input, key_start, key_end, target))
+		return secret;
 	return NULL;
 }
 
@@ -125,7 +139,20 @@ void check_output(const struct options *options)
 		errx(STATUS_FAILED, "%s exists; --force overwrites it", options->output);
 }
 
-/* A pipe hides which file a key came from, but that file still has the key at @offset. */
+static bool has_near_start(int fd, const struct secret *secret)
+{
+	struct secret start = new_secret(SEARCHED_SIZE);
+	ssize_t len = pread(fd, start.data, start.len, 0);
+	bool found = len > 0 && memmem(start.data, len, secret->data, secret->len);
+
+	crypt_safe_free(start.data);
+	return found;
+}
+
+/*
+ * A pipe hides which file a key came from, but that file still has the key: at
+ * @offset, or wherever a program before the pipe cut it out.
+ */
 void check_output_lacks(const struct options *options, const struct secret *secret, u64 offset)
 {
 	const char *path = is_stdout(options) ? "/dev/stdout" : options->output;
@@ -144,8 +171,9 @@ void check_output_lacks(const struct options *options, const struct secret *secr
 	if (fd < 0)
 		return;
 	stored = new_secret(secret->len);
-	if (!read_at(fd, stored.data, stored.len, offset) &&
-	    !crypto_memneq((u8 *)stored.data, (u8 *)secret->data, stored.len))
+	if ((!read_at(fd, stored.data, stored.len, offset) &&
+	     !crypto_memneq((u8 *)stored.data, (u8 *)secret->data, stored.len)) ||
+	    (secret->len >= MIN_SEARCHED_SECRET && has_near_start(fd, secret)))
 		errx(STATUS_FAILED, "the output would overwrite a file that holds the key");
 	crypt_safe_free(stored.data);
 	close(fd);

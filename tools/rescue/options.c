@@ -58,6 +58,7 @@ static const struct option long_options[] = {
 	{ "sector-size", required_argument, NULL, SECTOR_SIZE },
 	{ "iv-large-sectors", no_argument, NULL, IV_LARGE_SECTORS },
 	{ "key-size", required_argument, NULL, 's' },
+	{ "key-s", required_argument, NULL, 's' },	/* a released abbreviation */
 	{ "hash", required_argument, NULL, 'h' },
 	{ "accept-noise", no_argument, NULL, ACCEPT_NOISE },
 	{}

@@ -14,7 +14,7 @@
 #define MAX_STRIDES	512
 #define MAX_RIVALS	16
 #define MAX_READ_ERRORS	16		/* each may cost a dying disk seconds */
-#define MIN_ALTERNATING	32
+#define MIN_REPEATS	32		/* of order, to make a pattern */
 
 /* A unit of noise has 511 pairs of equal bytes, give or take 23. */
 #define MAX_PAIRS_IN_NOISE 768
@@ -30,11 +30,13 @@ struct survey {
 	int fd;
 	u64 size;
 	unsigned int read_errors;
-	unsigned int orderly[2];	/* units in even and in odd sectors */
+	unsigned int orderly[MAX_KEY_COUNT];	/* units at the dense start, by their turn */
+	u64 order_end;			/* of the last window that showed any */
 	struct rival rivals[MAX_RIVALS];
 	size_t rival_count;
 
 	size_t len;			/* of the current window */
+	unsigned int units;		/* a bit for each of its orderly ones */
 	u8 plain[WINDOW], rival_plain[WINDOW];
 	u8 raw[WINDOW] __aligned(WINDOW);
 };
@@ -87,9 +89,9 @@ static bool sample(struct survey *survey, u64 position)
 	if (!read_window(survey, position))
 		return false;
 	ours = find_order(survey, survey->volume, survey->plain, position);
-	for (size_t i = 0; i < WINDOW / UNIT; i++)
-		survey->orderly[(position + i * UNIT) / survey->volume->sector_size % 2] +=
-			ours >> i & 1;
+	survey->units = ours;
+	if (ours && position + WINDOW > survey->order_end)
+		survey->order_end = position + WINDOW;
 
 	for (size_t i = 0; i < survey->rival_count; i++) {
 		struct rival *rival = &survey->rivals[i];
@@ -144,8 +146,30 @@ static void sample_throughout(struct survey *survey)
 		sample(survey, position);
 	for (u64 position = DENSE_SIZE; position < stride; position *= 2)
 		sample(survey, position);
-	for (u64 position = 0; position < DENSE_SIZE; position += WINDOW)
+	for (u64 position = 0; position < DENSE_SIZE; position += WINDOW) {
+		survey->units = 0;
 		sample(survey, position);
+		for (size_t i = 0; i < WINDOW / UNIT; i++)
+			survey->orderly[(position / UNIT + i) % MAX_KEY_COUNT] +=
+				survey->units >> i & 1;
+	}
+}
+
+/* Sectors take their keys in turn.  Is one turn always orderly, and another never? */
+static bool order_has_period(const struct survey *survey, unsigned int period)
+{
+	u64 repeats = min_t(u64, survey->size, DENSE_SIZE) / UNIT / period;
+	bool always = false, never = false;
+
+	for (unsigned int turn = 0; turn < period; turn++) {
+		unsigned int orderly = 0;
+
+		for (unsigned int i = turn; i < MAX_KEY_COUNT; i += period)
+			orderly += survey->orderly[i];
+		always |= orderly >= min_t(u64, repeats, MIN_REPEATS);
+		never |= !orderly;
+	}
+	return repeats >= 2 && always && never;
 }
 
 /* Every file system and partition table has some order near its start. */
@@ -218,19 +242,19 @@ struct judgement judge_volume(const struct volume *volume, int fd, u64 size)
 	struct judgement judgement = { .doubt = DOUBT_NONE };
 	bool noisy_start = starts_with_noise(&survey);
 	const struct rival *rival;
-	unsigned int even, odd;
 
 	list_rivals(&survey);
 	judge_file_system(&survey, &judgement);
 	sample_throughout(&survey);
 
-	even = survey.orderly[0];
-	odd = survey.orderly[1];
 	if (noisy_start)
-		raise_doubt(&judgement, even || odd ? DOUBT_NOISY_START : DOUBT_ONLY_NOISE);
-	/* So it looks when only the first of several keys is in use. */
-	if (volume->sector_size < WINDOW && even + odd >= MIN_ALTERNATING && !(even && odd))
-		raise_doubt(&judgement, DOUBT_EVERY_OTHER_SECTOR);
+		raise_doubt(&judgement, survey.order_end ? DOUBT_NOISY_START : DOUBT_ONLY_NOISE);
+	for (unsigned int period = 2 * volume->sector_size / UNIT; period <= MAX_KEY_COUNT;
+	     period *= 2)
+		if (order_has_period(&survey, period))
+			raise_doubt(&judgement, DOUBT_PERIODIC_NOISE);
+	if (!judgement.file_system_size && survey.order_end < size - size / 16)
+		judgement.noise_from = survey.order_end;
 	rival = best_rival(&survey);
 	if (raise_doubt(&judgement, doubt_from(rival)))
 		judgement.rival = rival->volume;

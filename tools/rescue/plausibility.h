@@ -12,7 +12,7 @@ enum doubt {
 	DOUBT_NOISY_SUPERBLOCK,	/* the file system has one at @position, but that is noise */
 	DOUBT_ONLY_NOISE,
 	DOUBT_NOISY_START,	/* the first mebibyte is noise, but not all the rest */
-	DOUBT_EVERY_OTHER_SECTOR,
+	DOUBT_PERIODIC_NOISE,	/* as when only some of several keys are right */
 	DOUBT_RIVAL_IS_AS_GOOD,	/* it differs, but only where both give noise */
 	DOUBT_NONE,		/* which proves nothing about the sectors between the samples */
 };
@@ -21,6 +21,7 @@ struct judgement {
 	enum doubt doubt;
 	struct volume rival;
 	u64 position;
+	u64 noise_from;		/* where a long end starts that nothing vouches for, or 0 */
 	u64 file_system_size;	/* 0 if unknown */
 };
 

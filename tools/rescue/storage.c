@@ -150,15 +150,15 @@ static void trace_below(struct trace *trace, const struct extent *extent)
 }
 
 /* Pipes and sockets store nothing, and leave no trace. */
-static void trace_file(struct trace *trace, const struct stat *file)
+static void trace_file(struct trace *trace, const struct stat *file, uint64_t start, uint64_t end)
 {
 	mode_t type = file->st_mode & S_IFMT;
 
 	trace->count = 0;
 	if (S_ISREG(type))
-		add(trace, (struct extent){ type, file->st_dev, file->st_ino, 0, END, false });
+		add(trace, (struct extent){ type, file->st_dev, file->st_ino, start, end, false });
 	else if (S_ISBLK(type) || S_ISCHR(type))
-		add(trace, (struct extent){ type, file->st_rdev, 0, 0, END, false });
+		add(trace, (struct extent){ type, file->st_rdev, 0, start, end, false });
 	else if (S_ISDIR(type))
 		add_somewhere_on(trace, file->st_dev);
 	for (size_t i = 0; i < trace->count; i++)
@@ -171,12 +171,12 @@ static bool extents_overlap(const struct extent *a, const struct extent *b)
 	       a->start < b->end && b->start < a->end && !(a->scattered && b->scattered);
 }
 
-bool storage_overlaps(const struct stat *a, const struct stat *b)
+bool storage_overlaps(const struct stat *a, uint64_t start, uint64_t end, const struct stat *b)
 {
 	struct trace first, second;
 
-	trace_file(&first, a);
-	trace_file(&second, b);
+	trace_file(&first, a, start, end);
+	trace_file(&second, b, 0, END);
 	for (size_t i = 0; i < first.count; i++)
 		for (size_t j = 0; j < second.count; j++)
 			if (extents_overlap(&first.extents[i], &second.extents[j]))

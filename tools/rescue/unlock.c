@@ -246,7 +246,7 @@ static void log_nothing(int level, const char *message, void *unused)
  * A header on the device is a witness against a backup or against options.  It is no
  * judge: it may be what a luksFormat by mistake left, or a reencryption that never began.
  */
-static const char *own_header_objection(const char *device, const struct volume *volume,
+static const char *own_header_objection(const char *device, struct volume *volume,
 					const struct secret *key)
 {
 	static const char reencrypting[] = "is in mid-reencryption";
@@ -262,7 +262,8 @@ static const char *own_header_objection(const char *device, const struct volume 
 	if (crypt_init(&cd, device))
 		return NULL;
 	crypt_set_log_callback(cd, log_nothing, NULL);
-	if (crypt_load(cd, CRYPT_LUKS, NULL))
+	volume->has_own_header = !crypt_load(cd, CRYPT_LUKS, NULL);
+	if (!volume->has_own_header)
 		objection = NULL;
 	else if (!is_luks1(cd) &&
 		 !crypt_persistent_flags_get(cd, CRYPT_FLAGS_REQUIREMENTS, &required) &&

@@ -15,6 +15,7 @@ struct volume {
 	u64 iv_offset;
 	unsigned int sector_size;
 	bool iv_large_sectors;
+	bool has_own_header;	/* beside the detached one that opened it */
 	struct cipher_spec cipher;
 	struct mystrium_key *keys;	/* cipher.key_count of them; copies share these */
 };
