@@ -27,6 +27,7 @@ $(foreach object,$(vector-objects),\
 ifdef KBUILD_EXTMOD
 override CONFIG_CRYPTO_MYSTRIUM := m
 endif
+# The obj- lines are the one list of modules; dkms.conf and the packaging read it.
 wanted = $(or $(CONFIG_CRYPTO_$(1)),$(if $(KBUILD_EXTMOD),m))
 
 obj-$(call wanted,MYSTRIUM) += mystrium_selftest.o

@@ -4,7 +4,8 @@
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 PREFIX ?= /usr/local
-INSTALLER = DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" packaging/installer
+LIBDIR ?= $(PREFIX)/lib
+INSTALLER = DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" packaging/installer
 # Those of Kbuild, from the command line or the environment.
 OUR_OPTIONS = $(shell sed -n 's/^obj-$$(call wanted,\(.*\)) .*/CONFIG_CRYPTO_\1/p' Kbuild)
 SWITCHES = $(foreach name,$(sort $(filter $(OUR_OPTIONS),$(.VARIABLES))),'$(name)=$($(name))')
@@ -14,8 +15,8 @@ PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
 PYTHON = PYTHONPATH=scripts /usr/bin/python3
 BENCH = $(PYTHON) -m bench
 
-.PHONY: modules tools deb install uninstall clean demo shell setup lint test test-deep bench-a7 bench \
-	analysis help
+.PHONY: modules library tools deb install install-library uninstall clean demo shell setup lint \
+	test test-deep bench-a7 bench analysis help
 
 modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 	@test -e "$(KDIR)/Makefile" || { \
@@ -25,16 +26,22 @@ modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 		exit 1; } >&2
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" $(KARCH) modules
 
-tools: ## build build/mystrium-rescue
-	$(MAKE) -f tools/rescue/rescue.mk O=build/tools
-	cp build/tools/mystrium-rescue build/
+library: ## build libmystrium, in build/user/; takes CROSS_COMPILE
+	$(MAKE) -f userspace/lib.mk O=build/user
+
+tools: library ## build build/mystrium-rescue
+	$(MAKE) -f tools/rescue/rescue.mk O=build/user
+	cp build/user/mystrium-rescue build/
 
 deb: ## build the Debian packages, in build/
 	$(if $(SWITCHES),$(warning The packages take these switches from /etc/mystrium.conf, where they are installed))
 	@packaging/build-debs
 
-install: tools ## install the tools, and the modules through DKMS; takes PREFIX, DESTDIR and CONFIG_CRYPTO_*=n
+install: tools ## install the tools, the library, and the modules through DKMS; takes PREFIX, LIBDIR, DESTDIR and CONFIG_CRYPTO_*=n
 	@$(INSTALLER) install $(SWITCHES)
+
+install-library: library ## install only libmystrium
+	@$(INSTALLER) install_library
 
 uninstall: ## undo make install
 	@$(INSTALLER) uninstall
@@ -73,4 +80,4 @@ analysis: ## measure G512's avalanche and bias, and rewrite the security page's 
 	@$(PYTHON) -m analysis
 
 help: ## list the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

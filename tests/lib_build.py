@@ -50,7 +50,7 @@ class Fault:
 
 
 def copy_sources(directory, faults):
-    for part in ("arch", "lib", "port", "tools/rescue", "userspace"):
+    for part in ("arch", "include", "lib", "port", "tools", "userspace"):
         shutil.copytree(TOP / part, directory / part)
     for assembly in TOP.glob("*.S"):
         shutil.copy(assembly, directory)
@@ -64,7 +64,7 @@ class Library:
     def __init__(self, target, directory):
         self.target = target
         self.directory = directory
-        self.archive = directory / "libmystrium.a"
+        self.archive = directory / "internal.a"
         self._make(TOP, directory, [self.archive])
 
     def _make(self, top, directory, goals):

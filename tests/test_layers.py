@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""No include points up."""
+"""No include points up, and of the ciphers the tools see only the public header."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,7 @@ BELOW = {
     "lib": {"arch", "port"},
     "kernel": {"lib", "arch", "port"},
     "userspace": {"include", "lib", "arch", "port"},
-    "tools": {"lib", "port"},
+    "tools": {"include", "port"},
 }
 
 
@@ -46,7 +46,7 @@ def test_no_include_points_up():
 
 @pytest.mark.parametrize(
     "source, header",
-    [("arch/a.h", "../lib/b.h"), ("a.S", "lib/b.h")],
+    [("arch/a.h", "../lib/b.h"), ("a.S", "lib/b.h"), ("tools/c/a.c", "../../lib/b.h")],
 )
 def test_one_that_does_is_found(tmp_path, source, header):
     (tmp_path / source).parent.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Builds lib/ and the target's assembly for user space, as $(O)/libmystrium.a:
+# Builds lib/ and the target's assembly for user space:
 #
 #   make -f userspace/lib.mk O=DIR [CROSS_COMPILE=PREFIX] [CFLAGS=FLAGS] [SIMD=0]
 #
-# Programs that use the library include its headers with -DMYSTRIUM_CPU=$(cpu).
+# That gives libmystrium.a and libmystrium.so.1, which have only what include/mystrium.h
+# declares. The tests and benchmarks ask for $(O)/internal.a, which has all of lib/.
 
 top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))..)
 O ?= $(top)/build/lib
@@ -11,6 +12,7 @@ ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif
 AR := $(CROSS_COMPILE)ar
+OBJCOPY ?= $(CROSS_COMPILE)objcopy
 CFLAGS ?= -O2 -g
 
 machine := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
@@ -20,9 +22,15 @@ cpu-x86_64 := x86
 cpu := $(or $(if $(filter 0,$(SIMD)),,$(cpu-$(machine))),none)
 include $(top)/lib/sources.mk
 
-lib-objects := $(addprefix $(O)/,$(foreach name,$(algorithms),$(call library,$(name))))
+soname := libmystrium.so.1
+exports := $(top)/userspace/libmystrium.map
+
+port-objects := $(if $(filter none,$(cpu)),,port/user/simd.o)
+objects-of = $(addprefix $(O)/,$(foreach name,$(1),$(call library,$(name))) $(port-objects))
+internal-objects := $(call objects-of,$(algorithms))
+public-objects := $(call objects-of,mystrium xymmer) $(O)/userspace/mystrium.o $(O)/userspace/xymmer.o
+
 ifneq ($(cpu),none)
-lib-objects += $(O)/port/user/simd.o
 # As in the kernel, vector registers belong to the back ends: see port/user/simd.c.
 $(O)/lib/%.o: lib-cflags := -mgeneral-regs-only
 # Vector C keeps to the calling convention by itself.
@@ -30,9 +38,24 @@ $(addprefix $(O)/,$(vector-objects)): override CFLAGS := $(filter-out -mgeneral-
 $(addprefix $(O)/,$(vector-objects)): lib-cflags := $(vector-flags)
 endif
 
-compile = mkdir -p $(@D) && $(CC) $(CPPFLAGS) $(CFLAGS) $(lib-cflags) -MMD -MP -DMYSTRIUM_CPU=$(cpu)
+# Link-time optimization would mix those flags, and hide the symbols from objcopy.
+compile = mkdir -p $(@D) && $(CC) $(CPPFLAGS) -fPIC -fno-semantic-interposition $(CFLAGS) -fno-lto \
+	$(lib-cflags) -MMD -MP -DMYSTRIUM_CPU=$(cpu)
 
-$(O)/libmystrium.a: $(lib-objects)
+.PHONY: library
+library: $(O)/libmystrium.a $(O)/$(soname)
+
+$(O)/$(soname): $(public-objects) $(exports)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(soname),--version-script,$(exports) \
+		$(public-objects) -o $@
+
+# One object, in which all but the exports are local and so can clash with nothing.
+$(O)/libmystrium.a: $(public-objects) $(exports)
+	$(CC) -r -nostdlib $(public-objects) -o $(@:.a=.o)
+	$(OBJCOPY) $$(sed -n 's/^\t\(mystrium_.*\);/-G \1/p' $(exports)) $(@:.a=.o)
+	rm -f $@ && $(AR) rcs $@ $(@:.a=.o)
+
+$(O)/internal.a: $(internal-objects)
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(O)/%.o: $(top)/%.c
@@ -42,4 +65,4 @@ $(O)/%.o: $(top)/%.S
 	$(compile) -I$(top)/port/user -Wa,--noexecstack \
 		$(if $(filter -mthumb,$(CFLAGS)),-Xassembler -mthumb) -c $< -o $@
 
--include $(lib-objects:.o=.d)
+-include $(internal-objects:.o=.d) $(public-objects:.o=.d)

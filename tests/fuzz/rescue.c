@@ -11,8 +11,8 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-#include "../../tools/rescue/ext4.h"
-#include "../../tools/rescue/parse.h"
+#include "../../tools/volume/ext4.h"
+#include "../../tools/volume/parse.h"
 #include "../../tools/rescue/rescue.h"
 
 #define MAX_WORDS 32
@@ -128,7 +128,8 @@ _Noreturn void instead_of_errx(int status, const char *format, ...)
 static void fuzz_options(char *text)
 {
 	char *argv[MAX_WORDS + 1] = { "mystrium-rescue" };
-	struct options o;
+	struct options options;
+	struct volume_spec o;
 	int argc = 1;
 
 	while (text && argc < MAX_WORDS)
@@ -137,9 +138,10 @@ static void fuzz_options(char *text)
 	opterr = 0;
 	if (setjmp(ended))
 		return;
-	parse_options(&o, argc, argv);
+	parse_options(&options, argc, argv);
+	o = options.spec;
 
-	assert(o.device && o.output);
+	assert(o.device && options.output);
 	assert(!(o.key_file && o.volume_key_file) && !(o.cipher && o.header));
 	assert(o.cipher || !(o.hash || o.offset || o.skip || o.key_bits || o.iv_large_sectors));
 	assert(o.sector_size == 512 ||

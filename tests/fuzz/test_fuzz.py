@@ -56,7 +56,7 @@ def build_rescue(library, faults, program):
     flags = [*SANITIZERS.split(), "-fsanitize=fuzzer-no-link"]
     renames = ["-Derrx=instead_of_errx", "-Dexit=instead_of_exit"]
     library.cc(*flags, *renames, "-c", copy / "options.c")
-    parsers = [copy / f"{name}.c" for name in ("cipher_spec", "ext4", "iv_mode", "parse")]
+    parsers = [copy / f"../volume/{name}.c" for name in ("cipher_spec", "ext4", "iv_mode", "parse")]
     link(library, program, HERE / "rescue.c", *parsers, "options.o")
 
 
@@ -140,7 +140,7 @@ BUGS = {
         "state->spare_len -= len == 3 && state->spare_len == 9 ? 4 : len;",
     ),
     "rescue": Fault(
-        "tools/rescue/parse.c",
+        "tools/volume/parse.c",
         "*text > '9'",
         "*text > ':'",
     ),

@@ -2,6 +2,7 @@
 """What `make deb` and `make install` deliver. Nothing is installed on the host."""
 
 import re
+import runpy
 
 import pytest
 from trees import ALL_MODULES, MODULES, SWITCHES, copy_tree, make_debs
@@ -12,7 +13,13 @@ HOOKS = [
     "usr/share/initramfs-tools/hooks/mystrium",
     "usr/lib/dracut/modules.d/90mystrium/module-setup.sh",
 ]
+PACKAGES = {"mystrium-dkms", "mystrium-tools", "libmystrium1", "libmystrium-dev"}
 APT_SNIPPET = "etc/apt/apt.conf.d/99mystrium"
+
+
+def graft_sources(top):
+    """Those from which the tests of scripts/graft build a kernel."""
+    return runpy.run_path(str(TOP / "scripts/graft"))["sources"](top)
 
 
 def files(root):
@@ -58,7 +65,7 @@ def staged_modules(root):
 
 
 def test_lintian_is_clean(debs):
-    assert [deb.name.split("_")[0] for deb in debs] == ["mystrium-dkms", "mystrium-tools"]
+    assert {deb.name.split("_")[0] for deb in debs} == PACKAGES
     process = run("lintian", "--allow-root", "--pedantic", "--display-info", *debs)
     assert (process.returncode, process.stdout) == (0, "")
 
@@ -79,14 +86,8 @@ def test_dkms_and_the_hooks_know_every_module(debs, unpacked, source):
         assert listed in (unpacked / hook).read_text()
 
 
-def test_the_dkms_source_has_all_that_kbuild_reads(source):
-    shipped = files(source)
-    kbuild = (source / "Kbuild").read_text()
-    objects = set(re.findall(r"([\w/-]+)\.o\b", re.sub(r"CFLAGS_\S+", "", kbuild))) - ALL_MODULES
-    assert [name for name in objects if not {f"{name}.c", f"{name}.S"} & shipped] == []
-    for name in shipped:
-        for header in re.findall(r'(?m)^#include "(.*)"', (source / name).read_text()):
-            assert "user/" in header or ((source / name).parent / header).exists()
+def test_the_dkms_source_is_all_that_kbuild_needs(source):
+    assert files(source) >= {str(path) for path in graft_sources(TOP)} - {"Kconfig"}
 
 
 @pytest.mark.parametrize("arch, wanted", [("armhf", "arm"), ("arm64", "arm64"), ("amd64", "x86")])
@@ -125,7 +126,7 @@ def test_make_install_gives_what_the_packages_do_and_uninstall_takes_it_away(tre
     old.touch()
     output("make", "install", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)
     assert "/opt/sbin/mystrium-check" in (root / APT_SNIPPET).read_text()
-    packaged = {name.removesuffix(".gz") for name in files(unpacked)}
+    packaged = {name.removesuffix(".gz").replace("x86_64-linux-gnu/", "") for name in files(unpacked)}
     packaged -= {name for name in packaged if "/doc/" in name or "/lintian/" in name}
     assert {name.replace("opt/", "usr/") for name in files(root)} == packaged
     output("make", "uninstall", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)

@@ -35,4 +35,4 @@ def later_tree(tree, version):
 
 def make_debs(tree, options=""):
     output("make", "deb", cwd=tree, DEB_BUILD_OPTIONS=options)
-    return sorted(tree.glob("build/*.deb"))
+    return sorted(tree.glob("build/mystrium-*.deb")) + sorted(tree.glob("build/lib*.deb"))

@@ -31,12 +31,12 @@ void report_doubt(const struct judgement *judgement, const struct volume *volume
 		  const struct options *options)
 {
 	const char *change = change_to(&judgement->rival, volume);
-	const char *cause = options->cipher ? "the key or an option may be wrong" :
+	const char *cause = options->spec.cipher ? "the key or an option may be wrong" :
 			    "the header may be outdated, or another volume's";
 
 	switch (judgement->doubt) {
 	case DOUBT_RIVAL_IS_BETTER:
-		if (options->cipher && !options->accept_noise)
+		if (options->spec.cipher && !options->accept_noise)
 			errx(STATUS_FAILED,
 			     "sectors that would be noise decrypt %s (--accept-noise goes on)",
 			     change);
@@ -56,12 +56,12 @@ void report_doubt(const struct judgement *judgement, const struct volume *volume
 		warnx("the output starts with what looks like noise: %s", cause);
 		break;
 	case DOUBT_PERIODIC_NOISE:
-		if (options->cipher)
+		if (options->spec.cipher)
 			warnx("sectors at regular intervals look like noise: %s",
 			      "--cipher may lack a key count, or have too low a one");
 		break;
 	case DOUBT_RIVAL_IS_AS_GOOD:
-		if (options->cipher)
+		if (options->spec.cipher)
 			warnx("cannot tell if part of the output is noise: it would differ %s",
 			      change);
 		break;
@@ -70,7 +70,7 @@ void report_doubt(const struct judgement *judgement, const struct volume *volume
 	}
 	/* Only the device's own header would have told of a reencryption. */
 	if (judgement->doubt >= DOUBT_PERIODIC_NOISE && judgement->noise_from &&
-	    options->header && !volume->has_own_header)
+	    options->spec.header && !volume->has_own_header)
 		warnx("cannot tell if the output is right from byte %" PRIu64 " on: %s, or %s",
 		      judgement->noise_from, "it looks like noise, so it was never written",
 		      "a reencryption was not finished");

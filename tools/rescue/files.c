@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The source, which is never written, and the output, which is never a surprise. */
+/* The output, which is never a surprise and never an input. */
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libcryptsetup.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
@@ -25,43 +24,6 @@ static u64 size_of(int fd, const char *path)
 	return size;
 }
 
-struct file open_source(const char *path)
-{
-	struct file source = { .name = path };
-	struct stat status;
-
-	if (stat(path, &status))
-		err(STATUS_FAILED, "%s", path);
-	if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
-		errx(STATUS_FAILED, "%s: neither a file nor a block device", path);
-
-	/* Through the page cache, one bad sector would take its neighbours with it. */
-	source.fd = open(path, O_RDONLY | O_CLOEXEC | (S_ISBLK(status.st_mode) ? O_DIRECT : 0));
-	if (source.fd < 0)
-		err(STATUS_FAILED, "%s", path);
-	source.size = size_of(source.fd, path);
-	return source;
-}
-
-static bool starts_with(const struct file *source, const char *magic)
-{
-	u8 start[MAX_SECTOR_SIZE] __aligned(MAX_SECTOR_SIZE);
-
-	return !read_at(source->fd, start, sizeof(start), 0) &&
-	       !memcmp(start, magic, strlen(magic));
-}
-
-bool starts_as_luks(const struct file *source)
-{
-	return starts_with(source, "LUKS\xba\xbe");
-}
-
-/* cryptsetup spoils the magic number so, for as long as it reencrypts. */
-bool starts_as_luks1_in_reencryption(const struct file *source)
-{
-	return starts_with(source, "LUKS\xde\xad");
-}
-
 static bool is_stdout(const struct options *options)
 {
 	return !strcmp(options->output, "-");
@@ -76,24 +38,25 @@ static bool holds_data(const struct stat *status)
 /* The name of an input that writing to @target could change, or NULL */
 static const char *input_within(const struct options *options, const struct stat *target)
 {
-	const char *secret = options->volume_key_file ?: options->key_file ?: "-";
-	u64 key_start = options->keyfile_offset;
-	u64 key_end = options->keyfile_size ? key_start + options->keyfile_size : UINT64_MAX;
+	const struct volume_spec *spec = &options->spec;
+	const char *secret = spec->volume_key_file ?: spec->key_file ?: "-";
+	u64 key_start = spec->keyfile_offset;
+	u64 key_end = spec->keyfile_size ? key_start + spec->keyfile_size : UINT64_MAX;
 	struct stat input;
 
-	if (!stat(options->device, &input) &&
-	    storage_overlaps(&input, options->offset * UNIT, UINT64_MAX, target))
-		return options->device;
-	if (options->header && !stat(options->header, &input) &&
+	if (!stat(spec->device, &input) &&
+	    storage_overlaps(&input, spec->offset * UNIT, UINT64_MAX, target))
+		return spec->device;
+	if (spec->header && !stat(spec->header, &input) &&
 	    storage_overlaps(&input, 0, UINT64_MAX, target))
-		return options->header;
+		return spec->header;
 
 	/* Standard input may have been read from already, and a plain volume ignores the size. */
 	if (!strcmp(secret, "-"))
 		return !fstat(STDIN_FILENO, &input) &&
 		       storage_overlaps(&input, 0, UINT64_MAX, target) ? "standard input" : NULL;
-	if (options->cipher)
-		key_end = key_start + MAX_KEY_COUNT * MYSTRIUM_MAX_KEY_SIZE;
+	if (spec->cipher)
+		key_end = key_start + MAX_KEY_COUNT * MYSTRIUM_KEY_MAX;
 	if (!stat(secret, &input) && storage_overlaps(&input, key_start, key_end, target))
 		return secret;
 	return NULL;
@@ -145,7 +108,7 @@ static bool has_near_start(int fd, const struct secret *secret)
 	ssize_t len = pread(fd, start.data, start.len, 0);
 	bool found = len > 0 && memmem(start.data, len, secret->data, secret->len);
 
-	crypt_safe_free(start.data);
+	secret_free(&start);
 	return found;
 }
 
@@ -155,8 +118,9 @@ static bool has_near_start(int fd, const struct secret *secret)
  */
 void check_output_lacks(const struct options *options, const struct secret *secret, u64 offset)
 {
+	const struct volume_spec *spec = &options->spec;
 	const char *path = is_stdout(options) ? "/dev/stdout" : options->output;
-	const char *source = options->volume_key_file ?: options->key_file ?: "-";
+	const char *source = spec->volume_key_file ?: spec->key_file ?: "-";
 	struct secret stored;
 	struct stat status;
 	int fd;
@@ -175,7 +139,7 @@ void check_output_lacks(const struct options *options, const struct secret *secr
 	     !crypto_memneq((u8 *)stored.data, (u8 *)secret->data, stored.len)) ||
 	    (secret->len >= MIN_SEARCHED_SECRET && has_near_start(fd, secret)))
 		errx(STATUS_FAILED, "the output would overwrite a file that holds the key");
-	crypt_safe_free(stored.data);
+	secret_free(&stored);
 	close(fd);
 }
 
@@ -208,7 +172,7 @@ struct file open_output(const struct options *options, u64 size)
 	}
 	/* Claim the source for good, so that a disk that it is part of counts as in use. */
 	if (is_disk)
-		open(options->device, O_RDONLY | O_CLOEXEC | O_EXCL);
+		open(options->spec.device, O_RDONLY | O_CLOEXEC | O_EXCL);
 	output.fd = open(output.name, O_WRONLY | O_CLOEXEC | flags, 0600);
 	if (output.fd < 0)
 		err(STATUS_FAILED, "%s", output.name);

@@ -70,40 +70,21 @@ static void note_lost_sector(u64 position)
 	lost.count++;
 }
 
-static bool read_sectors(const struct file *source, u8 *data, size_t len, u64 position)
+static void read_chunk(size_t len, u64 position, bool skip)
 {
-	if (read_at(source->fd, data, len, volume.offset + position))
-		return false;
-	decrypt_sectors(&volume, data, len, position);
-	return true;
-}
-
-static void read_chunk(const struct file *source, size_t len, u64 position, bool skip)
-{
-	if (read_sectors(source, chunk, len, position))
+	if (!volume_read(&volume, chunk, len, position))
 		return;
 
 	for (size_t done = 0; done < len; done += volume.sector_size) {
-		if (read_sectors(source, &chunk[done], volume.sector_size, position + done))
+		if (!volume_read(&volume, &chunk[done], volume.sector_size, position + done))
 			continue;
 		if (!skip)
 			err(STATUS_FAILED,
 			    "%s: cannot read sector %" PRIu64 " (--skip-unreadable goes on)",
-			    source->name, (position + done) / volume.sector_size);
+			    volume.device.name, (position + done) / volume.sector_size);
 		memset(&chunk[done], 0, volume.sector_size);
 		note_lost_sector(position + done);
 	}
-}
-
-/* How many bytes of the volume the source has */
-static u64 bytes_present(const struct file *source)
-{
-	u64 present = source->size > volume.offset ? source->size - volume.offset : 0;
-
-	if (present < volume.sector_size)
-		errx(STATUS_FAILED, "%s is cut off: it ends before the volume's first sector",
-		     source->name);
-	return volume.size ? min_t(u64, present, volume.size) : present;
 }
 
 /*
@@ -124,24 +105,29 @@ static bool warn_if_cut_off(const char *name, u64 present, u64 file_system_size)
 	return true;
 }
 
-static int rescue(const struct options *options, const struct file *source)
+static int rescue(const struct options *options)
 {
-	u64 present = bytes_present(source);
+	u64 present = volume_bytes_present(&volume);
 	u64 total = present - present % volume.sector_size;
-	struct judgement judgement = judge_volume(&volume, source->fd, total);
+	struct judgement judgement;
 	struct file output;
 	bool cut_off;
 
+	if (!total)
+		errx(STATUS_FAILED, "%s is cut off: it ends before the volume's first sector",
+		     volume.device.name);
+
 	/* All that can be known is said before the hours of copying. */
+	judgement = judge_volume(&volume, total);
 	report_doubt(&judgement, &volume, options);
-	cut_off = warn_if_cut_off(source->name, present, judgement.file_system_size);
+	cut_off = warn_if_cut_off(volume.device.name, present, judgement.file_system_size);
 	output = open_output(options, total);
 
 	while (output.size < total) {
 		size_t len = min_t(u64, total - output.size, sizeof(chunk));
 
 		show_progress(output.size, total);
-		read_chunk(source, len, output.size, options->skip_unreadable);
+		read_chunk(len, output.size, options->skip_unreadable);
 		write_output(&output, chunk, len);
 	}
 	close_output(&output);
@@ -157,7 +143,8 @@ static int rescue(const struct options *options, const struct file *source)
 int main(int argc, char **argv)
 {
 	struct options options;
-	struct file source;
+	const struct unlock_hooks hooks = { get_secret, &options, warnx };
+	static struct failure failure;
 
 	parse_options(&options, argc, argv);
 	check_standard_streams(&options);
@@ -168,12 +155,14 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	atexit(wipe);
 
-	source = open_source(options.device);
+	if (!device_open(&volume.device, options.spec.device, &failure))
+		errx(STATUS_FAILED, "%s", failure.message);
 	/* Read as a plain volume, a LUKS one would give noise and no error. */
-	if (options.cipher && !options.offset && starts_as_luks(&source))
+	if (options.spec.cipher && !options.spec.offset && starts_as_luks(&volume.device))
 		errx(STATUS_FAILED, "%s has a LUKS header: leave out --cipher, or give --offset",
-		     source.name);
+		     volume.device.name);
 	check_output(&options);
-	unlock_volume(&volume, &options);
-	return rescue(&options, &source);
+	if (!unlock_volume(&volume, &options.spec, &hooks, &failure))
+		errx(failure.wrong_key ? STATUS_WRONG_KEY : STATUS_FAILED, "%s", failure.message);
+	return rescue(&options);
 }

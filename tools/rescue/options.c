@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "parse.h"
+#include "../volume/parse.h"
 #include "rescue.h"
 
 #define MAX_KEY_SLOT 31
@@ -80,27 +80,27 @@ static bool set_plain_option(struct options *options, int option)
 {
 	switch (option) {
 	case 'o':
-		options->offset = argument("--offset", INT64_MAX / UNIT);
+		options->spec.offset = argument("--offset", INT64_MAX / UNIT);
 		return true;
 	case 'p':
-		options->skip = argument("--skip", UINT64_MAX);
+		options->spec.skip = argument("--skip", UINT64_MAX);
 		return true;
 	case SECTOR_SIZE:
-		options->sector_size = argument("--sector-size", UINT64_MAX);
-		if (!is_sector_size(options->sector_size))
+		options->spec.sector_size = argument("--sector-size", UINT64_MAX);
+		if (!is_sector_size(options->spec.sector_size))
 			errx(STATUS_FAILED, "--sector-size is 512, 1024, 2048 or 4096");
 		return true;
 	case IV_LARGE_SECTORS:
-		options->iv_large_sectors = true;
+		options->spec.iv_large_sectors = true;
 		return true;
 	case 's':
-		options->key_bits = argument("--key-size",
-					     8 * MAX_KEY_COUNT * MYSTRIUM_MAX_KEY_SIZE);
-		if (options->key_bits % 8 || options->key_bits < 8 * MYSTRIUM_MIN_KEY_SIZE)
+		options->spec.key_bits = argument("--key-size",
+						  8 * MAX_KEY_COUNT * MYSTRIUM_KEY_MAX);
+		if (options->spec.key_bits % 8 || options->spec.key_bits < 8 * MYSTRIUM_KEY_MIN)
 			errx(STATUS_FAILED, "--key-size is a multiple of 8, and at least 256");
 		return true;
 	case 'h':
-		options->hash = optarg;
+		options->spec.hash = optarg;
 		return true;
 	case ACCEPT_NOISE:
 		options->accept_noise = true;
@@ -114,25 +114,25 @@ static void set_option(struct options *options, int option)
 {
 	switch (option) {
 	case 'c':
-		options->cipher = optarg;
+		options->spec.cipher = optarg;
 		break;
 	case 'd':
-		options->key_file = optarg;
+		options->spec.key_file = optarg;
 		break;
 	case 'l':
-		options->keyfile_size = argument("--keyfile-size", INT32_MAX);
+		options->spec.keyfile_size = argument("--keyfile-size", INT32_MAX);
 		break;
 	case KEYFILE_OFFSET:
-		options->keyfile_offset = argument("--keyfile-offset", INT64_MAX);
+		options->spec.keyfile_offset = argument("--keyfile-offset", INT64_MAX);
 		break;
 	case 'S':
-		options->key_slot = argument("--key-slot", MAX_KEY_SLOT);
+		options->spec.key_slot = argument("--key-slot", MAX_KEY_SLOT);
 		break;
 	case VOLUME_KEY_FILE:
-		options->volume_key_file = optarg;
+		options->spec.volume_key_file = optarg;
 		break;
 	case HEADER:
-		options->header = optarg;
+		options->spec.header = optarg;
 		break;
 	case SKIP_UNREADABLE:
 		options->skip_unreadable = true;
@@ -153,7 +153,7 @@ void parse_options(struct options *options, int argc, char **argv)
 	bool plain = false;
 	int option;
 
-	*options = (struct options){ .sector_size = UNIT, .key_slot = ANY_KEY_SLOT };
+	*options = (struct options){ .spec = { .sector_size = UNIT, .key_slot = ANY_KEY_SLOT } };
 	while ((option = getopt_long(argc, argv, "c:d:h:l:o:p:s:S:", long_options, NULL)) != -1) {
 		if (set_plain_option(options, option))
 			plain = true;
@@ -162,15 +162,16 @@ void parse_options(struct options *options, int argc, char **argv)
 	}
 	if (argc - optind != 2)
 		errx(STATUS_FAILED, "give DEVICE and OUTPUT; try --help");
-	options->device = argv[optind];
+	options->spec.device = argv[optind];
 	options->output = argv[optind + 1];
 
-	if (options->key_file && options->volume_key_file)
+	if (options->spec.key_file && options->spec.volume_key_file)
 		errx(STATUS_FAILED, "give --key-file or --volume-key-file, not both");
-	if (options->volume_key_file && (options->keyfile_offset || options->keyfile_size))
+	if (options->spec.volume_key_file &&
+	    (options->spec.keyfile_offset || options->spec.keyfile_size))
 		errx(STATUS_FAILED, "--keyfile-offset and -size do not apply to --volume-key-file");
-	if (plain && !options->cipher)
+	if (plain && !options->spec.cipher)
 		errx(STATUS_FAILED, "options for a plain volume need --cipher too");
-	if (options->cipher && options->header)
+	if (options->spec.cipher && options->spec.header)
 		errx(STATUS_FAILED, "--cipher means a plain volume, which has no --header");
 }

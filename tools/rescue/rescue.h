@@ -3,9 +3,8 @@
 #ifndef RESCUE_H
 #define RESCUE_H
 
-#include "plausibility.h"
-
-#define ANY_KEY_SLOT (-1)
+#include "../volume/plausibility.h"
+#include "../volume/unlock.h"
 
 enum status {
 	STATUS_FAILED = 1,
@@ -14,16 +13,9 @@ enum status {
 };
 
 struct options {
-	const char *device, *output;
-	const char *header, *key_file, *volume_key_file;
-	u64 keyfile_offset, keyfile_size;
-	int key_slot;
+	struct volume_spec spec;
+	const char *output;
 	bool force, skip_unreadable, accept_noise;
-
-	/* For a plain volume, which @cipher announces */
-	const char *cipher, *hash;
-	u64 offset, skip, sector_size, key_bits;
-	bool iv_large_sectors;
 };
 
 /* options.c */
@@ -31,20 +23,7 @@ void parse_options(struct options *options, int argc, char **argv);
 
 /* secrets.c */
 struct secret new_secret(size_t len);
-struct secret read_secret(const char *path, u64 offset, size_t len);
-struct secret get_passphrase(const struct options *options, size_t len);
-
-/* unlock.c */
-void unlock_volume(struct volume *volume, const struct options *options);
-
-/*
- * luks1.c: find the key of the LUKS1 header in @path, trying @key_slot or each one until
- * @is_right accepts its key.
- */
-bool luks1_find_key(const char *path, const struct cipher_spec *cipher, int key_slot,
-		    const struct secret *passphrase, struct secret *key,
-		    bool (*is_right)(void *context, const struct secret *key),
-		    void *context);
+bool get_secret(const void *options, size_t len, struct secret *secret, struct failure *failure);
 
 /* doubts.c */
 void report_doubt(const struct judgement *judgement, const struct volume *volume,
@@ -54,12 +33,9 @@ void report_doubt(const struct judgement *judgement, const struct volume *volume
 struct file {
 	const char *name;
 	int fd;
-	u64 size;	/* of a source; for an output, how much was written */
+	u64 size;	/* written so far */
 };
 
-struct file open_source(const char *path);
-bool starts_as_luks(const struct file *source);
-bool starts_as_luks1_in_reencryption(const struct file *source);
 void check_standard_streams(const struct options *options);
 void check_output(const struct options *options);
 void check_output_lacks(const struct options *options, const struct secret *secret, u64 offset);

@@ -27,7 +27,7 @@ $(error mystrium-rescue needs $(lacking). \
 	On Fedora: sudo dnf install cryptsetup-devel openssl-devel json-c-devel)
 endif
 
-rescue-objects := $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(rescue)/*.c))
+rescue-objects := $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(rescue)/*.c $(top)/tools/volume/*.c))
 $(rescue-objects): override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	$(shell $(PKG_CONFIG) --cflags $(packages))
 

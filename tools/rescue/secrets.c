@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Passphrases and keys, read the way that cryptsetup reads them. */
 #include <err.h>
-#include <libcryptsetup.h>
 #include <signal.h>
 #include <stdio.h>
 #include <termios.h>
@@ -23,7 +22,7 @@ struct secret new_secret(size_t len)
 }
 
 /* @len bytes of a file from @offset, or all the rest if @len is 0 */
-struct secret read_secret(const char *path, u64 offset, size_t len)
+static struct secret read_secret(const char *path, u64 offset, size_t len)
 {
 	struct secret secret;
 
@@ -73,21 +72,32 @@ static struct secret prompt(void)
 }
 
 /* Unless @len is 0, a passphrase that is not typed must have just that many bytes. */
-struct secret get_passphrase(const struct options *options, size_t len)
+static struct secret get_passphrase(const struct volume_spec *spec, size_t len)
 {
-	bool from_stdin = !options->key_file || !strcmp(options->key_file, "-");
+	bool from_stdin = !spec->key_file || !strcmp(spec->key_file, "-");
 	struct secret secret;
 
 	if (from_stdin && isatty(STDIN_FILENO)) {
-		if (options->keyfile_offset)
+		if (spec->keyfile_offset)
 			errx(STATUS_FAILED, "--keyfile-offset does not work with a terminal");
 		return prompt();
 	}
-	if (options->key_file)
-		secret = read_secret(options->key_file, options->keyfile_offset, len);
+	if (spec->key_file)
+		secret = read_secret(spec->key_file, spec->keyfile_offset, len);
 	else if (crypt_keyfile_device_read(NULL, NULL, &secret.data, &secret.len,
-					   options->keyfile_offset, len, CRYPT_KEYFILE_STOP_EOL))
+					   spec->keyfile_offset, len, CRYPT_KEYFILE_STOP_EOL))
 		errx(STATUS_FAILED, "no passphrase on standard input");
-	check_output_lacks(options, &secret, options->keyfile_offset);
 	return secret;
+}
+
+/* The hook for unlock_volume().  Like all of the command line, it exits on an error. */
+bool get_secret(const void *options, size_t len, struct secret *secret, struct failure *failure)
+{
+	const struct volume_spec *spec = &((const struct options *)options)->spec;
+
+	(void)failure;
+	*secret = spec->volume_key_file ? read_secret(spec->volume_key_file, 0, len) :
+					  get_passphrase(spec, len);
+	check_output_lacks(options, secret, spec->keyfile_offset);
+	return true;
 }

@@ -20,7 +20,7 @@ shim := -include $(bench)/peer/shim.h -I$(LINUX)/include -I$(O)/hollow
 wrapped := $(filter memcpy memset,$(basename $(notdir $(PEER))))
 rename := $(foreach name,$(wrapped),-D$(name)=__wrap_$(name) -D__$(name)=kernel_$(name))
 
-$(O)/harness: $(objects) $(O)/libmystrium.a
+$(O)/harness: $(objects) $(O)/internal.a
 	$(CC) -static $(wrapped:%=-Wl,--wrap=%) $^ -o $@
 
 $(objects): | $(hollow-headers)

@@ -27,7 +27,6 @@ struct rival {
 
 struct survey {
 	const struct volume *volume;
-	int fd;
 	u64 size;
 	unsigned int read_errors;
 	unsigned int orderly[MAX_KEY_COUNT];	/* units at the dense start, by their turn */
@@ -74,7 +73,8 @@ static bool read_window(struct survey *survey, u64 position)
 	if (position >= survey->size || survey->read_errors == MAX_READ_ERRORS)
 		return false;
 	survey->len = min_t(u64, survey->size - position, WINDOW);
-	if (!read_at(survey->fd, survey->raw, survey->len, survey->volume->offset + position))
+	if (!read_at(survey->volume->device.fd, survey->raw, survey->len,
+		     survey->volume->offset + position))
 		return true;
 	survey->read_errors++;
 	return false;
@@ -236,9 +236,9 @@ static const struct rival *best_rival(const struct survey *survey)
 	return best;
 }
 
-struct judgement judge_volume(const struct volume *volume, int fd, u64 size)
+struct judgement judge_volume(const struct volume *volume, u64 size)
 {
-	struct survey survey = { .volume = volume, .fd = fd, .size = size };
+	struct survey survey = { .volume = volume, .size = size };
 	struct judgement judgement = { .doubt = DOUBT_NONE };
 	bool noisy_start = starts_with_noise(&survey);
 	const struct rival *rival;

@@ -14,15 +14,15 @@ const char *iv_mode_name(enum iv_mode mode)
 	return names[mode];
 }
 
-static void end_with_be64(u64 number, u8 tweak[MYSTRIUM_IV_SIZE])
+static void end_with_be64(u64 number, u8 tweak[MYSTRIUM_TWEAK_KERNEL])
 {
-	put_unaligned_be32(upper_32_bits(number), &tweak[MYSTRIUM_IV_SIZE - 8]);
-	put_unaligned_be32(lower_32_bits(number), &tweak[MYSTRIUM_IV_SIZE - 4]);
+	put_unaligned_be32(upper_32_bits(number), &tweak[MYSTRIUM_TWEAK_KERNEL - 8]);
+	put_unaligned_be32(lower_32_bits(number), &tweak[MYSTRIUM_TWEAK_KERNEL - 4]);
 }
 
-void make_tweak(enum iv_mode mode, u64 number, u8 tweak[MYSTRIUM_IV_SIZE])
+void make_tweak(enum iv_mode mode, u64 number, u8 tweak[MYSTRIUM_TWEAK_KERNEL])
 {
-	memset(tweak, 0, MYSTRIUM_IV_SIZE);
+	memset(tweak, 0, MYSTRIUM_TWEAK_KERNEL);
 	if (mode == IV_PLAIN64)
 		put_unaligned_le64(number, tweak);
 	else if (mode == IV_PLAIN)

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* How dm-crypt turns a sector's number into its tweak. */
-#ifndef RESCUE_IV_MODE_H
-#define RESCUE_IV_MODE_H
+#ifndef VOLUME_IV_MODE_H
+#define VOLUME_IV_MODE_H
 
-#include "../../lib/mystrium/mystrium.h"
+#include "../../include/mystrium.h"
+#include "../../port/base.h"
 
 /*
  * These are all that work.  essiv, eboiv and elephant need a block cipher, random
@@ -12,6 +13,6 @@
 enum iv_mode { IV_PLAIN64, IV_PLAIN, IV_PLAIN64BE, IV_BENBI, IV_NULL, IV_MODES };
 
 const char *iv_mode_name(enum iv_mode mode);
-void make_tweak(enum iv_mode mode, u64 number, u8 tweak[MYSTRIUM_IV_SIZE]);
+void make_tweak(enum iv_mode mode, u64 number, u8 tweak[MYSTRIUM_TWEAK_KERNEL]);
 
-#endif /* RESCUE_IV_MODE_H */
+#endif /* VOLUME_IV_MODE_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Whether a volume decrypts to what a volume should hold, judged from samples. */
-#ifndef RESCUE_PLAUSIBILITY_H
-#define RESCUE_PLAUSIBILITY_H
+#ifndef VOLUME_PLAUSIBILITY_H
+#define VOLUME_PLAUSIBILITY_H
 
 #include "volume.h"
 
@@ -25,7 +25,7 @@ struct judgement {
 	u64 file_system_size;	/* 0 if unknown */
 };
 
-/* Reads under 4 MiB of the volume's @size bytes from @fd, passing over unreadable ones. */
-struct judgement judge_volume(const struct volume *volume, int fd, u64 size);
+/* Reads under 4 MiB of the volume's @size bytes, passing over unreadable ones. */
+struct judgement judge_volume(const struct volume *volume, u64 size);
 
-#endif /* RESCUE_PLAUSIBILITY_H */
+#endif /* VOLUME_PLAUSIBILITY_H */

@@ -96,5 +96,5 @@ const char *parse_cipher_spec(const char *text, struct cipher_spec *spec)
 bool key_size_fits(const struct cipher_spec *spec, size_t len)
 {
 	len /= spec->key_count;
-	return len >= MYSTRIUM_MIN_KEY_SIZE && len <= MYSTRIUM_MAX_KEY_SIZE;
+	return len >= MYSTRIUM_KEY_MIN && len <= MYSTRIUM_KEY_MAX;
 }

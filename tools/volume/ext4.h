@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What an ext2, ext3 or ext4 superblock says about the rest of its volume. */
-#ifndef RESCUE_EXT4_H
-#define RESCUE_EXT4_H
+#ifndef VOLUME_EXT4_H
+#define VOLUME_EXT4_H
 
 #include "volume.h"
 
@@ -14,4 +14,4 @@ u64 parse_ext4_size(const u8 start[EXT4_SUPERBLOCK_END]);
 /* Lists byte positions that must hold a copy of the superblock, and returns how many. */
 size_t list_ext4_backups(const u8 start[EXT4_SUPERBLOCK_END], u64 positions[EXT4_MAX_BACKUPS]);
 
-#endif /* RESCUE_EXT4_H */
+#endif /* VOLUME_EXT4_H */

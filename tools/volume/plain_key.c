@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a passphrase to the key of a plain volume. */
-#include <libcryptsetup.h>
-
 #include "plain_key.h"
 
 bool is_no_hash(const char *hash)

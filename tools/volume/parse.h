@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Numbers, and the part of a LUKS1 header that libcryptsetup does not show. */
-#ifndef RESCUE_PARSE_H
-#define RESCUE_PARSE_H
+#ifndef VOLUME_PARSE_H
+#define VOLUME_PARSE_H
 
 #include "volume.h"
 
@@ -25,4 +25,4 @@ struct luks1_keyslot {
 bool parse_luks1_keyslot(const u8 header[LUKS1_HEADER_SIZE], unsigned int index,
 			 struct luks1_keyslot *slot);
 
-#endif /* RESCUE_PARSE_H */
+#endif /* VOLUME_PARSE_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The spellings under which dm-crypt runs Mystrium. */
-#ifndef RESCUE_CIPHER_SPEC_H
-#define RESCUE_CIPHER_SPEC_H
+#ifndef VOLUME_CIPHER_SPEC_H
+#define VOLUME_CIPHER_SPEC_H
 
 #include "iv_mode.h"
 
@@ -18,4 +18,4 @@ const char *parse_cipher_spec(const char *spelling, struct cipher_spec *spec);
 /* Whether a volume key of @len bytes splits into keys that Mystrium takes */
 bool key_size_fits(const struct cipher_spec *spec, size_t len);
 
-#endif /* RESCUE_CIPHER_SPEC_H */
+#endif /* VOLUME_CIPHER_SPEC_H */

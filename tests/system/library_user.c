@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Uses all of the installed libmystrium.  test_library.py checks what it writes. */
+#include <assert.h>
+#include <errno.h>
+#include <mystrium.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#define THREADS	4
+#define SIZE	8192
+
+static unsigned char bytes[SIZE];
+static struct mystrium_key *key;
+
+/* The static library must keep its own function of this name to itself. */
+int multimix_init;
+
+static void *encrypt_message(void *out)
+{
+	unsigned char back[SIZE];
+
+	for (int i = 0; i < 20; i++) {
+		assert(!mystrium_encrypt(key, out, bytes, SIZE, bytes, 7));
+		assert(!mystrium_decrypt(key, back, out, SIZE, bytes, 7));
+		assert(!memcmp(back, bytes, SIZE));
+	}
+	return NULL;
+}
+
+static void messages_in_threads(void)
+{
+	static unsigned char out[THREADS][SIZE];
+	pthread_t threads[THREADS];
+
+	for (int i = 0; i < THREADS; i++)
+		assert(!pthread_create(&threads[i], NULL, encrypt_message, out[i]));
+	for (int i = 0; i < THREADS; i++)
+		assert(!pthread_join(threads[i], NULL));
+	fwrite(out, sizeof(out), 1, stdout);
+}
+
+static void sectors(unsigned int flags)
+{
+	const uint64_t first = (1ULL << 34) - 4;
+	unsigned char out[SIZE];
+
+	assert(!mystrium_encrypt_sectors(key, out, bytes, SIZE, 2048, first, flags));
+	fwrite(out, SIZE, 1, stdout);
+	assert(!mystrium_decrypt_sectors(key, out, out, SIZE, 2048, first, flags));
+	assert(!memcmp(out, bytes, SIZE));
+}
+
+static void xymmer(void)
+{
+	const struct mystrium_string strings[] = { { bytes, 100 }, { NULL, 0 } };
+	struct mystrium_xymmer_key *key;
+	unsigned char out[SIZE];
+
+	assert(mystrium_xymmer_key_new(&key, bytes, MYSTRIUM_KEY_MIN - 1) == -EINVAL);
+	assert(!mystrium_xymmer_key_new(&key, bytes, MYSTRIUM_KEY_MAX));
+	assert(!mystrium_xymmer(key, out, NULL, 32, strings, 1, 0));
+	assert(!mystrium_xymmer(key, out + 32, bytes, SIZE - 32, strings, 2, 5000));
+	assert(mystrium_xymmer(key, out, bytes, SIZE, strings, 0, 0) == -EINVAL);
+	assert(mystrium_xymmer(key, out, out + 1, 2, strings, 1, 0) == -EINVAL);
+	fwrite(out, SIZE, 1, stdout);
+	mystrium_xymmer_key_free(key);
+}
+
+static void refusals(void)
+{
+	static const unsigned char zeros[SIZE];
+	struct mystrium_key *unset = NULL;
+	unsigned char out[SIZE] = {};
+
+	assert(mystrium_key_new(&unset, bytes, MYSTRIUM_KEY_MAX + 1) == -EINVAL && !unset);
+	mystrium_key_free(unset);
+	assert(mystrium_encrypt(key, out, bytes, MYSTRIUM_MESSAGE_MIN - 1, bytes, 1) == -EINVAL);
+	assert(mystrium_encrypt(key, out, bytes, 512, bytes, MYSTRIUM_TWEAK_MIN - 1) == -EINVAL);
+	assert(mystrium_decrypt(key, out, bytes, 512, bytes, MYSTRIUM_TWEAK_MAX + 1) == -EINVAL);
+	assert(mystrium_encrypt(key, out, out + 511, 512, bytes, 1) == -EINVAL);
+	assert(mystrium_encrypt_sectors(key, out + 512, out, 1024, 512, 0, 0) == -EINVAL);
+	assert(mystrium_encrypt_sectors(key, out, bytes, 1000, 512, 0, 0) == -EINVAL);
+	assert(mystrium_encrypt_sectors(key, out, bytes, 512, 0, 0, 0) == -EINVAL);
+	assert(mystrium_encrypt_sectors(key, out, bytes, 1536, 1536, 0, 0) == -EINVAL);
+	assert(mystrium_decrypt_sectors(key, out, bytes, SIZE, SIZE, 0, 0) == -EINVAL);
+	assert(mystrium_decrypt_sectors(key, out, bytes, 512, 512, 0, 4) == -EINVAL);
+	assert(!memcmp(out, zeros, SIZE));
+}
+
+int main(void)
+{
+	for (int i = 0; i < SIZE; i++)
+		bytes[i] = i % 251;
+	assert(!mystrium_key_new(&key, bytes, MYSTRIUM_KEY_MIN));
+	messages_in_threads();
+	for (unsigned int flags = 0; flags < 4; flags++)
+		sectors(flags);
+	xymmer();
+	refusals();
+	mystrium_key_free(key);
+	return 0;
+}

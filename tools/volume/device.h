@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The disk or image that holds a volume or its header. */
+#ifndef VOLUME_DEVICE_H
+#define VOLUME_DEVICE_H
+
+#include "../../port/base.h"
+#include "failure.h"
+
+/* Offsets and tweaks count in these, whatever a volume's own sector size is. */
+#define UNIT		512
+#define MAX_SECTOR_SIZE	4096
+
+struct device {
+	const char *name;
+	int fd;
+	u64 size;
+};
+
+/* For reading only */
+bool device_open(struct device *device, const char *path, struct failure *failure);
+
+bool starts_as_luks(const struct device *device);
+bool starts_as_luks1_in_reencryption(const struct device *device);
+
+/* Read all of @len, or return -1 with errno set. */
+int read_at(int fd, void *buffer, size_t len, u64 position);
+
+#endif /* VOLUME_DEVICE_H */

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef VOLUME_LUKS1_H
+#define VOLUME_LUKS1_H
+
+#include "unlock.h"
+
+struct luks1_search {
+	const char *path;	/* of the header */
+	struct cipher_spec cipher;
+	int key_slot;		/* or ANY_KEY_SLOT */
+	struct crypt_device *cd;
+	const struct unlock_hooks *hooks;
+};
+
+/* Fill @key from a keyslot that @passphrase opens.  Returns 1, 0 if there is none, or -1. */
+int luks1_find_key(const struct luks1_search *search, const struct secret *passphrase,
+		   struct secret *key, struct failure *failure);
+
+#endif /* VOLUME_LUKS1_H */
