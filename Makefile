@@ -76,7 +76,7 @@ bench: setup ## run every benchmark and rewrite the docs' figures; METHODS=nativ
 	@$(BENCH) update $(METHODS)
 
 analysis: ## measure G512's avalanche and bias, and rewrite the security page's figures
-	@scripts/bench/prepare packages python3 gcc libc6-dev
+	@scripts/common/prepare packages python3 gcc libc6-dev
 	@$(PYTHON) -m analysis
 
 help: ## list the targets

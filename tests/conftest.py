@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-pytest_plugins = ["guest.plugin"]
+pytest_plugins = ["guest.plugin", "public_vectors"]

@@ -1,43 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """lib/ built for user space, as it is or with faults planted in a copy."""
 
-import os
 import shutil
-import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 
-TOP = Path(__file__).resolve().parent.parent
+from common.host import TOP, output
+
 TIMEOUT_SECONDS = 600
-
-# Each CPU's folder of arch/. A build fails unless those back ends are there and run.
-FOLDERS = {"aarch64": "arm64", "arm": "arm", "x86_64": "x86"}
-
-
-@dataclass(frozen=True)
-class Target:
-    cpu: str
-    cflags: str
-    cross_compile: str = ""
-    emulator: str = ""
-    compiler: str = "gcc"
-
-    @property
-    def folder(self):
-        return FOLDERS.get(self.cpu, "none")
-
-
-ARMHF = ("arm-linux-gnueabihf-", "qemu-arm -cpu cortex-a7")
-ARM64 = ("aarch64-linux-gnu-", "qemu-aarch64 -cpu cortex-a53")
 SANITIZERS = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
-
-
-def output_of(*command, cwd=None):
-    # The variables of an outer `make test` are not meant for lib.mk.
-    env = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
-    result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
-    assert result.returncode == 0 and not result.stderr, result.stderr
-    return result.stdout
 
 
 @dataclass(frozen=True)
@@ -61,32 +31,23 @@ def copy_sources(directory, faults):
 
 
 class Library:
-    def __init__(self, target, directory):
-        self.target = target
-        self.directory = directory
+    """Any word from the compiler is a failure."""
+
+    def __init__(self, target, cflags, directory, compiler=None):
+        self.target, self.cflags, self.directory = target, cflags, directory
+        self.compiler = compiler or target.tool("gcc")
         self.archive = directory / "internal.a"
         self._make(TOP, directory, [self.archive])
 
     def _make(self, top, directory, goals):
-        output_of(
-            "make",
-            f"--file={top}/userspace/lib.mk",
-            f"O={directory}",
-            f"CROSS_COMPILE={self.target.cross_compile}",
-            f"CC={self.target.cross_compile}{self.target.compiler}",
-            f"CFLAGS={self.target.cflags}",
-            *goals,
-        )
+        tools = f"CROSS_COMPILE={self.target.tool('')}", f"CC={self.compiler}"
+        make = "make", "-sj2", f"--file={top}/userspace/lib.mk", f"O={directory}"
+        assert output(*make, *tools, f"CFLAGS={self.cflags}", *goals) == ""
 
     def cc(self, *arguments):
-        """Run the target's compiler, in the library's directory and without its cflags."""
-        output_of(
-            self.target.cross_compile + self.target.compiler,
-            *("-std=gnu11", "-Wall", "-Wextra"),
-            f"-DMYSTRIUM_CPU={self.target.folder}",
-            *arguments,
-            cwd=self.directory,
-        )
+        """Run the compiler, in the library's directory and without its cflags."""
+        flags = "-std=gnu11", "-Wall", "-Wextra", f"-DMYSTRIUM_CPU={self.target.folder}"
+        assert output(self.compiler, *flags, *arguments, cwd=self.directory) == ""
 
     def plant(self, faults, directory):
         """Return the faulty objects, which take the archive's place if linked before it."""

@@ -13,8 +13,8 @@ import pytest
 
 from analysis import page, pictures, stats
 from analysis.sampler import ANGLES, BITS, Matrix, Sampler
+from common.host import TOP, output, run
 from model.mystrium import STATE, g512
-from rig import TOP, output, run
 
 # States in one batch of sampler.c
 BATCH = 240

@@ -5,11 +5,14 @@ import re
 
 import pytest
 
+from common.host import TOP, output, run
+from common.targets import GUEST, listed_targets
 from guest.algorithms import MODULES
-from rig import GUEST, NEW_TARGETS, TARGETS, TOP, output, run
 
-deep_targets = [pytest.param(target, marks=pytest.mark.deep) for target in NEW_TARGETS]
-each_target = pytest.mark.parametrize("target", TARGETS + deep_targets, ids=str)
+deep_targets = [
+    pytest.param(target, marks=pytest.mark.deep) for target in listed_targets("new-targets")
+]
+each_target = pytest.mark.parametrize("target", listed_targets("targets") + deep_targets, ids=str)
 
 EVERY_MODULE = {*MODULES, "mystrium_selftest", "mystrium_test"}
 
@@ -40,7 +43,9 @@ def test_kbuild_is_silent(target, tmp_path):
     assert modules_in(tmp_path) == EVERY_MODULE
 
 
-@pytest.mark.parametrize("target", [t for t in TARGETS if t.kernel == "6.12"], ids=str)
+@pytest.mark.parametrize(
+    "target", [t for t in listed_targets("targets") if t.kernel == "6.12"], ids=str
+)
 def test_clang_is_silent(target, tmp_path):
     log = output(GUEST, "build", target.arch, target.kernel, TOP, tmp_path, *CLANG)
     assert not re.findall(r"(?im)^.*\bwarning:(?! the compiler differs).*", log)

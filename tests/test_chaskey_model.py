@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The Python model of Chaskey against the public vectors."""
 
+import sys
+
 import public_vectors
+from common.host import TOP, output
 from model import chaskey
 
 
@@ -22,3 +25,9 @@ def test_block_cipher():
             for name in ("key", "plaintext", "ciphertext")
         )
         assert chaskey.permute(plaintext ^ key, vector["rounds"]) ^ key == ciphertext
+
+
+def test_a_plain_clone_is_told_what_it_skipped(tmp_path):
+    command = sys.executable, "-m", "pytest", __file__, "-k", "not plain_clone"
+    printed = output(*command, cwd=TOP, PUBLIC_VECTORS=str(tmp_path), CI="")
+    assert "chaskey.json: from Nicky Mouha" in printed.partition("not checked against")[2]

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from rig import TOP
+from common.host import TOP
 
 OLD, NEW = "6.1.0-9-amd64", "6.12.3-amd64"
 UUID = "0a1b2c3d-aaaa-4bbb-8ccc-0123456789ef"
@@ -128,6 +128,7 @@ def test_sound_system(system, suffixes):
     system.use("/")
     for release, suffix in zip((OLD, NEW), suffixes, strict=True):
         system.install(release, suffix=suffix)
+        system.pack(f"boot/initrd.img-{release}")
     system.write("lib/modules/5.10.0-stale/modules.dep")
     system.write("boot/vmlinuz-0-rescue-0123")
     system.expect(0, "ok", f"Linux {NEW} has mystrium mystrium_selftest")

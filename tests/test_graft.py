@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
+from common.host import TOP, output, run
 from guest.algorithms import ALGORITHMS
-from rig import TOP, output, run
 
 GRAFT = TOP / "scripts/graft"
 

@@ -52,3 +52,8 @@ def test_one_that_does_is_found(tmp_path, source, header):
     (tmp_path / source).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / source).write_text(f'#include "{header}"\n')
     assert upward_includes(tmp_path) == [f"{source} includes lib/b.h"]
+
+
+def test_only_their_own_test_imports_the_benchmarks():
+    tests = [p for p in TOP.glob("tests/**/*.py") if re.search(r"(?m)^from bench", p.read_text())]
+    assert [path.name for path in tests] == ["test_bench.py"]

@@ -6,10 +6,11 @@ import shutil
 
 import pytest
 
+from common.host import TOP, output
+from common.targets import GUEST, Target
 from guest.algorithms import ALGORITHMS, BY_NAME, MODULES
 from guest.check import Result
 from guest.machines import DEBUG, FIND_LEAKS
-from rig import GUEST, TOP, Target, output
 
 pytestmark = pytest.mark.deep
 

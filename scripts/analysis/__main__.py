@@ -5,17 +5,13 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.host import TOP, BenchError
+from common.host import TOP, Failure, say
 
 from . import page
 from .sampler import Sampler
 
 AVALANCHE_SAMPLES = 25_000_000  # as in the paper
 BIAS_SAMPLES = 2**30
-
-
-def say(message: str) -> None:
-    print(f"analysis: {message}", file=sys.stderr, flush=True)
 
 
 def main() -> None:
@@ -33,5 +29,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except BenchError as error:
+    except Failure as error:
         sys.exit(f"analysis: {error}")

@@ -3,8 +3,7 @@
 
 from math import log2
 
-from bench.methods import table
-from bench.report import replace_block
+from common.markdown import replace_block, table
 
 from . import pictures, stats
 from .sampler import BITS, Histograms, Matrix
@@ -44,8 +43,8 @@ def bias_table(histograms: Histograms) -> str:
 
 def render(page: str, matrices: dict[int, Matrix], histograms: Histograms) -> dict[str, bytes]:
     """Return what each file should hold."""
-    page = replace_block(page, "avalanche", avalanche_table(matrices), target="analysis")
-    page = replace_block(page, "bias", bias_table(histograms), target="analysis")
+    page = replace_block(page, "analysis:avalanche", avalanche_table(matrices))
+    page = replace_block(page, "analysis:bias", bias_table(histograms))
     return {
         PAGE: page.encode(),
         MATRICES: pictures.draw_matrices(list(matrices.values())),

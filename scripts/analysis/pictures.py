@@ -6,8 +6,6 @@ import zlib
 from bisect import bisect
 from collections.abc import Callable, Sequence
 
-from bench.chart import BAR_COLOURS, INK, bar, svg, text
-
 from .sampler import Matrix
 from .stats import entries, fair_coin
 
@@ -15,8 +13,30 @@ from .stats import entries, fair_coin
 GREYS = 201
 FRAME, FRAME_WIDTH = GREYS, 8
 
-HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 320, 56, 640, 44, 268
+# Mid-tones on no background, to suit light and dark pages alike
+INK = "#777e87"
+COLOURS = ("#2f81f7", "#d4801c")
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 680, 320, 56, 640, 44, 268
 DEVIATIONS = 4
+
+
+def text(x: float, y: float, words: str, style: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}"{style and " "}{style}>{words}</text>'
+
+
+def bar(x: float, y: float, width: float, height: float, colour: str) -> str:
+    return f'<rect x="{x:.0f}" y="{y:.0f}" width="{width:.0f}" height="{height}" fill="{colour}"/>'
+
+
+def svg(title: str, height: int, parts: Sequence[str]) -> str:
+    heading = [f"<title>{title}</title>", text(8, 22, title, 'font-size="16" font-weight="bold"')]
+    return (
+        "<!-- SPDX-License-Identifier: GPL-2.0-only -->\n"
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" role="img"'
+        f' viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13" fill="{INK}">\n'
+        + "\n".join([*heading, *parts])
+        + "\n</svg>\n"
+    )
 
 
 def png_chunk(kind: bytes, data: bytes) -> bytes:
@@ -40,7 +60,7 @@ def draw_matrices(matrices: Sequence[Matrix]) -> bytes:
     rows = [post + post.join(parts) + post for parts in zip(*panels, strict=True)]
     rail = [bytes([FRAME] * len(rows[0]))] * FRAME_WIDTH
     greys = b"".join(bytes([255 - 255 * level // (GREYS - 1)] * 3) for level in range(GREYS))
-    return png(rail + rows + rail, greys + bytes.fromhex(BAR_COLOURS[0][1:]))
+    return png(rail + rows + rail, greys + bytes.fromhex(COLOURS[0][1:]))
 
 
 def draw_distributions(matrices: dict[int, Matrix]) -> str:
@@ -72,7 +92,7 @@ def draw_distributions(matrices: dict[int, Matrix]) -> str:
         parts += [text(LEFT - 8, level(share) + 4, f"{share:.0%}", 'text-anchor="end"')]
     parts += [text((LEFT + RIGHT) / 2, BOTTOM + 42, "p", 'text-anchor="middle"')]
     parts += curve(0, "random", coin.cdf, f'stroke="{INK}" stroke-width="9" opacity="0.4"')
-    for row, (rounds, colour) in enumerate(zip(matrices, BAR_COLOURS, strict=True), 1):
+    for row, (rounds, colour) in enumerate(zip(matrices, COLOURS, strict=True), 1):
         stroke = f'stroke="{colour}" stroke-width="2"'
         parts += curve(row, f"{rounds} rounds", measured(matrices[rounds]), stroke)
     return svg(title, HEIGHT, parts)

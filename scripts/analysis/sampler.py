@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.host import output, pipe
+from common.host import output, pipe
 
 SOURCE = Path(__file__).with_name("sampler.c")
 BITS = 512

@@ -1,62 +1,51 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Run the benchmarks. Rows go to standard output, and progress to standard error."""
+"""Run the benchmarks."""
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
-from subprocess import CalledProcessError
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from . import a7, native, report
-from .figures import Case, format_row
-from .host import TOP, BenchError, say
-from .icount import CountError
-from .methods import METHODS
+from common.host import TOP, Failure, say
 
+from . import cycles, icount, native
+from .report import Report
 
-def print_rows(figures: Iterable[tuple[Case, float]]) -> None:
-    for case, value in figures:
-        print(format_row(case, value), flush=True)
+MODELS = {"a7": "armhf"}
+METHODS: dict[str, Callable[[], Report]] = {
+    **{name: partial(cycles.estimate, arch) for name, arch in MODELS.items()},
+    "icount": icount.count,
+    "native": native.time,
+}
 
 
 def update(names: Sequence[str]) -> None:
     if unknown := set(names) - set(METHODS):
-        raise BenchError(f"no method {min(unknown)}; there are {', '.join(METHODS)}")
-    failed = []
+        raise Failure(f"no method {min(unknown)}; there are {', '.join(METHODS)}")
     for name in names:
-        say(f"method {name}")
-        try:
-            report.store(TOP, name, METHODS[name].run())
-        except (BenchError, CountError, CalledProcessError) as error:
-            say(str(error))
-            failed.append(name)
-    report.write(TOP)
-    say(f"wrote {report.PAGE}, its chart, {report.OTHERS_PAGE} and {report.README}")
-    if failed:
-        raise BenchError(f"these methods failed, and keep their last figures: {', '.join(failed)}")
+        say(f"bench: method {name}")
+        METHODS[name]().write(TOP)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    cycles = commands.add_parser("a7", help="print DRIVER DIRECTION BYTES CYCLES_PER_BYTE")
-    cycles.add_argument("--profile", action="store_true", help="show where the cycles go")
-    speeds = commands.add_parser("native", help="print DRIVER DIRECTION BYTES MB_PER_SECOND")
-    for command in cycles, speeds:
-        command.add_argument("words", nargs="*", help="only the rows that have all of these")
-    rerun = commands.add_parser("update", help="run methods, and rewrite the documents")
+    for name in MODELS:
+        model = commands.add_parser(name, help="print DRIVER DIRECTION BYTES CYCLES_PER_BYTE...")
+        model.add_argument("--profile", action="store_true", help="show where the cycles go")
+        model.add_argument("words", nargs="*", help="only the rows that have all of these")
+    rerun = commands.add_parser("update", help="run methods, and rewrite the manual's figures")
     rerun.add_argument("methods", nargs="*", help=f"of {', '.join(METHODS)}; all by default")
-    commands.add_parser("render", help="rewrite the documents from the last results")
     args = parser.parse_args()
-    if args.command == "a7":
-        print_rows(a7.measure(args.words, args.profile))
-    elif args.command == "native":
-        print_rows(native.measure(args.words).items())
+    if args.command == "update":
+        update(args.methods or list(METHODS))
     else:
-        update(args.methods or list(METHODS) if args.command == "update" else [])
+        for case, costs in cycles.measure(MODELS[args.command], args.words, args.profile).items():
+            print(case, *(f"{cost:.2f}" for cost in costs))
 
 
 if __name__ == "__main__":
     try:
         main()
-    except BenchError as error:
+    except Failure as error:
         sys.exit(f"bench: {error}")

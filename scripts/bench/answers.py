@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
+from common.host import Failure
 from model import chaskey, cryptmt3, gimli, mysterion, mystrium, xymmer
 
 from . import linux
-from .host import BenchError
 
 KEY, IV, DATA = (
     hashlib.shake_128(seed).digest(n) for seed, n in ((b"key", 32), (b"iv", 32), (b"data", 65536))
@@ -59,4 +59,4 @@ def known_answers(algorithm: str) -> list[Answer]:
     if algorithm in CIPHERS:
         messages = [DATA[:512], SECTOR, DATA] if algorithm == "mystrium" else [SECTOR]
         return both_ways(linux.Vector(KEY, IV, m, CIPHERS[algorithm](m)) for m in messages)
-    raise BenchError(f"there is no model to check {algorithm} against")
+    raise Failure(f"there is no model to check {algorithm} against")

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .host import PACKAGE, BenchError, output
+from common.host import PREPARE, Failure, pipe
 
 LINKED = {
     "armhf": [
@@ -51,7 +51,7 @@ class Vector(NamedTuple):
 @cache
 def source() -> Path:
     files = sorted({TESTMGR, *INCLUDED}.union(*LINKED.values()))
-    return Path(output(PACKAGE / "prepare", "source", *files).strip())
+    return Path(pipe(PREPARE, "source", *files).decode().strip())
 
 
 def parse_vectors(testmgr: str) -> list[Vector]:
@@ -67,7 +67,7 @@ def parse_vectors(testmgr: str) -> list[Vector]:
     vectors = [Vector(*fields) for fields in zip(*columns, strict=True)]
     sectors = [vector for vector in vectors if vector.ptext and len(vector.ptext) % SECTOR == 0]
     if not sectors:
-        raise BenchError(f"{TESTMGR} has no whole sector in {TEMPLATE}")
+        raise Failure(f"{TESTMGR} has no whole sector in {TEMPLATE}")
     return sectors
 
 

@@ -3,41 +3,25 @@
 
 import platform
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
+from common.host import Failure
+from common.markdown import table
+
 from . import program
-from .figures import ENCRYPT, HASH, LONG_MESSAGES, SECTORS, Case, Entry, at_least, at_most, select
-from .host import BenchError, say
+from .program import DISK_CIPHERS, Case
+from .report import SECTORS, Report, joined
 
 ROUNDS = 301
-PEERS = ("adiantum-avx2", "adiantum-avx512")
-ENTRIES = [
-    Entry("mystrium-avx2", 4096, at_least(2.3), rivals=PEERS),
-    Entry("mystrium-avx2", 512, at_least(2.0), rivals=PEERS),
-    *(Entry("mystrium-avx2", size, at_most(2.2)) for size in LONG_MESSAGES),
-    *(
-        Entry(driver, size)
-        for driver in ("mystrium-generic", *PEERS)
-        for size in SECTORS + LONG_MESSAGES
-    ),
-]
-OTHER_ENTRIES = [
-    Entry("xymmer-avx2", 4096, None, HASH, rivals=("xymmer-generic",)),
-    Entry("xymmer-generic", 4096, operations=HASH),
-    Entry("xymmer-stream-avx2", 4096, None, ENCRYPT, rivals=("xymmer-stream-generic",)),
-    Entry("xymmer-stream-generic", 4096, operations=ENCRYPT),
-    Entry("gimli-avx2", 4096, rivals=("gimli-generic",)),
-    Entry("gimli-generic", 4096),
-    Entry("gimli-256-avx2", 4096, None, HASH, rivals=("gimli-256-generic",)),
-    Entry("gimli-256-generic", 4096, operations=HASH),
-    *(Entry(f"chaskey{rounds}-generic", 4096, operations=HASH) for rounds in ("", 12, 16)),
-    Entry("cryptmt3-avx2", 4096, at_least(1.4), ENCRYPT, rivals=("cryptmt3-generic",)),
-    Entry("cryptmt3-generic", 4096, operations=ENCRYPT),
-    Entry("mysterion-generic", 4096),
-    Entry("ecb-mysterion-generic", 4096),
-]
+DIRECTIONS = ("encrypt", "decrypt")
+# The end of the operation's name, the size, and what the manual calls that
+MESSAGES = [("", size, str(size)) for size in (*SECTORS, 65536, 655360)]
+
+# For each of our drivers, the kernel's Adiantum on a CPU that would choose it; the fastest counts.
+RIVALS = {"mystrium-avx2": ("adiantum-avx2", "adiantum-avx512")}
+HEADLINES = {"x86-64 with AVX2": "mystrium-avx2"}
 
 
 def cpu_model() -> str:
@@ -47,27 +31,56 @@ def cpu_model() -> str:
     return f"{name} in a virtual machine" if "hypervisor" in fields["flags"].split() else name
 
 
-def parse_samples(chosen: Sequence[Case], text: str) -> dict[Case, float]:
+def parse_samples(cases: Sequence[Case], text: str) -> dict[Case, float]:
     """Turn lines of femtoseconds per byte into the median MB/s of each column."""
     rounds = [[int(word) for word in line.split()] for line in text.splitlines()]
-    if not rounds or any(len(samples) != len(chosen) or 0 in samples for samples in rounds):
-        raise BenchError("the harness gave incomplete samples")
-    return {case: 1e9 / median(row[i] for row in rounds) for i, case in enumerate(chosen)}
+    if not rounds or any(len(samples) != len(cases) or 0 in samples for samples in rounds):
+        raise Failure("the harness gave incomplete samples")
+    return {case: 1e9 / median(row[i] for row in rounds) for i, case in enumerate(cases)}
 
 
-def measure(words: Sequence[str] = ()) -> dict[Case, float]:
+def leads(speeds: dict[Case, float], driver: str, ending: str, size: int) -> list[float]:
+    cases = [Case(driver, direction + ending, size) for direction in DIRECTIONS]
+    return [
+        speeds[case] / max(speeds.get(case._replace(driver=rival), 0) for rival in RIVALS[driver])
+        for case in cases
+    ]
+
+
+def disk_rows(speeds: dict[Case, float]) -> Iterator[list[object]]:
+    for driver in dict.fromkeys(case.driver for case in speeds if case.algorithm in DISK_CIPHERS):
+        for ending, size, title in MESSAGES:
+            ours = joined((speeds[Case(driver, d + ending, size)] for d in DIRECTIONS), 0)
+            lead = joined(leads(speeds, driver, ending, size)) if driver in RIVALS else ""
+            yield [f"`{driver}`", title, ours, lead]
+
+
+def time() -> Report:
     if platform.machine() != "x86_64":
-        raise BenchError("the native benchmark needs an x86-64 host")
-    chosen = select(ENTRIES + OTHER_ENTRIES, words)
-    chosen.sort(key=lambda case: (case.size, case.operation))
+        raise Failure("the native benchmark needs an x86-64 host")
     harness = program.build("amd64")
-    drivers = {driver for driver, _ in harness.subjects()}
-    if "adiantum-avx2" not in drivers:
-        raise BenchError("this CPU lacks AVX2 or AES-NI, so the native comparison cannot run here")
-    for driver in sorted({case.driver for case in chosen} - drivers):
-        say(f"this CPU cannot run {driver}")
-    chosen = [case for case in chosen if case.driver in drivers]
-    harness.check(case.driver for case in chosen)
-    say(f"timing {ROUNDS} rounds on {cpu_model()}")
-    arguments = [word for case in chosen for word in case.words]
-    return parse_samples(chosen, harness.run("time", str(ROUNDS), *arguments).decode())
+    subjects = harness.subjects(SECTORS[0])
+    if not any(case.driver == "adiantum-avx2" for case in subjects):
+        raise Failure("this CPU lacks AVX2 or AES-NI, so the native comparison cannot run here")
+    others = [case for case in subjects if case.algorithm not in DISK_CIPHERS]
+    cases = [
+        Case(case.driver, case.operation + ending, size)
+        for ending, size, _ in MESSAGES
+        for case in subjects
+        if case.algorithm in DISK_CIPHERS
+    ] + others
+    harness.check(cases)
+    samples = harness.run("time", str(ROUNDS), *(word for case in cases for word in case.words))
+    speeds = parse_samples(cases, samples.decode())
+
+    caption = f"One core of an {cpu_model()}, **measured on hardware**."
+    heading = ["Driver", "Bytes", "MB/s (encrypt / decrypt)", "Times Adiantum's"]
+    other_rows = [[f"`{case.driver}`", case.operation, round(speeds[case])] for case in others]
+    return Report(
+        {"native": table(caption, heading, disk_rows(speeds))},
+        {"native": table(caption, ["Driver", "Operation", "MB/s"], other_rows)},
+        {
+            cpu: [min(leads(speeds, driver, "", size)) for size in SECTORS]
+            for cpu, driver in HEADLINES.items()
+        },
+    )

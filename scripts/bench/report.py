@@ -1,64 +1,43 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Keeping each method's last record, and writing the documents' figures from the records."""
+"""What a method gives, and how that gets into the manual."""
 
-import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import chart
-from .figures import SECTORS
-from .host import BenchError
-from .methods import METHODS, Headline, Record, table
+from common.host import Failure
+from common.markdown import replace_block
 
-RESULTS = "scripts/bench/results.json"
 PAGE = "Documentation/performance.md"
 OTHERS_PAGE = "Documentation/performance-others.md"
-CHART = "Documentation/performance.svg"
 README = "README.md"
 
-
-def load(top: Path) -> dict[str, Record]:
-    records: dict[str, Record] = json.loads((top / RESULTS).read_text())
-    return records
+SECTORS = (4096, 512)
 
 
-def store(top: Path, method: str, record: Record) -> None:
-    (top / RESULTS).write_text(json.dumps(load(top) | {method: record}, indent=1) + "\n")
+@dataclass
+class Report:
+    # By the name of its block: each table of Mystrium's page, and of the other algorithms'
+    tables: dict[str, str] = field(default_factory=dict)
+    others: dict[str, str] = field(default_factory=dict)
+    # By the CPU in the README's table: for each of SECTORS, our lead in the worse direction
+    leads: dict[str, list[float]] = field(default_factory=dict)
+
+    def write(self, top: Path) -> None:
+        texts = {name: (top / name).read_text() for name in (PAGE, OTHERS_PAGE, README)}
+        for page, tables in (PAGE, self.tables), (OTHERS_PAGE, self.others):
+            for block, content in tables.items():
+                texts[page] = replace_block(texts[page], f"bench:{block}", content)
+        for cpu, leads in self.leads.items():
+            row = rf"(?m)^(\| {re.escape(cpu)} \|[^|]*\|)[^|]*\|[^|]*\|"
+            cells = "".join(f" {lead:.2f} |" for lead in leads)
+            texts[README], found = re.subn(row, rf"\g<1>{cells}", texts[README])
+            if not found:
+                raise Failure(f"{README} has no row for {cpu}")
+        for name, text in texts.items():
+            (top / name).write_text(text)
 
 
-def replace_block(document: str, name: str, content: str, target: str = "bench") -> str:
-    """Replace a block whose markers name the make target that writes it."""
-    begin, end = f"<!-- {target}:{name} -->", f"<!-- /{target}:{name} -->"
-    before, _, rest = document.partition(begin)
-    _, found, after = rest.partition(end)
-    if not found:
-        raise BenchError(f"found no {begin} followed by {end}")
-    return f"{before}{begin}\n{content}\n{end}{after}"
-
-
-def headline_block(headlines: Sequence[Headline]) -> str:
-    caption = "Adiantum's cost divided by Mystrium's, for a sector:"
-    heading = ["Code", "Cost", *(f"{size} bytes" for size in SECTORS), "The figures are"]
-    rows = [[h.path, h.cost, *(f"{gain:.2f}" for gain in h.gains), h.kind] for h in headlines]
-    return f"{table(caption, heading, rows)}\n\n![The same figures as bars]({CHART})"
-
-
-def render(top: Path) -> dict[str, str]:
-    """Return what each document should hold."""
-    records = load(top)
-    page, others = ((top / name).read_text() for name in (PAGE, OTHERS_PAGE))
-    headlines: list[Headline] = []
-    for name, method in METHODS.items():
-        if name in records:
-            section = method.present(records[name])
-            page = replace_block(page, name, section.table)
-            if section.others:
-                others = replace_block(others, name, section.others)
-            headlines += section.headlines
-    readme = replace_block((top / README).read_text(), "headline", headline_block(headlines))
-    return {PAGE: page, OTHERS_PAGE: others, CHART: chart.draw(headlines), README: readme}
-
-
-def write(top: Path) -> None:
-    for name, content in render(top).items():
-        (top / name).write_text(content)
+def joined(values: Iterable[float], digits: int = 2) -> str:
+    return " / ".join(f"{value:.{digits}f}" for value in values)

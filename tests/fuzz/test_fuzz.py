@@ -5,7 +5,6 @@ A count of runs ends each test, so a busy host does the same work as an idle one
 failure, pass the crash file that the report names to the program beside it.
 """
 
-import platform
 import random
 import re
 import struct
@@ -16,7 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from lib_build import SANITIZERS, TOP, Fault, Library, Target, copy_sources
+from common.host import TOP
+from common.targets import Target
+from lib_build import SANITIZERS, Fault, Library, copy_sources
 
 HERE = Path(__file__).resolve().parent
 HARNESS = [TOP / "tests/lib/harness" / name for name in ("buffers.c", "pieces.c")]
@@ -33,8 +34,7 @@ LIBRARY_FLAGS = (
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    target = Target(platform.machine(), LIBRARY_FLAGS, compiler="clang")
-    return Library(target, tmp_path_factory.mktemp("fuzz"))
+    return Library(Target("amd64"), LIBRARY_FLAGS, tmp_path_factory.mktemp("fuzz"), "clang")
 
 
 def link(library, program, *arguments):

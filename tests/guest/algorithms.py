@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from common.backends import ARCH_FOLDERS, implementations
+from common.backends import implementations
 from guest.afalg import Case, Request
 from guest.samples import IV, message
 from model import chaskey, cryptmt3, gimli, mysterion, mystrium, xymmer
@@ -66,7 +66,7 @@ class Algorithm:
         return [
             self.driver.format(name=self.name, implementation=implementation)
             for implementation in guest.implementations
-            if implementation in implementations(ARCH_FOLDERS[guest.target.arch], self.backends)
+            if implementation in implementations(guest.target.folder, self.backends)
         ]
 
     def request(self, name, data, output_size, **fields):

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from common.backends import implementations
+from common.host import TOP, output
+from common.targets import GUEST, Target
 from guest.check import Check
-from rig import GUEST, TOP, Target, output
 
 HERE = Path(__file__).parent
 

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs all the selected tests of a guest in one boot.
 
-A guest test is a coroutine. When the first one is due, every one is run up to its await,
-which yields its Check, and the guests boot in the background. In its own turn, each test
-is then resumed with its Result.
+A guest test is a coroutine. At the start every one is run up to its await, which yields its
+Check, and the guests boot in the background. After the host's tests, each is resumed with its
+Result.
 """
 
 import inspect
@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from common.host import run
 from guest.check import Result
-from rig import run
 
 PROGRAMS = [source.stem for source in Path(__file__).parent.glob("*.c")]
 BOOTS = pytest.StashKey()
@@ -78,12 +78,19 @@ class Boots:
         pytest.fail("a guest test can await only once", pytrace=False)
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: bool(guest_of(item)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session):
+    if not session.config.option.collectonly:
+        session.stash[BOOTS] = Boots(session)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
     if not guest_of(pyfuncitem):
         return None
-    session = pyfuncitem.session
-    if BOOTS not in session.stash:
-        session.stash[BOOTS] = Boots(session)
-    session.stash[BOOTS].finish(pyfuncitem)
+    pyfuncitem.session.stash[BOOTS].finish(pyfuncitem)
     return True

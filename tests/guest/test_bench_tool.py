@@ -7,8 +7,9 @@ from itertools import product
 
 import pytest
 
+from common.host import TOP
+from common.targets import Target
 from guest.machines import STOCK, on
-from rig import TOP, Target
 
 GUEST = [guest for guest in STOCK if guest.target == Target("armhf", "6.12")]
 

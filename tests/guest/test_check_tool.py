@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """tools/mystrium-check under BusyBox, with real headers, mappings, mounts and modules."""
 
+from common.host import TOP
+from common.targets import Target
 from guest.machines import STOCK, on
-from rig import TOP, Target
 
 GUEST = [guest for guest in STOCK if guest.target == Target("armhf", "6.12")]
 FILES = {"mystrium-check": (TOP / "tools/mystrium-check").read_bytes()}

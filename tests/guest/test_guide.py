@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from common.host import TOP, output
+from common.targets import Target
 from guest.machines import FIPS, NEW_CRYPTSETUP, RESTRICTED, STOCK, Guest, on
 from guest.samples import message
 from guest.test_module import load_time_answers
-from rig import TOP, Target, output
 
 PAGES = {
     name: (TOP / f"Documentation/{name}.md").read_text() for name in ("guide", "recovery", "usage")

@@ -3,10 +3,10 @@
 
 import re
 
+from common.host import TOP
 from guest.algorithms import ALGORITHMS, MODULES, OTHER_SPELLINGS, each_module
 from guest.machines import STOCK, on
 from guest.samples import message
-from rig import TOP
 
 PAGE = (TOP / "Documentation/algorithms.md").read_text()
 

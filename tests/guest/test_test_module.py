@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from common.host import TOP
 from guest.algorithms import ALGORITHMS, BY_NAME, MODULES, MYSTRIUM
 from guest.machines import EACH_ARCH, LOADABLE, RESTRICTED, STOCK, on
-from rig import TOP
 
 PREFIX = "mystrium_test: "
 ONE_GUEST = [guest for guest in STOCK if str(guest.target) == "armhf-6.12"]

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
+from common.host import TOP
 from guest.afalg import check_replies, encode
 from guest.algorithms import ALGORITHMS, MODULES, algorithms_of
 from guest.check import Check
 from guest.machines import ARMHF, STOCK, on
 from guest.own_boot import run_alone
-from rig import TOP
 
 CYCLES = 200
 LEAKY = TOP / "tests/guest/leaky-module"

@@ -6,25 +6,25 @@ tests pass requests to the fixture `run`.
 """
 
 import hashlib
-import platform
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from bench.host import need
 from common.backends import implementations
-from lib_build import ARM64, ARMHF, SANITIZERS, TIMEOUT_SECONDS, Library, Target, output_of
+from common.host import need, output
+from common.targets import Target
+from lib_build import SANITIZERS, TIMEOUT_SECONDS, Library
 
 HERE = Path(__file__).resolve().parent
 
 TARGETS = {
-    "sanitizers": Target(platform.machine(), SANITIZERS),
-    "armhf": Target("arm", "-O2 -marm", *ARMHF),
-    "thumb2": Target("arm", "-O2 -mthumb", *ARMHF),
-    "arm64": Target("aarch64", "-O2", *ARM64),
-    "big-endian": Target("s390x", "-O2", "s390x-linux-gnu-", "qemu-s390x"),
+    "sanitizers": (Target("amd64"), SANITIZERS),
+    "armhf": (Target("armhf"), "-O2 -marm"),
+    "thumb2": (Target("armhf"), "-O2 -mthumb"),
+    "arm64": (Target("arm64"), "-O2"),
+    "big-endian": (Target("s390x"), "-O2"),
 }
 # Only `make test-deep` runs these targets, and installs their packages.
 DEEP = {"big-endian": ["gcc-s390x-linux-gnu", "libc6-dev-s390x-cross"]}
@@ -33,9 +33,9 @@ DEEP = {"big-endian": ["gcc-s390x-linux-gnu", "libc6-dev-s390x-cross"]}
 class Build(Library):
     """The library and the harness for one target, and programs linked with them."""
 
-    def __init__(self, target, directory):
-        super().__init__(target, directory)
-        symbols = output_of(f"{target.cross_compile}nm", self.archive)
+    def __init__(self, target, cflags, directory):
+        super().__init__(target, cflags, directory)
+        symbols = output(target.tool("nm"), self.archive)
         kinds = "|".join(implementations(target.folder))
         functions = re.findall(rf" T (\w+)_({kinds})$", symbols, re.MULTILINE)
         with_backends = {name for name, kind in functions if kind != "generic"}
@@ -45,7 +45,7 @@ class Build(Library):
         self.gcc("-c", f"-DWRAPPED_LOOPS={wrappers}", *HERE.glob("harness/*.c"))
 
     def gcc(self, *arguments):
-        self.cc(*self.target.cflags.split(), *arguments)
+        self.cc(*self.cflags.split(), *arguments)
 
     def command(self, name, planted):
         program = (planted[0].parent if planted else self.directory) / f"test-{name}"
@@ -56,10 +56,10 @@ class Build(Library):
                 *planted,
                 self.archive,
                 *(f"-Wl,--wrap={function}" for function in self.wrapped),
-                *(["-static"] if self.target.emulator else []),
+                *(["-static"] if self.target.runner else []),
                 f"-o{program}",
             )
-        return [*self.target.emulator.split(), program]
+        return [*self.target.runner, program]
 
     def run(self, program, operation, requests, planted=()):
         return subprocess.run(
@@ -95,7 +95,7 @@ def describe(values):
 def build(request, tmp_path_factory):
     if request.param in DEEP:
         need(*DEEP[request.param])
-    return Build(TARGETS[request.param], tmp_path_factory.mktemp(request.param))
+    return Build(*TARGETS[request.param], tmp_path_factory.mktemp(request.param))
 
 
 @pytest.fixture

@@ -7,7 +7,9 @@ import pytest
 from test_mystrium_lib import at_random
 
 from common.backends import backends
-from lib_build import ARM64, Fault, Library, Target, output_of
+from common.host import output
+from common.targets import Target
+from lib_build import Fault, Library
 
 
 def on_entry(file, backend, instruction):
@@ -17,35 +19,35 @@ def on_entry(file, backend, instruction):
 
 NO_RESTORE = Fault("port/user/simd.c", "asm volatile(RESTORE", 'asm volatile(""')
 CLOBBERS = {
-    "arm": [on_entry("multimix-neon.S", "neon", "mov r10, #0"), NO_RESTORE],
-    "aarch64": [on_entry("arch/arm64/multimix-neon.S", "neon", "mov x28, #0"), NO_RESTORE],
-    "x86_64": [on_entry("arch/x86/multimix-avx2.S", "avx2", "mov $0, %r15")],
+    "armhf": [on_entry("multimix-neon.S", "neon", "mov r10, #0"), NO_RESTORE],
+    "arm64": [on_entry("arch/arm64/multimix-neon.S", "neon", "mov x28, #0"), NO_RESTORE],
+    "amd64": [on_entry("arch/x86/multimix-avx2.S", "avx2", "mov $0, %r15")],
 }
 
 
 @pytest.mark.parametrize("build", ["sanitizers", "armhf", "arm64"], indirect=True)
 def test_the_harness_sees_a_changed_register(build, tmp_path):
     """Every other test of this directory then shows that none is changed."""
-    for number, fault in enumerate(CLOBBERS[build.target.cpu]):
+    for number, fault in enumerate(CLOBBERS[build.target.arch]):
         planted = build.plant([fault], tmp_path / str(number))
         result = build.run("mystrium", "crypt", [at_random(512)], planted)
         assert b"expected call_keeps_" in result.stderr, fault
 
 
 @pytest.mark.parametrize(
-    "target, features, landing_pad",
+    "target, flag, features, landing_pad",
     [
-        (Target("x86_64", "-O1 -fcf-protection=full"), "IBT, SHSTK", "endbr64"),
-        (Target("aarch64", "-O1 -mbranch-protection=standard", *ARM64), "BTI, PAC", "bti"),
+        (Target("amd64"), "-fcf-protection=full", "IBT, SHSTK", "endbr64"),
+        (Target("arm64"), "-mbranch-protection=standard", "BTI, PAC", "bti"),
     ],
     ids=["CET", "BTI"],
 )
-def test_branch_protection_stays_on(target, features, landing_pad, tmp_path):
-    archive = Library(target, tmp_path).archive
-    tool = target.cross_compile.__add__
+def test_branch_protection_stays_on(target, flag, features, landing_pad, tmp_path):
+    archive = Library(target, f"-O1 {flag}", tmp_path).archive
+    tool = target.tool
     # The linker keeps a feature only if every object has it.
-    output_of(tool("ld"), "-r", "--whole-archive", archive, "-o", tmp_path / "all.o")
-    assert f"feature: {features}" in output_of(tool("readelf"), "--notes", tmp_path / "all.o")
-    listing = output_of(tool("objdump"), "--disassemble", "--no-show-raw-insn", archive)
+    output(tool("ld"), "-r", "--whole-archive", archive, "-o", tmp_path / "all.o")
+    assert f"feature: {features}" in output(tool("readelf"), "--notes", tmp_path / "all.o")
+    listing = output(tool("objdump"), "--disassemble", "--no-show-raw-insn", archive)
     first = re.findall(rf"_(?:{'|'.join(backends(target.folder))})>:\n\s+\w+:\s+(\w+)", listing)
     assert first and set(first) <= {landing_pad, "paciasp"}

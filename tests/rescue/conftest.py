@@ -16,10 +16,10 @@ from rescue_volumes import (
     VOLUMES,
 )
 
+from common.host import TOP, output
 from guest.check import Result
 from guest.machines import STOCK
 from guest.plugin import boot
-from rig import TOP, output
 
 BUILDS = {
     "release": "-O2",

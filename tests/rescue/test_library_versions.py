@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from rig import TOP
+from common.host import TOP
 
 ENOUGH = {"libcryptsetup": "2.4.0", "libcrypto": "3.0.0", "json-c": "0.13"}
 

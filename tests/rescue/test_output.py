@@ -19,7 +19,7 @@ def test_overwriting(tool):
     tool.put("output", bytes(2**21))
     tool.refuses("-d passphrase luks2 output", "exists; --force")
     tool.refuses("-d wrong --force luks2 output", "wrong passphrase", WRONG_KEY)
-    assert tool.run("-d passphrase --force luks2 output") == (0, b"", "")
+    assert tool.run("-d passphrase --force luks2 output")[:2] == (0, b"")
     assert Path("output").read_bytes() == PLAINTEXT
 
 

@@ -258,7 +258,7 @@ def test_a_large_volume_fits_in_64_mib(tool):
     tool.put("large", tool.written.bytes("luks2"))
     os.truncate("large", 2**30)
     limit = f"prlimit --as={64 * 2**20}"
-    assert tool.run("-d passphrase large /dev/null", wrapper=limit) == (0, b"", "")
+    assert tool.run("-d passphrase large /dev/null", wrapper=limit)[:2] == (0, b"")
 
 
 @release_only

@@ -6,26 +6,26 @@ from pathlib import Path
 
 import pytest
 
-from bench.program import kbuild_log, parse_kbuild
-from lib_build import ARM64, ARMHF, Library, Target, output_of
-
-
-@cache
-def kernel_flags(arch):
-    return " ".join(parse_kbuild(kbuild_log(arch))[1])
-
+from common.host import output
+from common.targets import Target, kernel_flags
+from lib_build import Library
 
 TARGETS = {
-    "amd64": lambda: Target("x86_64", kernel_flags("amd64"), emulator="qemu-x86_64 -cpu max"),
-    "armhf": lambda: Target("arm", kernel_flags("armhf"), *ARMHF),
-    "thumb2": lambda: Target("arm", kernel_flags("armhf") + " -mthumb", *ARMHF),
-    "arm64": lambda: Target("aarch64", kernel_flags("arm64"), *ARM64),
+    "amd64": (Target("amd64"), ""),
+    "armhf": (Target("armhf"), ""),
+    "thumb2": (Target("armhf"), " -mthumb"),
+    "arm64": (Target("arm64"), ""),
 }
 
 
 @pytest.fixture(scope="session")
 def libraries(tmp_path_factory):
-    return cache(lambda name: Library(TARGETS[name](), tmp_path_factory.mktemp(name)))
+    @cache
+    def build(name):
+        target, more = TARGETS[name]
+        return Library(target, kernel_flags(target) + more, tmp_path_factory.mktemp(name))
+
+    return build
 
 
 @pytest.fixture(params=TARGETS)
@@ -39,7 +39,7 @@ def qemu_plugin(tmp_path_factory):
     def build(name):
         plugin = tmp_path_factory.mktemp(name) / f"{name}.so"
         source = Path(__file__).with_name(f"{name}.c")
-        output_of("gcc", "-O2", "-Wall", "-shared", "-fPIC", source, f"-o{plugin}")
+        output("gcc", "-O2", "-Wall", "-shared", "-fPIC", source, f"-o{plugin}")
         return plugin
 
     return build

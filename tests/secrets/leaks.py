@@ -34,19 +34,19 @@ IN_C = {
 
 # The file, and a leak of the first byte of Gimli's state or of Xymmer's
 BRANCH_IN_ASSEMBLY = {
-    "x86_64": ("arch/x86/gimli-avx2.S", "testb $1, (%rdi); jz 9f; nop; 9:"),
-    "arm": ("gimli-neon.S", "ldrb ip, [r0]; tst ip, #1; beq 9f; nop; 9:"),
-    "aarch64": ("arch/arm64/gimli-neon.S", "ldrb w9, [x0]; tbz w9, #0, 9f; nop; 9:"),
+    "amd64": ("arch/x86/gimli-avx2.S", "testb $1, (%rdi); jz 9f; nop; 9:"),
+    "armhf": ("gimli-neon.S", "ldrb ip, [r0]; tst ip, #1; beq 9f; nop; 9:"),
+    "arm64": ("arch/arm64/gimli-neon.S", "ldrb w9, [x0]; tbz w9, #0, 9f; nop; 9:"),
 }
 INDEX_IN_ASSEMBLY = {
-    "x86_64": ("arch/x86/g512-avx2-core.S", "movzbl (%rcx), %eax; orb $0, (%rsp, %rax)"),
-    "arm": ("g512-neon-core.S", "ldrb ip, [r3]; ldrb ip, [sp, ip]"),
-    "aarch64": ("arch/arm64/g512-neon-core.S", "ldrb w9, [x3]; ldrb w9, [sp, x9]"),
+    "amd64": ("arch/x86/g512-avx2-core.S", "movzbl (%rcx), %eax; orb $0, (%rsp, %rax)"),
+    "armhf": ("g512-neon-core.S", "ldrb ip, [r3]; ldrb ip, [sp, ip]"),
+    "arm64": ("arch/arm64/g512-neon-core.S", "ldrb w9, [x3]; ldrb w9, [sp, x9]"),
 }
 
 
 def for_cpu(cpu):
-    backend = "avx2" if cpu == "x86_64" else "neon"
+    backend = "avx2" if cpu == "amd64" else "neon"
     leaks = dict(IN_C)
     loop = "xor_rows(state, dst, src, rows);"
     leaks[f"cryptmt3_xor_rows_{backend}"] = Fault(

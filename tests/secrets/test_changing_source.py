@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lib_build import Fault, output_of
+from common.host import output
+from lib_build import Fault
 
 SOURCE = Path(__file__).with_name("changing_source.c")
 
@@ -17,8 +18,8 @@ def failed_runs(library, plugin, directory, planted=()):
     program = directory / "changing_source"
     flags = "-O2", "-static", "-Wl,--wrap=memcpy"
     library.cc(*flags, SOURCE, *planted, library.archive, f"-o{program}")
-    emulator = library.target.emulator.split()
-    *failed, runs = output_of(*emulator, "-plugin", plugin, program, cwd=directory).splitlines()
+    emulator = library.target.emulator
+    *failed, runs = output(*emulator, "-plugin", plugin, program, cwd=directory).splitlines()
     assert int(runs) > 0
     return failed
 

@@ -17,7 +17,8 @@ import leaks
 import pytest
 
 from common.backends import backends
-from lib_build import TIMEOUT_SECONDS, output_of
+from common.host import output
+from lib_build import TIMEOUT_SECONDS
 
 HERE = Path(__file__).resolve().parent
 SECRET_SIZE = 8192  # at least what workload.c reads
@@ -39,7 +40,7 @@ CAN_LEAK = re.compile(
 @cache
 def objects(library, leaky):
     library.cc("-O2", "-c", HERE / "workload.c")
-    faults = leaks.for_cpu(library.target.cpu).values()
+    faults = leaks.for_cpu(library.target.arch).values()
     planted = library.plant(faults, library.directory / "leaky") if leaky else []
     return ["workload.o", *planted, library.archive]
 
@@ -77,7 +78,7 @@ def test_valgrind_finds_nothing(library):
 @pytest.mark.parametrize("library", ["amd64"], indirect=True)
 def test_valgrind_finds_planted_leaks(library):
     errors = valgrind_errors(workload(library, "-no-pie", leaky=True))
-    assert {stack[0] for stack in errors} == set(leaks.for_cpu(library.target.cpu))
+    assert {stack[0] for stack in errors} == set(leaks.for_cpu(library.target.arch))
 
 
 @pytest.fixture(scope="session")
@@ -87,14 +88,14 @@ def tracer(qemu_plugin):
 
 def trace(library, tracer, program, secret):
     """Return the address of each instruction that ran, with the hash of what it did."""
-    lines = run([*library.target.emulator.split(), "-plugin", tracer], program, secret)
+    lines = run([*library.target.emulator, "-plugin", tracer], program, secret)
     return {tuple(line.split()) for line in lines.splitlines()}
 
 
 def disassembly(library, program):
     """Return the function and the text of each instruction, by its address."""
-    objdump = f"{library.target.cross_compile}objdump"
-    listing = output_of(objdump, "--disassemble", "--no-show-raw-insn", program)
+    objdump = library.target.tool("objdump")
+    listing = output(objdump, "--disassemble", "--no-show-raw-insn", program)
     return {
         address: (function, text)
         for function, body in re.findall(r"^\w+ <(\S+)>:\n((?:.+\n)*)", listing, re.MULTILINE)
@@ -116,14 +117,14 @@ def test_traces_are_the_same(library, tracer):
 
 def test_traces_show_planted_leaks(library, tracer):
     program = workload(library, "-static", leaky=True)
-    expected = set(leaks.for_cpu(library.target.cpu))
+    expected = set(leaks.for_cpu(library.target.arch))
     assert functions_whose_traces_differ(library, tracer, program) == expected
 
 
 def test_workload_reaches_every_branch_and_index(library, tracer):
     """The SIMD code is among these, and valgrind runs the same objects."""
     program = workload(library, "-static")
-    symbols = output_of(f"{library.target.cross_compile}nm", library.archive)
+    symbols = output(library.target.tool("nm"), library.archive)
     functions = set(re.findall(r" [Tt] (\S+)$", symbols, re.MULTILINE))
     can_leak = {
         address: (function, text)
@@ -135,5 +136,5 @@ def test_workload_reaches_every_branch_and_index(library, tracer):
         assert any(function.endswith(f"_{backend}") for function, _ in can_leak.values())
     missed = {can_leak[address][0] for address in can_leak.keys() - ran}
     # There an inlined memset() has paths for sizes that no key leaves.
-    excused = {"cryptmt3_setkey"} if library.target.cpu == "x86_64" else set()
+    excused = {"cryptmt3_setkey"} if library.target.arch == "amd64" else set()
     assert missed <= excused

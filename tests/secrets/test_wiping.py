@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from lib_build import Fault, output_of
+from common.host import output
+from lib_build import Fault
 
 HERE = Path(__file__).resolve().parent
 
@@ -22,7 +23,7 @@ def too_long_for_spills(implementation):
 def scenarios_that_leave_secrets(library, planted=()):
     program = library.directory / "residue"
     library.cc("-O2", "-static", HERE / "residue.c", *planted, library.archive, f"-o{program}")
-    lines = output_of(*library.target.emulator.split(), program).splitlines()
+    lines = output(*library.target.emulator, program).splitlines()
     assert lines
     return {
         f"{scenario} {implementation}"

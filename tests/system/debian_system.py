@@ -8,7 +8,8 @@ import shutil
 import subprocess
 import time
 
-from rig import GUEST, TOP, Target, output, run
+from common.host import TOP, output, run
+from common.targets import GUEST, Target
 
 SANDBOX = TOP / "tests/system/sandbox"
 PASSPHRASE = "correct horse"

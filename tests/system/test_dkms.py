@@ -7,7 +7,7 @@ import pytest
 from debian_system import System
 from trees import MODULES, SWITCHES, copy_tree, make_debs
 
-from rig import output
+from common.host import output
 
 pytestmark = pytest.mark.deep
 

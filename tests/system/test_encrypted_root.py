@@ -7,7 +7,7 @@ import pytest
 from debian_system import System
 from trees import MODULES, copy_tree, later_tree, make_debs, substitute
 
-from rig import output
+from common.host import output
 
 pytestmark = pytest.mark.deep
 

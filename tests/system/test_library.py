@@ -10,7 +10,7 @@ from trees import copy_tree
 
 from common.backends import backends
 from common.host import TOP, output
-from common.targets import ARCHES
+from common.targets import Target
 from model import mystrium
 
 BYTES = bytes(i % 251 for i in range(8192))
@@ -18,9 +18,9 @@ KEY = BYTES[:32]
 
 
 class Installation:
-    def __init__(self, arch, directory):
-        self.arch, self.directory, self.prefix = arch, directory, directory / "prefix"
-        settings = f"PREFIX={self.prefix}", f"CROSS_COMPILE={arch.tool('')}"
+    def __init__(self, target, directory):
+        self.target, self.directory, self.prefix = target, directory, directory / "prefix"
+        settings = f"PREFIX={self.prefix}", f"CROSS_COMPILE={target.tool('')}"
         output("make", "-j2", "install-library", *settings, cwd=copy_tree(directory / "tree"))
 
     def run(self, source, compiler, *flags):
@@ -28,16 +28,19 @@ class Installation:
         found = output("pkg-config", "--cflags", "--libs", "mystrium", PKG_CONFIG_PATH=path)
         program = self.directory / "program"
         warnings = "-Wall", "-Wextra", "-Werror"
-        output(self.arch.tool(compiler), *warnings, *flags, source, *found.split(), "-o", program)
+        output(self.target.tool(compiler), *warnings, *flags, source, *found.split(), "-o", program)
         return subprocess.check_output(
-            [*self.arch.runner, program],
-            env={"LD_LIBRARY_PATH": self.prefix / "lib", "QEMU_LD_PREFIX": f"/usr/{self.arch.triplet}"},
+            [*self.target.runner, program],
+            env={
+                "LD_LIBRARY_PATH": self.prefix / "lib",
+                "QEMU_LD_PREFIX": f"/usr/{self.target.triplet}",
+            },
         )
 
 
 @pytest.fixture(scope="module", params=["amd64", "armhf", "arm64"])
 def installed(request, tmp_path_factory):
-    return Installation(ARCHES[request.param], tmp_path_factory.mktemp(request.param))
+    return Installation(Target(request.param), tmp_path_factory.mktemp(request.param))
 
 
 @pytest.mark.parametrize("compiler, standard", [("gcc", "c99"), ("g++", "c++11")])
@@ -47,7 +50,7 @@ def test_the_manual_s_example(installed, compiler, standard):
     source.write_text(re.search(r"(?s)\.EX\n(.*)\.EE", page)[1].replace(r"\e", "\\"))
     printed = installed.run(source, compiler, f"-std={standard}", "-pedantic").decode()
     start = mystrium.encrypt(KEY, (8).to_bytes(32, "little"), bytes(4096))[:16]
-    assert printed == f"{start.hex()} from {backends(installed.arch.folder)[0]}\n"
+    assert printed == f"{start.hex()} from {backends(installed.target.folder)[0]}\n"
 
 
 def sectors(plain, large):
@@ -74,8 +77,8 @@ def test_only_the_header_s_functions_are_exported(installed):
     declared = set(re.findall(r"(mystrium_\w+)\(", (TOP / "include/mystrium.h").read_text()))
     shared, static = (installed.prefix / f"lib/libmystrium.{kind}" for kind in ("so", "a"))
     for arguments in ["--dynamic", shared], [static]:
-        symbols = output(installed.arch.tool("nm"), "--extern-only", "--defined-only", *arguments)
+        symbols = output(installed.target.tool("nm"), "--extern-only", "--defined-only", *arguments)
         assert set(re.findall(r"(?m)^\w+ [^A] (\w+)", symbols)) == declared
-    headers = output(installed.arch.tool("readelf"), "--dynamic", "--segments", "--wide", shared)
+    headers = output(installed.target.tool("readelf"), "--dynamic", "--segments", "--wide", shared)
     assert "[libmystrium.so.1]" in headers
     assert "TEXTREL" not in headers and re.search(r"GNU_STACK .* RW  ", headers)

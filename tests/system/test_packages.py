@@ -7,7 +7,8 @@ import runpy
 import pytest
 from trees import ALL_MODULES, MODULES, SWITCHES, copy_tree, make_debs
 
-from rig import GUEST, TOP, output, run
+from common.host import TOP, output, run
+from common.targets import GUEST
 
 HOOKS = [
     "usr/share/initramfs-tools/hooks/mystrium",
@@ -126,7 +127,9 @@ def test_make_install_gives_what_the_packages_do_and_uninstall_takes_it_away(tre
     old.touch()
     output("make", "install", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)
     assert "/opt/sbin/mystrium-check" in (root / APT_SNIPPET).read_text()
-    packaged = {name.removesuffix(".gz").replace("x86_64-linux-gnu/", "") for name in files(unpacked)}
+    packaged = {
+        name.removesuffix(".gz").replace("x86_64-linux-gnu/", "") for name in files(unpacked)
+    }
     packaged -= {name for name in packaged if "/doc/" in name or "/lintian/" in name}
     assert {name.replace("opt/", "usr/") for name in files(root)} == packaged
     output("make", "uninstall", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)

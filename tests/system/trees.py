@@ -3,7 +3,7 @@
 
 import re
 
-from rig import TOP, output
+from common.host import TOP, output
 
 OBJECTS = re.findall(r"(?m)^obj-\$\(call wanted,(\w+)\) \+= (\w+)\.o", (TOP / "Kbuild").read_text())
 SWITCHES = {module: f"CONFIG_CRYPTO_{switch}" for switch, module in OBJECTS}

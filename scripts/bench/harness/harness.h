@@ -19,8 +19,7 @@
  * @backend: ours, or the one whose CPU feature a peer needs
  * @available: whether this CPU has all else that it needs; may be NULL
  * @setkey: expands a key into storage of the subject's own
- * @run: processes one whole message, or writes its digest.  @dst is @src if the
- *	 operation's name ends in "-in-place"; dm-crypt's writes are not in place.
+ * @run: processes one whole message, or writes its digest.
  */
 struct subject {
 	const char *driver;

@@ -9,6 +9,8 @@
  * harness time ROUNDS [DRIVER OPERATION BYTES]...
  *	prints a line for each round, with each case's femtoseconds per byte
  *
+ * An operation is out of place, as dm-crypt's writes are, unless -in-place follows it.
+ *
  * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO
  */
 #include <err.h>
@@ -66,8 +68,8 @@ static struct bench_case parse_case(char **words)
 	for (size_t i = 0; i < num_subjects; i++) {
 		const struct subject *subject = subjects[i];
 
-		if (!strcmp(subject->driver, words[0]) &&
-		    !strcmp(subject->operation, words[1]) && can_run(subject))
+		if (!strcmp(subject->driver, words[0]) && can_run(subject) &&
+		    !strncmp(subject->operation, words[1], strcspn(words[1], "-")))
 			return (struct bench_case){
 				.subject = subject,
 				.len = parse_count(words[2], DISK_SIZE),

@@ -22,7 +22,5 @@ static void decrypt(u8 *dst, const u8 *src, size_t len, const u8 *iv)
 static const struct subject subjects[] = {
 	SUBJECTS(XYMMER_BACKENDS, "mystrium", "encrypt", setkey, encrypt)
 	SUBJECTS(XYMMER_BACKENDS, "mystrium", "decrypt", setkey, decrypt)
-	SUBJECTS(XYMMER_BACKENDS, "mystrium", "encrypt-in-place", setkey, encrypt)
-	SUBJECTS(XYMMER_BACKENDS, "mystrium", "decrypt-in-place", setkey, decrypt)
 };
 ADD_SUBJECTS(subjects);
