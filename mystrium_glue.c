@@ -10,22 +10,75 @@
 #include <crypto/internal/skcipher.h>
 #include <linux/highmem.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
 #include <linux/scatterlist.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 
 #include "kernel/drivers.h"
 #include "kernel/walk.h"
 #include "lib/mystrium/mystrium.h"
 #include "testmgr_vectors.h"
 
-/* dm-crypt keeps a key for each volume, on boards with little memory. */
-static_assert(sizeof(struct mystrium_key) <= 6 * SZ_1K);
+/**
+ * struct mystrium_tfm_ctx - one key
+ * @key: all that a request reads
+ * @long_masks: room for the masks of long messages, or NULL before the first
+ * @lock: held to change either
+ */
+struct mystrium_tfm_ctx {
+	struct mystrium_key key;
+	struct multimix_long_masks *long_masks;
+	struct mutex lock;
+};
 
+/* dm-crypt keeps a key for each volume, on boards with little memory. */
+static_assert(sizeof(struct mystrium_tfm_ctx) <= 6 * SZ_1K);
+
+static int mystrium_init_tfm(struct crypto_skcipher *tfm)
+{
+	struct mystrium_tfm_ctx *tctx = crypto_skcipher_ctx(tfm);
+
+	mutex_init(&tctx->lock);
+	return 0;
+}
+
+static void mystrium_exit_tfm(struct crypto_skcipher *tfm)
+{
+	struct mystrium_tfm_ctx *tctx = crypto_skcipher_ctx(tfm);
+
+	kvfree_sensitive(tctx->long_masks, sizeof(*tctx->long_masks));
+}
+
+/* The room stays, so that even a request that overlaps this reads no freed memory. */
 static int mystrium_skcipher_setkey(struct crypto_skcipher *tfm, const u8 *key,
 				    unsigned int keylen)
 {
-	return mystrium_setkey(crypto_skcipher_ctx(tfm), key, keylen,
-			       skcipher_backend(tfm));
+	struct mystrium_tfm_ctx *tctx = crypto_skcipher_ctx(tfm);
+	int err;
+
+	mutex_lock(&tctx->lock);
+	err = mystrium_setkey(&tctx->key, key, keylen, skcipher_backend(tfm));
+	if (!err && tctx->long_masks)
+		memzero_explicit(tctx->long_masks, sizeof(*tctx->long_masks));
+	mutex_unlock(&tctx->lock);
+	return err;
+}
+
+/*
+ * This is only for speed.  A request that finds the lock taken or no memory makes
+ * its masks as it goes, so we need not set CRYPTO_ALG_ALLOCATES_MEMORY.
+ */
+static noinline void extend_key(struct mystrium_tfm_ctx *tctx)
+{
+	if (!mutex_trylock(&tctx->lock))
+		return;
+	if (!tctx->long_masks)
+		tctx->long_masks = kvmalloc(sizeof(*tctx->long_masks),
+					    GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN);
+	if (tctx->long_masks && !multimix_long_masks(&tctx->key.multimix))
+		multimix_extend_key(&tctx->key.multimix, tctx->long_masks);
+	mutex_unlock(&tctx->lock);
 }
 
 static bool in_one_page(const struct scatterlist *sg, unsigned int len)
@@ -102,8 +155,8 @@ static noinline_for_stack int crypt_scattered(const struct mystrium_key *key,
 
 static int mystrium_crypt(struct skcipher_request *req, bool enc)
 {
-	const struct mystrium_key *key =
-		crypto_skcipher_ctx(crypto_skcipher_reqtfm(req));
+	struct mystrium_tfm_ctx *tctx = crypto_skcipher_ctx(crypto_skcipher_reqtfm(req));
+	const struct mystrium_key *key = &tctx->key;
 
 	/* An empty request need not have scatterlists, so look at nothing yet. */
 	if (req->cryptlen < MYSTRIUM_MIN_SIZE)
@@ -112,6 +165,10 @@ static int mystrium_crypt(struct skcipher_request *req, bool enc)
 	/* The pieces of a cut message would each be a wide block of their own. */
 	if (skcipher_request_is_cut(req))
 		return -EMSGSIZE;
+
+	if (mystrium_wants_long_masks(key, req->cryptlen) &&
+	    (req->base.flags & CRYPTO_TFM_REQ_MAY_SLEEP))
+		extend_key(tctx);
 
 	if (in_one_page(req->src, req->cryptlen) &&
 	    in_one_page(req->dst, req->cryptlen))
@@ -131,10 +188,12 @@ static int mystrium_decrypt_request(struct skcipher_request *req)
 
 #define MYSTRIUM(backend, name, driver_name)			\
 	SKCIPHER_DRIVER(backend, name, driver_name,		\
-			1, sizeof(struct mystrium_key)),	\
+			1, sizeof(struct mystrium_tfm_ctx)),	\
 	.skcipher.min_keysize = MYSTRIUM_MIN_KEY_SIZE,		\
 	.skcipher.max_keysize = MYSTRIUM_MAX_KEY_SIZE,		\
 	.skcipher.ivsize = MYSTRIUM_IV_SIZE,			\
+	.skcipher.init = mystrium_init_tfm,			\
+	.skcipher.exit = mystrium_exit_tfm,			\
 	.skcipher.setkey = mystrium_skcipher_setkey,		\
 	.skcipher.encrypt = mystrium_encrypt_request,		\
 	.skcipher.decrypt = mystrium_decrypt_request

@@ -10,10 +10,13 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "../../lib/mystrium/mystrium.h"
 #include "contexts.h"
 #include "freed.h"
 #include "jobs.h"
 #include "tally.h"
+
+#define NEW_KEYS 3
 
 /* Only these can be checked: another driver may well crash on a list that is too short. */
 static const struct {
@@ -129,6 +132,14 @@ static int check_in_softirq(struct check *c, unsigned int cases)
 	return err;
 }
 
+static int stop_neighbours(struct check *c, int err)
+{
+	neighbours_stop(&c->neighbours);
+	for (int i = 0; i < MAX_NEIGHBOURS && !err; i++)
+		err = verdict(c, c->neighbours.trials[i], "shared");
+	return err;
+}
+
 static int check_shared(struct check *c, unsigned int cases)
 {
 	int err;
@@ -141,15 +152,66 @@ static int check_shared(struct check *c, unsigned int cases)
 		c->tally[KIND_SHARED] += run_beside(&c->neighbours, c->trial);
 		err = finish_case(c, "shared");
 	}
-	neighbours_stop(&c->neighbours);
-	for (int i = 0; i < MAX_NEIGHBOURS && !err; i++)
-		err = verdict(c, c->neighbours.trials[i], "shared");
+	return stop_neighbours(c, err);
+}
+
+static bool is_mystrium(const struct check *c)
+{
+	const struct module *owner = c->driver.base->__crt_alg->cra_module;
+
+	/* The tests' faulty drivers take our names. */
+	return owner == c->reference.base->__crt_alg->cra_module && strstr(c->name, "mystrium");
+}
+
+static const struct multimix_long_masks *long_masks(const struct check *c)
+{
+	const struct mystrium_key *key = crypto_tfm_ctx(c->driver.base);
+
+	return is_mystrium(c) ? multimix_long_masks(&key->multimix) : NULL;
+}
+
+/* The reference may never sleep, so it makes its masks as it goes. */
+static int check_long_masks(struct check *c)
+{
+	const struct multimix_long_masks *old = long_masks(c);
+	int err = choose_key(c);
+
+	if (err)
+		return err;
+	if (long_masks(c) || (old && memchr_inv(old, 0, sizeof(*old))))
+		return fail(c, "kept the last key's long masks");
+
+	trial_prepare_sector(c->trial, &c->rnd);
+	c->trial->call.may_sleep = true;
+	trial_run(c->trial);
+	err = finish_case(c, "sleeping");
+	if (err)
+		return err;
+
+	trial_prepare_long(c->trial, &c->rnd);
+	for (int i = 0; i < MAX_NEIGHBOURS; i++)
+		trial_prepare_long(c->neighbours.trials[i], &c->rnd);
+	err = neighbours_start(&c->neighbours);
+	if (!err)
+		run_beside(&c->neighbours, c->trial);
+	err = stop_neighbours(c, err ?: verdict(c, c->trial, "long"));
+	c->tally[KIND_EXTENDED] += !!long_masks(c);
+	return err;
+}
+
+static int check_new_keys(struct check *c)
+{
+	int err = 0;
+
+	for (int i = 0; i < NEW_KEYS && is_mystrium(c) && !err; i++)
+		err = check_long_masks(c);
 	return err;
 }
 
 static int check_freeing(struct check *c)
 {
-	enum freed freed = free_and_look(&c->driver);
+	enum freed freed = free_and_look(&c->driver, long_masks(c),
+					 sizeof(struct multimix_long_masks));
 
 	if (freed == FREED_WITH_LEFTOVER)
 		return fail(c, "left something in the freed transform");
@@ -211,7 +273,7 @@ int check_driver(const char *name, unsigned int cases, u32 seed)
 		strscpy(driver, c->driver.driver, sizeof(driver));
 		c->name = driver;
 		err = check_alone(c, cases) ?: check_in_softirq(c, slow_cases) ?:
-		      check_shared(c, slow_cases) ?: check_freeing(c);
+		      check_shared(c, slow_cases) ?: check_new_keys(c) ?: check_freeing(c);
 	}
 	if (!err)
 		tally_print(c->tally, driver, c->reference.driver);

@@ -27,6 +27,7 @@ static const char * const kind_names[KINDS] = {
 	[KIND_INTERRUPTING]	= "interrupting",
 	[KIND_NO_SIMD]		= "no_simd",
 	[KIND_SHARED]		= "shared",
+	[KIND_EXTENDED]		= "extended",
 	[KIND_FREED]		= "freed",
 };
 

@@ -30,6 +30,7 @@ enum kind {
 	KIND_INTERRUPTING,	/* a softirq during a call in process context */
 	KIND_NO_SIMD,		/* a softirq that could not use SIMD */
 	KIND_SHARED,		/* during another CPU's call with the same key */
+	KIND_EXTENDED,		/* a new key whose long masks several CPUs wanted at once */
 	KIND_FREED,		/* a transform that was all zero when it was freed */
 	KINDS
 };

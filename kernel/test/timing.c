@@ -40,6 +40,7 @@ static int time_call(struct timing *t, unsigned int i, bool decrypt)
 	/* CCM wants a first byte from 1 to 7. */
 	memset(t->call.iv, 3, MAX_IV_SIZE);
 	t->call.decrypt = decrypt;
+	t->call.may_sleep = true;
 
 	/* Reading the clock twice gives the cost of reading it. */
 	before = ktime_get_ns();

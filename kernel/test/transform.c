@@ -130,7 +130,9 @@ static int call_skcipher(struct crypto_skcipher *tfm, const struct call *call)
 	DECLARE_CRYPTO_WAIT(wait);
 
 	skcipher_request_set_tfm(req, tfm);
-	skcipher_request_set_callback(req, CRYPTO_TFM_REQ_MAY_BACKLOG, crypto_req_done, &wait);
+	skcipher_request_set_callback(req, CRYPTO_TFM_REQ_MAY_BACKLOG |
+				      (call->may_sleep ? CRYPTO_TFM_REQ_MAY_SLEEP : 0),
+				      crypto_req_done, &wait);
 	skcipher_request_set_crypt(req, call->src, call->dst, call->len, call->iv);
 	return crypto_wait_req(call->decrypt ? crypto_skcipher_decrypt(req) :
 					       crypto_skcipher_encrypt(req), &wait);
@@ -217,7 +219,7 @@ static int call_blake2s(const struct call *call)
 	return 0;
 }
 
-/* This sleeps only for an asynchronous driver. */
+/* This sleeps only for an asynchronous driver, or if the call may. */
 int transform_call(const struct transform *t, const struct call *call)
 {
 	switch (t->type) {

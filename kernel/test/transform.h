@@ -36,6 +36,7 @@ struct call {
 	unsigned int len;	/* without the associated data and the tag */
 	u8 *iv;			/* a hash puts its digest here */
 	bool decrypt;
+	bool may_sleep;		/* told to a skcipher */
 };
 
 static inline bool transform_is_hash(const struct transform *t)

@@ -62,6 +62,7 @@ static int call_reference(struct trial *t, u8 *output, bool decrypt)
 	call.dst = &dst;
 	call.iv = t->expected_iv + (t->call.iv - t->iv);
 	call.decrypt = decrypt;
+	call.may_sleep = false;
 	return transform_call(t->reference, &call);
 }
 
@@ -155,6 +156,7 @@ void trial_prepare(struct trial *t, struct rnd_state *rnd)
 	struct layout *bad = NULL;
 
 	t->call.len = choose_len(t->driver, rnd);
+	t->call.may_sleep = false;
 	t->call.ad_size = type == AEAD && !one_in(rnd, 4) ? below(rnd, MAX_AD_SIZE) : 0;
 	t->call.decrypt = type != SHASH && one_in(rnd, 2);
 	/* A hash has no destination, so it must leave its one list as it was. */
@@ -175,10 +177,11 @@ void trial_prepare(struct trial *t, struct rnd_state *rnd)
 		add_stray_entry(t, bad == &t->src ? &t->call.src : &t->call.dst);
 }
 
-/* A request that keeps the driver in its inner loops for long. */
-void trial_prepare_sector(struct trial *t, struct rnd_state *rnd)
+static void prepare_plain(struct trial *t, struct rnd_state *rnd, unsigned int len,
+			  enum shape shape)
 {
-	t->call.len = SZ_4K;
+	t->call.len = len;
+	t->call.may_sleep = false;
 	t->call.ad_size = 0;
 	t->call.decrypt = false;
 	t->in_place = true;
@@ -187,8 +190,21 @@ void trial_prepare_sector(struct trial *t, struct rnd_state *rnd)
 
 	choose_input(t, rnd);
 	find_answer(t);
-	require(t, !t->expected_err, "the reference refused a sector");
-	choose_lists(t, rnd, ONE_PAGE, ONE_PAGE);
+	require(t, !t->expected_err, "the reference refused a plain request");
+	choose_lists(t, rnd, shape, shape);
+}
+
+/* A request that keeps the driver in its inner loops for long. */
+void trial_prepare_sector(struct trial *t, struct rnd_state *rnd)
+{
+	prepare_plain(t, rnd, SZ_4K, ONE_PAGE);
+}
+
+/* One for which Mystrium allocates masks. */
+void trial_prepare_long(struct trial *t, struct rnd_state *rnd)
+{
+	prepare_plain(t, rnd, SZ_4K + 1 + below(rnd, MAX_LEN - SZ_4K), choose_shape(t, rnd));
+	t->call.may_sleep = true;
 }
 
 static void store(struct layout *layout, const u8 *bytes)

@@ -36,6 +36,7 @@ struct trial *trial_alloc(const struct transform *driver, const struct transform
 void trial_free(struct trial *trial);
 void trial_prepare(struct trial *trial, struct rnd_state *rnd);
 void trial_prepare_sector(struct trial *trial, struct rnd_state *rnd);
+void trial_prepare_long(struct trial *trial, struct rnd_state *rnd);
 void trial_run(struct trial *trial);
 
 #endif /* KERNEL_TEST_TRIAL_H */

@@ -42,6 +42,12 @@ struct mystrium_key {
 int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
 		    enum backend backend);
 
+/* Whether multimix_extend_key() would speed up a message of @len bytes */
+static inline bool mystrium_wants_long_masks(const struct mystrium_key *key, size_t len)
+{
+	return len > MULTIMIX_STORED_BYTES && !multimix_long_masks(&key->multimix);
+}
+
 /*
  * Encrypt or decrypt one message.  @dst is @src or does not overlap it.  Gives
  * -EINVAL, with @dst untouched, if @len or @tweak_len is out of range.  Unless it

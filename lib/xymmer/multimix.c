@@ -5,38 +5,77 @@
 #define KEY_ROUNDS		6
 #define MAX_LENGTH_DIGITS	10	/* of a u64, in base 128 */
 
+static void make_masks(struct multimix_masks *masks, size_t pairs, struct g512_state *state)
+{
+	for (; pairs; pairs--, masks++) {
+		multimix_store_masks(masks, state);
+		g512_permute(state, MULTIMIX_MASK_ROUNDS);
+	}
+}
+
 /* Maskgen(): Algorithm 8 */
 int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
 		    enum backend backend)
 {
 	struct g512_state *state = &key->later_masks;
 	u8 encoded[G512_SIZE];
-	size_t i;
 
 	if (len < MULTIMIX_MIN_KEY_SIZE || len > MULTIMIX_MAX_KEY_SIZE)
 		return -EINVAL;
 
 	multimix_encode_short(encoded, raw, len);
-	for (i = 0; i < ARRAY_SIZE(state->w); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(state->w); i++)
 		state->w[i] = get_unaligned_be64(&encoded[8 * i]);
 	memzero_explicit(encoded, sizeof(encoded));
 
 	g512_permute(state, KEY_ROUNDS);
-	for (i = 0; i < MULTIMIX_STORED_PAIRS; i++) {
-		multimix_store_masks(&key->masks[i], state);
-		g512_permute(state, MULTIMIX_MASK_ROUNDS);
-	}
+	make_masks(key->masks, ARRAY_SIZE(key->masks), state);
+	WRITE_ONCE(key->long_masks, NULL);
 	key->backend = backend;
 	return 0;
 }
 
+void multimix_extend_key(struct multimix_key *key, struct multimix_long_masks *room)
+{
+	room->later_masks = key->later_masks;
+	make_masks(room->masks, ARRAY_SIZE(room->masks), &room->later_masks);
+	/* Whoever sees the pointer must see the masks. */
+	smp_store_release(&key->long_masks, room);
+}
+
 void multimix_init(const struct multimix_key *key, struct multimix_state *state)
 {
+	const struct multimix_long_masks *more = multimix_long_masks(key);
+
 	clear_unit(&state->sum);
 	clear_unit(state->partial);
-	state->later_masks = key->later_masks;
+	state->later_masks = *(more ? &more->later_masks : &key->later_masks);
+	state->extended = !!more;
 	state->position = 0;
 	state->string_start = 0;
+}
+
+/*
+ * The stored masks from pair number @index of the input on, or NULL if there are
+ * none.  Lowers @pairs to the number that lie side by side.
+ */
+static __always_inline const struct multimix_masks *
+stored_masks(const struct multimix_key *key, const struct multimix_state *state,
+	     u64 index, size_t *pairs)
+{
+	const struct multimix_long_masks *more;
+
+	if (index < MULTIMIX_STORED_PAIRS) {
+		*pairs = min_t(size_t, *pairs, MULTIMIX_STORED_PAIRS - index);
+		return &key->masks[index];
+	}
+
+	/* An imported state may claim anything, so ask the key too. */
+	more = state->extended ? multimix_long_masks(key) : NULL;
+	if (!more || index >= MULTIMIX_LONG_PAIRS)
+		return NULL;
+	*pairs = min_t(size_t, *pairs, MULTIMIX_LONG_PAIRS - index);
+	return &more->masks[index - MULTIMIX_STORED_PAIRS];
 }
 
 /* Hash @pairs pairs, of which the first is number @index of the input. */
@@ -44,17 +83,20 @@ static void hash_pairs(const struct multimix_key *key,
 		       struct multimix_state *state, u64 index,
 		       const u8 *data, size_t pairs, enum backend backend)
 {
-	if (index < MULTIMIX_STORED_PAIRS) {
-		size_t n = min_t(size_t, pairs, MULTIMIX_STORED_PAIRS - index);
+	do {
+		size_t n = pairs;
+		const struct multimix_masks *masks = stored_masks(key, state, index, &n);
 
-		xymmer_loop(backend, multimix_pairs, &state->sum, &state->sum,
-			    &key->masks[index], data, n, NULL, 0);
+		if (masks)
+			xymmer_loop(backend, multimix_pairs, &state->sum, &state->sum,
+				    masks, data, n, NULL, 0);
+		else
+			xymmer_loop(backend, multimix_pairs_rolling, &state->sum,
+				    &state->later_masks, data, n);
+		index += n;
 		data += n * MULTIMIX_PAIR_SIZE;
 		pairs -= n;
-	}
-	if (pairs)
-		xymmer_loop(backend, multimix_pairs_rolling, &state->sum,
-			    &state->later_masks, data, pairs);
+	} while (pairs);
 }
 
 void multimix_update(const struct multimix_key *key, struct multimix_state *state,
@@ -87,24 +129,19 @@ void multimix_copy_and_update(const struct multimix_key *key,
 {
 	for (size_t n; len; dst += n, src += n, len -= n) {
 		size_t held = state->position % MULTIMIX_PAIR_SIZE;
-		u64 index = state->position / MULTIMIX_PAIR_SIZE;
+		struct multimix_run run = { dst, src, len / MULTIMIX_PAIR_SIZE };
+		const struct multimix_masks *masks =
+			stored_masks(key, state, state->position / MULTIMIX_PAIR_SIZE, &run.pairs);
 
-		if (held || len < MULTIMIX_PAIR_SIZE || index >= MULTIMIX_STORED_PAIRS) {
+		if (masks && run.pairs && !held) {
+			xymmer_loop(backend, multimix_copy_pairs, &state->sum, &state->sum,
+				    masks, &run, 1);
+			n = run.pairs * MULTIMIX_PAIR_SIZE;
+			state->position += n;
+		} else {
 			n = held ? min_t(size_t, len, MULTIMIX_PAIR_SIZE - held) : len;
 			snapshot(dst, src, n);
 			multimix_update(key, state, dst, n, backend);
-		} else {
-			struct multimix_run run = {
-				.copy = dst,
-				.src = src,
-				.pairs = min_t(size_t, len / MULTIMIX_PAIR_SIZE,
-					       MULTIMIX_STORED_PAIRS - index),
-			};
-
-			xymmer_loop(backend, multimix_copy_pairs, &state->sum,
-				    &state->sum, &key->masks[index], &run, 1);
-			n = run.pairs * MULTIMIX_PAIR_SIZE;
-			state->position += n;
 		}
 	}
 }
@@ -134,13 +171,16 @@ void multimix_digest(const struct multimix_key *key,
 {
 	u64 index = state->position / MULTIMIX_PAIR_SIZE;
 	struct multimix_masks masks __uninitialized;
+	const struct multimix_masks *stored;
+	size_t pairs = 1;
 
 	*digest = state->sum;
 	if (state->position % MULTIMIX_PAIR_SIZE == 0)
 		return;
 
-	if (index < MULTIMIX_STORED_PAIRS) {
-		multimix_lone_block(digest, &key->masks[index], state->partial);
+	stored = stored_masks(key, state, index, &pairs);
+	if (stored) {
+		multimix_lone_block(digest, stored, state->partial);
 	} else {
 		multimix_store_masks(&masks, &state->later_masks);
 		multimix_lone_block(digest, &masks, state->partial);

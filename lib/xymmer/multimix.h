@@ -15,10 +15,24 @@
 #define MULTIMIX_STORED_BYTES	4096
 #define MULTIMIX_STORED_PAIRS	(MULTIMIX_STORED_BYTES / MULTIMIX_PAIR_SIZE)
 
+/* It may be given those for 64 KiB, and for the block that holds their length. */
+#define MULTIMIX_LONG_PAIRS	(65536 / MULTIMIX_PAIR_SIZE + 1)
+
+/**
+ * struct multimix_long_masks - what spares long inputs the making of their masks
+ * @masks: those that follow the key's own
+ * @later_masks: the state of G512 that gives the masks after these
+ */
+struct multimix_long_masks {
+	struct multimix_masks masks[MULTIMIX_LONG_PAIRS - MULTIMIX_STORED_PAIRS];
+	struct g512_state later_masks;
+};
+
 /**
  * struct multimix_key - an expanded key, which any number of CPUs may share
  * @masks: the first masks
  * @later_masks: the state of G512 that gives the masks after those
+ * @long_masks: NULL until multimix_extend_key()
  * @backend: the one to use where the context allows it
  *
  * G512 is invertible, so every part of this is as secret as the key.
@@ -26,6 +40,7 @@
 struct multimix_key {
 	struct multimix_masks masks[MULTIMIX_STORED_PAIRS];
 	struct g512_state later_masks;
+	const struct multimix_long_masks *long_masks;
 	enum backend backend;
 };
 
@@ -36,6 +51,7 @@ struct multimix_key {
  * @position: bytes of encoded input so far
  * @string_start: the position at which the current string began
  * @partial: the last position % 64 bytes
+ * @extended: whether the key had its long masks when the hash began
  */
 struct multimix_state {
 	struct g512_state sum;
@@ -43,6 +59,7 @@ struct multimix_state {
 	u64 position;
 	u64 string_start;
 	u8 partial[MULTIMIX_PAIR_SIZE] __aligned(8);
+	u8 extended;
 };
 
 /*
@@ -51,6 +68,19 @@ struct multimix_state {
  */
 int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
 		    enum backend backend);
+
+/*
+ * Fill @room and give it to @key, while any number of hashes may be using that.
+ * It changes no result.  The caller keeps setkey and other callers out, and wipes
+ * @room once @key has been set anew or is no longer used.
+ */
+void multimix_extend_key(struct multimix_key *key, struct multimix_long_masks *room);
+
+static inline const struct multimix_long_masks *multimix_long_masks(const struct multimix_key *key)
+{
+	/* Pairs with the release in multimix_extend_key(). */
+	return smp_load_acquire(&key->long_masks);
+}
 
 void multimix_init(const struct multimix_key *key, struct multimix_state *state);
 

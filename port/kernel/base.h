@@ -3,6 +3,7 @@
 #ifndef PORT_KERNEL_BASE_H
 #define PORT_KERNEL_BASE_H
 
+#include <asm/barrier.h>
 #include <crypto/algapi.h>
 #include <linux/bitops.h>
 #include <linux/build_bug.h>

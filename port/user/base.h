@@ -2,7 +2,7 @@
 /*
  * Stand-ins for the kernel helpers that lib/ uses, on top of the C library.
  *
- * checkpatch-ignore: COMPLEX_MACRO,PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE
+ * checkpatch-ignore: COMPLEX_MACRO,MEMORY_BARRIER,PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE
  */
 #ifndef PORT_USER_BASE_H
 #define PORT_USER_BASE_H
@@ -38,6 +38,9 @@ typedef uint64_t u64;
 #define OPTIMIZER_HIDE_VAR(x) asm("" : "+r"(x))
 #define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
 #define WRITE_ONCE(x, value) (*(volatile typeof(x) *)&(x) = (value))
+
+#define smp_load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define smp_store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define round_up(x, step) ((((x) - 1) | ((step) - 1)) + 1)

@@ -57,6 +57,8 @@ def kinds_due(guest, algorithm):
         kinds.add("forged")
     if algorithm.module == "mystrium" or algorithm.name == "ecb(mysterion)":
         kinds.add("bad_length")
+    if algorithm.module == "mystrium":
+        kinds.add("extended")
     if algorithm.name == "cryptmt3":  # the only cipher whose requests have a context
         kinds |= {"wiped", "failed_wiped"}
     if guest.target.arch == "armhf":

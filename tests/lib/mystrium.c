@@ -42,7 +42,9 @@ static struct bytes body(struct bytes message)
 	return slice(message, MYSTRIUM_HEAD_SIZE, message.len - MYSTRIUM_HEAD_SIZE);
 }
 
-static void crypt_in_pieces(const struct mystrium_key *key, const struct job *job)
+/* With @room, the key gets its long masks in the middle, as from another CPU. */
+static void crypt_in_pieces(struct mystrium_key *key, const struct job *job,
+			    struct multimix_long_masks *room)
 {
 	struct mystrium_state *state = guarded_object(sizeof(*state));
 	u8 *head = guarded_copy(slice(job->input, 0, MYSTRIUM_HEAD_SIZE), anywhere());
@@ -53,6 +55,8 @@ static void crypt_in_pieces(const struct mystrium_key *key, const struct job *jo
 	for_each_mapped_piece(piece, body(job->input), body(job->input))
 		mystrium_first_pass(state, piece.dst, piece.src, piece.len);
 	mystrium_turn(state);
+	if (room)
+		multimix_extend_key(&key->multimix, room);
 	for_each_mapped_piece(piece, body(job->input), body(job->output))
 		mystrium_second_pass(state, memmove(piece.dst, piece.src, piece.len), piece.len);
 	mystrium_finish(state);
@@ -64,14 +68,14 @@ static void crypt_in_pieces(const struct mystrium_key *key, const struct job *jo
 	guarded_free(state);
 }
 
-static void crypt_every_way(const struct mystrium_key *key, const struct job *job)
+static void crypt_every_way(struct mystrium_key *key, const struct job *job)
 {
 	/* One of the three placements is in place, and the others are not. */
 	enum placement in_place = anywhere();
 
 	for (enum placement placement = 0; placement < PLACEMENTS; placement++)
 		crypt_at_once(key, job, placement, placement == in_place);
-	crypt_in_pieces(key, job);
+	crypt_in_pieces(key, job, NULL);
 }
 
 /* key, tweak, plaintext, ciphertext */
@@ -81,6 +85,8 @@ static void test_crypt(void)
 	struct bytes tweak = next_bytes();
 	struct bytes plaintext = next_bytes();
 	struct bytes ciphertext = next_bytes();
+	const struct job enc = { tweak, plaintext, ciphertext, true };
+	const struct job dec = { tweak, ciphertext, plaintext, false };
 	enum backend backend;
 
 	while (next_implementation(XYMMER_BACKENDS, &backend)) {
@@ -88,10 +94,19 @@ static void test_crypt(void)
 		struct mystrium_key before;
 
 		memcpy(&before, key, sizeof(before));
-		crypt_every_way(key, &(struct job){ tweak, plaintext, ciphertext, true });
-		crypt_every_way(key, &(struct job){ tweak, ciphertext, plaintext, false });
+		crypt_every_way(key, &enc);
+		crypt_every_way(key, &dec);
 		/* Many CPUs share a key, so using it must not write to it. */
 		check(!memcmp(&before, key, sizeof(before)));
+
+		if (mystrium_wants_long_masks(key, plaintext.len)) {
+			struct multimix_long_masks *room = guarded_object(sizeof(*room));
+
+			crypt_in_pieces(key, &enc, room);
+			crypt_every_way(key, &enc);
+			crypt_every_way(key, &dec);
+			guarded_free(room);
+		}
 		guarded_free(key);
 	}
 }

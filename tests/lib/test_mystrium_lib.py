@@ -54,7 +54,9 @@ def every_tweak_size():
 
 def long_messages():
     # The wide branch is 64 bytes shorter, and its length gains a digit at 16384.
-    lengths = [8191, 8192, 16384, 16446, 16447, 16448, 16449, 32768, 65536, 65537, 200_001]
+    lengths = [8191, 8192, 16384, 16446, 16447, 16448, 16449, 200_001]
+    # The long masks end here.
+    lengths += [65536, 65537, 65536 + 64, 65536 + 100, 65536 + 192]
     return (at_random(length, size) for length in lengths for size in (31, IV_SIZE))
 
 

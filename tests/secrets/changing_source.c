@@ -49,10 +49,13 @@ static void mystrium(const struct job *job)
 
 static void mystrium_pieces(const struct job *job)
 {
+	static struct multimix_long_masks long_masks;
 	struct mystrium_key expanded;
 	struct mystrium_state state;
 
 	mystrium_setkey(&expanded, key, sizeof(key), job->backend);
+	if (job->len > MULTIMIX_STORED_BYTES && job->piece < job->len)
+		multimix_extend_key(&expanded.multimix, &long_masks);
 	memcpy(job->dst, job->src, MYSTRIUM_HEAD_SIZE);
 	mystrium_begin(&state, &expanded, job->dst, job->len, iv, sizeof(iv), job->enc);
 	for_each_piece(at, n, job, MYSTRIUM_HEAD_SIZE)

@@ -49,6 +49,7 @@ static void run_mystrium(enum backend backend)
 {
 	static const size_t tweak_sizes[] = { 1, MYSTRIUM_IV_SIZE };
 	static const size_t lengths[] = { MYSTRIUM_MIN_SIZE, 223, 512, 1024, 2048, 4096, LONG };
+	static struct multimix_long_masks long_masks;
 	struct mystrium_key key;
 
 	for (size_t size = MYSTRIUM_MIN_KEY_SIZE; size <= MYSTRIUM_MAX_KEY_SIZE; size++)
@@ -63,6 +64,8 @@ static void run_mystrium(enum backend backend)
 			expect(mystrium_decrypt_message(&key, out, out, *len, secret.iv, *size), 0);
 		}
 	}
+	multimix_extend_key(&key.multimix, &long_masks);
+	expect(mystrium_encrypt_message(&key, out, secret.data, LONG, secret.iv, 1), 0);
 }
 
 static void run_mystrium_in_pieces(enum backend backend, bool enc)
