@@ -8,6 +8,7 @@
  *                    and any instruction that must follow its loops
  *   NAME_BACKENDS    those that an algorithm has, if any.  Xymmer, and so
  *                    Mystrium, has all.
+ *   SECTOR_BACKENDS  those that do all of Mystrium on a sector in one call
  *   MASK_SLOT        the order in which the assembly loads Multimix's masks, if it
  *                    is not that of the words.  The C reads the same table.
  *
@@ -30,6 +31,9 @@
 #define NO_BACKENDS(...)
 
 #define XYMMER_BACKENDS ALL_BACKENDS
+#ifndef SECTOR_BACKENDS
+#define SECTOR_BACKENDS NO_BACKENDS
+#endif
 #ifndef GIMLI_BACKENDS
 #define GIMLI_BACKENDS NO_BACKENDS
 #endif

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The back ends of x86-64.  arch/backends.h has the format. */
+/* checkpatch-ignore: COMPLEX_MACRO (a list is no expression) */
 #define BACKENDS(row, ...) \
-	row(avx2, 300, AVX2, "vzeroupper", __VA_ARGS__)
+	row(avx2,  300, AVX2,  "vzeroupper", __VA_ARGS__) \
+	row(ssse3, 250, SSSE3, "", __VA_ARGS__) \
+	row(sse2,  200, XMM2,  "", __VA_ARGS__)
 
+#define SECTOR_BACKENDS			ALL_BACKENDS
 #define GIMLI_BACKENDS(each, ...)	each(avx2, __VA_ARGS__)
 #define CRYPTMT3_BACKENDS(each, ...)	each(avx2, __VA_ARGS__)
 

@@ -19,6 +19,9 @@
  * The rounds are written once, as the work on the head before, between and
  * after those two passes.  Two drivers supply the passes: a short one for a
  * contiguous disk sector, and one for any message in any pieces.
+ *
+ * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL,MULTISTATEMENT_MACRO_USE_DO_WHILE
+ * checkpatch-ignore: TRAILING_SEMICOLON
  */
 #include "mystrium.h"
 
@@ -46,11 +49,13 @@ int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
 	if (err)
 		return err;
 
-	set_length_terms(&key->multimix, BRANCH_SIZE, &key->narrow);
-	for (int i = 0; i < MYSTRIUM_SECTOR_SIZES; i++)
+	set_length_terms(&key->multimix, BRANCH_SIZE, &key->sectors[0].narrow);
+	for (int i = 0; i < MYSTRIUM_SECTOR_SIZES; i++) {
+		key->sectors[i].narrow = key->sectors[0].narrow;
 		set_length_terms(&key->multimix,
 				 (MYSTRIUM_MIN_SECTOR_SIZE << i) - BRANCH_SIZE,
-				 &key->wide[i]);
+				 &key->sectors[i].wide);
+	}
 	return 0;
 }
 
@@ -79,7 +84,7 @@ static void hash_tweak(const struct mystrium_key *key, struct multimix_state *ha
 static __always_inline void hash_u(const struct mystrium_key *key,
 				   struct mystrium_rounds *r, const u8 *u, enum backend backend)
 {
-	xymmer_loop(backend, multimix_pairs, digest(r), &key->narrow.plain,
+	xymmer_loop(backend, multimix_pairs, digest(r), &key->sectors[0].narrow.plain,
 		    key->multimix.masks, u, 1, NULL, 0);
 }
 
@@ -106,7 +111,7 @@ static __always_inline void hash_tweak_and_r(const struct mystrium_key *key,
 		hash_short_tweak_and_r(key, r, tweak_len, backend);
 	else
 		xymmer_loop(backend, multimix_pairs, digest(r),
-			    &key->narrow.tweaked, key->multimix.masks,
+			    &key->sectors[0].narrow.tweaked, key->multimix.masks,
 				r->tweak_and_left, 1, r->right, 1);
 }
 
@@ -133,7 +138,7 @@ static __always_inline void rounds_before(const struct mystrium_key *key,
 		struct multimix_run u = { out + BRANCH_SIZE, in + BRANCH_SIZE, 1 };
 
 		xymmer_loop(backend, multimix_copy_pairs, digest(r),
-			    &key->narrow.plain, key->multimix.masks, &u, 1);
+			    &key->sectors[0].narrow.plain, key->multimix.masks, &u, 1);
 	}
 	xymmer_loop(backend, multimix_add, left(r), in, digest(r));
 }
@@ -325,7 +330,7 @@ static __always_inline void hash_sector(const struct mystrium_key *key,
 					const u8 *sector, size_t body_blocks,
 					bool tweaked, enum backend backend)
 {
-	const struct mystrium_length_terms *terms = &key->wide[size_index];
+	const struct mystrium_length_terms *terms = &key->sectors[size_index].wide;
 
 	xymmer_loop(backend, multimix_pairs, digest(r),
 		    tweaked ? &terms->tweaked : &terms->plain,
@@ -340,7 +345,7 @@ static __always_inline void copy_and_hash_sector(const struct mystrium_key *key,
 						 int size_index, u8 *dst, const u8 *src,
 						 size_t body_blocks, bool tweaked, enum backend backend)
 {
-	const struct mystrium_length_terms *terms = &key->wide[size_index];
+	const struct mystrium_length_terms *terms = &key->sectors[size_index].wide;
 	const struct multimix_run runs[] = {
 		tweaked ? (struct multimix_run){ r->tweak_and_left, r->tweak_and_left, 2 } :
 			  (struct multimix_run){ dst, src, 1 },
@@ -352,6 +357,19 @@ static __always_inline void copy_and_hash_sector(const struct mystrium_key *key,
 			key->multimix.masks, runs, ARRAY_SIZE(runs));
 }
 
+/* All that crypt_sector() does, in the back ends that gain by it */
+#define DECLARE_SECTOR(name, direction)							\
+	asmlinkage void mystrium_##direction##_sector_##name(				\
+		u8 *dst, const u8 *src, size_t body_blocks, const u8 *tweak,		\
+		const struct multimix_masks *masks, const struct mystrium_sector_terms *terms);
+SECTOR_BACKENDS(DECLARE_SECTOR, encrypt)
+SECTOR_BACKENDS(DECLARE_SECTOR, decrypt)
+
+#define RETURN_IF_DONE_BY(name, ...)						\
+	if (backend == BACKEND_##name)						\
+		return enc ? mystrium_encrypt_sector_##name(__VA_ARGS__) :	\
+			     mystrium_decrypt_sector_##name(__VA_ARGS__);
+
 static __always_inline void crypt_sector(const struct mystrium_key *key,
 					 u8 *dst, const u8 *src, size_t len,
 					 const u8 *tweak, bool enc, enum backend backend)
@@ -359,6 +377,9 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 	int size_index = ilog2(len / MYSTRIUM_MIN_SECTOR_SIZE);
 	size_t body_blocks = (len - HEAD_SIZE) / XYMMER_BLOCK_SIZE;
 	struct mystrium_rounds r __uninitialized;
+
+	SECTOR_BACKENDS(RETURN_IF_DONE_BY, dst, src, body_blocks, tweak, key->multimix.masks,
+			&key->sectors[size_index])
 
 	/* As multimix_encode_short() */
 	memcpy(r.tweak_and_left, tweak, MYSTRIUM_IV_SIZE);

@@ -31,11 +31,16 @@ struct mystrium_length_terms {
 	struct g512_state tweaked;
 };
 
+/* Those of a sector's branches U or R, and of the rest.  The assembly knows this layout. */
+struct mystrium_sector_terms {
+	struct mystrium_length_terms narrow;
+	struct mystrium_length_terms wide;
+};
+
 /* An expanded key, which any number of CPUs may share.  Wipe it after use. */
 struct mystrium_key {
 	struct multimix_key multimix;
-	struct mystrium_length_terms narrow;
-	struct mystrium_length_terms wide[MYSTRIUM_SECTOR_SIZES];
+	struct mystrium_sector_terms sectors[MYSTRIUM_SECTOR_SIZES];
 };
 
 /* As multimix_setkey(). */
