@@ -16,7 +16,7 @@ PYTHON = PYTHONPATH=scripts /usr/bin/python3
 BENCH = $(PYTHON) -m bench
 
 .PHONY: modules library tools deb install install-library uninstall clean demo shell setup lint \
-	test test-deep bench-a7 bench analysis help
+	test test-deep bench-a7 bench-a64 bench analysis help
 
 modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 	@test -e "$(KDIR)/Makefile" || { \
@@ -71,6 +71,9 @@ test-deep: setup ## run the slow tests that `make test` leaves out
 
 bench-a7: setup ## estimate Cortex-A7 cycles per byte; BENCH_ARGS='mystrium-neon 4096' picks rows
 	@$(BENCH) a7 $(BENCH_ARGS)
+
+bench-a64: setup ## the same for the Cortex-A53 and A72
+	@$(BENCH) a64 $(BENCH_ARGS)
 
 bench: setup ## run every benchmark and rewrite the docs' figures; METHODS=native runs one
 	@$(BENCH) update $(METHODS)

@@ -9,6 +9,7 @@
  *   NAME_BACKENDS    those that an algorithm has, if any.  Xymmer, and so
  *                    Mystrium, has all.
  *   SECTOR_BACKENDS  those that do all of Mystrium on a sector in one call
+ *   FUSED_BACKENDS   those that hash beside making keystream
  *   MASK_SLOT        the order in which the assembly loads Multimix's masks, if it
  *                    is not that of the words.  The C reads the same table.
  *
@@ -33,6 +34,9 @@
 #define XYMMER_BACKENDS ALL_BACKENDS
 #ifndef SECTOR_BACKENDS
 #define SECTOR_BACKENDS NO_BACKENDS
+#endif
+#ifndef FUSED_BACKENDS
+#define FUSED_BACKENDS NO_BACKENDS
 #endif
 #ifndef GIMLI_BACKENDS
 #define GIMLI_BACKENDS NO_BACKENDS

@@ -3,6 +3,7 @@
 #define BACKENDS(row, ...) \
 	row(neon, 300, ASIMD, "", __VA_ARGS__)
 
+#define FUSED_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
 #define GIMLI_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
 #define CRYPTMT3_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
 #define MYSTERION_BACKENDS(each, ...)	each(neon, __VA_ARGS__)

@@ -17,9 +17,14 @@
 	BLOCKS		.req	x2
 	STAGE		.req	x3
 	INDEX		.req	w4	// j
-	MULTIPLE	.req	w5	// 251 * (j + 1)
-	POWER		.req	w6	// 2^j
-	ADDRESS		.req	x7
+	MULTIPLE	.req	w8	// 251 * (j + 1)
+	POWER		.req	w9	// 2^j
+	ADDRESS		.req	x10
+
+	// For the hash
+	SUM		.req	x5
+	S_MASKS		.req	x6
+	S_TEXT		.req	x7
 
 	// t for the next block to be finished
 	T_0		.req	v24
@@ -59,14 +64,14 @@
 
 // t of block \b = t of block \previous + (251, \power)
 .macro	_add_step	b, previous, power
-	add		\b\()_IN1.4s, \previous\()_IN1.4s, \power\().4s
-	add		\b\()_IN0.4s, \previous\()_IN0.4s, STEP0.4s
+	_v		add	\b\()_IN1.4s, \previous\()_IN1.4s, \power\().4s
+	_v		add	\b\()_IN0.4s, \previous\()_IN0.4s, STEP0.4s
 .endm
 
 // Take t and the step from j to j + 1.
 .macro	_next_index
 	_add_step	A, A, STEP1
-	add		STEP1.4s, STEP1.4s, STEP1.4s
+	_v		add	STEP1.4s, STEP1.4s, STEP1.4s
 .endm
 
 // G512[6](t) for each of \blocks
@@ -80,7 +85,7 @@
 .endm
 
 .macro	_xor_row	row, with
-	eor		\row\().16b, \row\().16b, \with\().16b
+	_v		eor	\row\().16b, \row\().16b, \with\().16b
 .endm
 
 // \b ^= \with, beginning with the rows that a permutation finishes first
@@ -108,13 +113,13 @@
 // XOR the message with the next \count blocks of output, made in \blocks.
 .macro	_xor_blocks	count, blocks:vararg
 .if \count > 2
-	shl		C_TMP0.4s, STEP1.4s, #1
+	_v		shl	C_TMP0.4s, STEP1.4s, #1
 .endif
 .if \count > 1
 	_add_step	B, A, STEP1
 .endif
 .if \count > 3
-	shl		D_TMP0.4s, STEP1.4s, #2
+	_v		shl	D_TMP0.4s, STEP1.4s, #2
 .endif
 .if \count > 2
 	_add_step	C, B, C_TMP0
@@ -135,11 +140,8 @@
 .endr
 .endm
 
-	.text
-
-// void xymmer_xor_blocks_neon(u8 *dst, const u8 *src, size_t blocks,
-//			       struct g512_state *q, unsigned int j)
-SYM_FUNC_START(xymmer_xor_blocks_neon)
+// Set t and the step for INDEX.
+.macro	_start
 	mov		MULTIPLE, #ENC_STEP
 	mov		POWER, #1
 	madd		MULTIPLE, INDEX, MULTIPLE, MULTIPLE
@@ -151,7 +153,7 @@ SYM_FUNC_START(xymmer_xor_blocks_neon)
 	_load_reverse	ADDRESS
 	add		T_0.4s, T_0.4s, A_TMP0.4s
 	cmp		INDEX, #XYMMER_STAGE_BLOCKS
-	b.ne		.Lwithin_stage
+	b.ne		.Lwithin_stage\@
 
 	// q = FF(q, 32), where Enc(32) is zero in row 1.  Then go on from j = 0.
 	_permute	A
@@ -159,8 +161,25 @@ SYM_FUNC_START(xymmer_xor_blocks_neon)
 	_store_rows	T, STAGE, A
 	add		T_0.4s, T_0.4s, STEP0.4s
 
-.Lwithin_stage:
+.Lwithin_stage\@:
 	add		T_1.4s, T_1.4s, STEP1.4s
+.endm
+
+// _xor_blocks, and beside it the hash of as many earlier ones
+.macro	_xor_and_hash	count, blocks:vararg
+	_deal		\count, 70*\count
+	_xor_blocks	\count, \blocks
+	_end_deal
+	add		S_TEXT, S_TEXT, #64 * \count
+	add		S_MASKS, S_MASKS, #64 * \count
+.endm
+
+	.text
+
+// void xymmer_xor_blocks_neon(u8 *dst, const u8 *src, size_t blocks,
+//			       struct g512_state *q, unsigned int j)
+SYM_FUNC_START(xymmer_xor_blocks_neon)
+	_start
 	subs		BLOCKS, BLOCKS, #4
 	b.lo		.Lleft_over
 .Lfour_blocks:
@@ -185,3 +204,25 @@ SYM_FUNC_START(xymmer_xor_blocks_neon)
 	_xor_blocks	3, A, B, C
 	ret
 SYM_FUNC_END(xymmer_xor_blocks_neon)
+
+// void xymmer_xor_and_hash_neon(u8 *dst, const u8 *src, size_t blocks,
+//				 struct g512_state *q, unsigned int j, struct g512_state *sum,
+//				 const struct multimix_masks *masks, const u8 *earlier)
+SYM_FUNC_START(xymmer_xor_and_hash_neon)
+	_push_scalars
+	_start
+	_move_scalar_sum ldp, SUM
+	subs		BLOCKS, BLOCKS, #4
+	b.lo		.Lthree_and_hash
+.Lfour_and_hash:
+	_xor_and_hash	4, A, B, C, D
+	subs		BLOCKS, BLOCKS, #4
+	b.hs		.Lfour_and_hash
+	tbz		BLOCKS, #0, .Lhashed
+.Lthree_and_hash:
+	_xor_and_hash	3, A, B, C
+.Lhashed:
+	_move_scalar_sum stp, SUM
+	_pop_scalars
+	ret
+SYM_FUNC_END(xymmer_xor_and_hash_neon)

@@ -16,6 +16,8 @@
 #ifndef ARCH_ARM64_G512_NEON_H
 #define ARCH_ARM64_G512_NEON_H
 
+#include "scalar.h"
+
 	REVERSE		.req	v31	// tbl's indices for reversing sixteen bytes
 
 	.section	.rodata
@@ -32,8 +34,8 @@
 
 // Turn big-endian bytes into two backwards rows, or the other way.
 .macro	_reverse_rows	first, second
-	tbl		\first\().16b, {\first\().16b}, REVERSE.16b
-	tbl		\second\().16b, {\second\().16b}, REVERSE.16b
+	_v		tbl	\first\().16b, {\first\().16b}, REVERSE.16b
+	_v		tbl	\second\().16b, {\second\().16b}, REVERSE.16b
 .endm
 
 // Two 64-bit words of a struct g512_state are a row with its halves swapped.
@@ -59,28 +61,28 @@
 // d = row 0 * row 1, as eight words.  umlal cannot also do the next step,
 // because it would carry from each low word into the high one.
 .macro	_g512_multiply	b, row0, row1
-	umull		\b\()_TMP1.2d, \b\()_\row0\().2s, \b\()_\row1\().2s
-	umull2		\b\()_TMP0.2d, \b\()_\row0\().4s, \b\()_\row1\().4s
+	_v		umull	\b\()_TMP1.2d, \b\()_\row0\().2s, \b\()_\row1\().2s
+	_v		umull2	\b\()_TMP0.2d, \b\()_\row0\().4s, \b\()_\row1\().4s
 .endm
 
 // x = d + rows 2 and 3
 .macro	_g512_add	b, x0, x1, row2, row3
-	add		\b\()_\x1\().4s, \b\()_TMP1.4s, \b\()_\row3\().4s
-	add		\b\()_\x0\().4s, \b\()_TMP0.4s, \b\()_\row2\().4s
+	_v		add	\b\()_\x1\().4s, \b\()_TMP1.4s, \b\()_\row3\().4s
+	_v		add	\b\()_\x0\().4s, \b\()_TMP0.4s, \b\()_\row2\().4s
 .endm
 
 // The neighbour of each word of x, and in \x1 the sum of the two rows
 .macro	_g512_pair_sums	b, x0, x1
-	rev64		\b\()_TMP1.4s, \b\()_\x1\().4s
-	rev64		\b\()_TMP0.4s, \b\()_\x0\().4s
-	add		\b\()_\x1\().4s, \b\()_\x1\().4s, \b\()_\x0\().4s
+	_v		rev64	\b\()_TMP1.4s, \b\()_\x1\().4s
+	_v		rev64	\b\()_TMP0.4s, \b\()_\x0\().4s
+	_v		add	\b\()_\x1\().4s, \b\()_\x1\().4s, \b\()_\x0\().4s
 .endm
 
 // z = L(x): each word gains the one opposite it in the other row, and that
 // one's neighbour.
 .macro	_g512_mix	b, x0, x1
-	add		\b\()_\x0\().4s, \b\()_\x1\().4s, \b\()_TMP1.4s
-	add		\b\()_\x1\().4s, \b\()_\x1\().4s, \b\()_TMP0.4s
+	_v		add	\b\()_\x0\().4s, \b\()_\x1\().4s, \b\()_TMP1.4s
+	_v		add	\b\()_\x1\().4s, \b\()_\x1\().4s, \b\()_TMP0.4s
 .endm
 
 #include "../g512-neon-round.h"

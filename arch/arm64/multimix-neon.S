@@ -9,7 +9,8 @@
  * The blocks of a pair are M and N, and each of x, y, u and v is one vector.
  * Nothing is transposed, since ld4 and a tbl of several registers are slow on
  * the A53; instead three addp give all four sums of a pair.  Z_0..Z_3 hold two
- * words of z each.  lib/xymmer/loops.h defines the functions.
+ * words of z each.  In a long run the scalar unit takes a quarter of the pairs.
+ *  lib/xymmer/loops.h defines the functions.
  */
 #include <linux/linkage.h>
 
@@ -44,63 +45,132 @@
 	A_TMP1		.req	v25
 
 .macro	_add_masks
-	add		M_X.4s, M_X.4s, A_0.4s
-	add		M_Y.4s, M_Y.4s, A_1.4s
-	add		N_X.4s, N_X.4s, A_2.4s
-	add		N_Y.4s, N_Y.4s, A_3.4s
+	_v		add	M_X.4s, M_X.4s, A_0.4s
+	_v		add	M_Y.4s, M_Y.4s, A_1.4s
+	_v		add	N_X.4s, N_X.4s, A_2.4s
+	_v		add	N_Y.4s, N_Y.4s, A_3.4s
 .endm
 
 // Add the products of lanes 0 and 1 to \z_low, and of lanes 2 and 3 to \z_high.
 .macro	_multiply_rows	z_low, z_high, x, y
-	umlal		\z_low\().2d, \x\().2s, \y\().2s
-	umlal2		\z_high\().2d, \x\().4s, \y\().4s
+	_v		umlal	\z_low\().2d, \x\().2s, \y\().2s
+	_v		umlal2	\z_high\().2d, \x\().4s, \y\().4s
+.endm
+
+// The same for M and N.  The A53 forwards a sum only to the very next instruction.
+.macro	_multiply_both	z_low, z_high, x, y
+	_v		umlal	\z_low\().2d, M_\x\().2s, M_\y\().2s
+	_v		umlal	\z_low\().2d, N_\x\().2s, N_\y\().2s
+	_v		umlal2	\z_high\().2d, M_\x\().4s, M_\y\().4s
+	_v		umlal2	\z_high\().2d, N_\x\().4s, N_\y\().4s
 .endm
 
 .macro	_f128_half_sums	b
-	addp		\b\()_HALF_SUMS.4s, \b\()_X.4s, \b\()_Y.4s
+	_v		addp	\b\()_HALF_SUMS.4s, \b\()_X.4s, \b\()_Y.4s
 .endm
 
 // Finish the sums, and rotate each x by \bytes to put x[i - 1] beside y[i].
 .macro	_f128_sums	bytes
-	addp		SUMS.4s, M_HALF_SUMS.4s, N_HALF_SUMS.4s
-	ext		M_X.16b, M_X.16b, M_X.16b, #\bytes
-	ext		N_X.16b, N_X.16b, N_X.16b, #\bytes
+	_v		addp	SUMS.4s, M_HALF_SUMS.4s, N_HALF_SUMS.4s
+	_v		ext	M_X.16b, M_X.16b, M_X.16b, #\bytes
+	_v		ext	N_X.16b, N_X.16b, N_X.16b, #\bytes
 .endm
 
 .macro	_f128_spread_sums
-	dup		M_U.4s, SUMS.s[0]
-	dup		M_V.4s, SUMS.s[1]
-	dup		N_U.4s, SUMS.s[2]
-	dup		N_V.4s, SUMS.s[3]
+	_v		dup	M_U.4s, SUMS.s[0]
+	_v		dup	M_V.4s, SUMS.s[1]
+	_v		dup	N_U.4s, SUMS.s[2]
+	_v		dup	N_V.4s, SUMS.s[3]
 .endm
 
 .macro	_f128_u_and_v	b
-	sub		\b\()_U.4s, \b\()_U.4s, \b\()_X.4s
-	sub		\b\()_V.4s, \b\()_V.4s, \b\()_Y.4s
+	_v		sub	\b\()_U.4s, \b\()_U.4s, \b\()_X.4s
+	_v		sub	\b\()_V.4s, \b\()_V.4s, \b\()_Y.4s
 .endm
 
 	.text
 
 /* With stored masks, words and digest are in their natural order. */
 
-// Hash the bytes in M and N, and count PAIRS down.
-.macro	_hash_pair
+	SUM		.req	x0
+	START		.req	x1
+	MASKS		.req	x2
+	SRC		.req	x3
+	PAIRS		.req	x4
+	COPY		.req	x7
+
+	S_TEXT		.req	SRC
+	S_MASKS		.req	MASKS
+	S_COPY		.req	COPY
+
+	// From this many pairs on, the scalar unit repays the saving of its registers.
+	.set		MIN_PAIRS_TO_SHARE, 12
+	.set		SLOTS_OF_A_PAIR, 29
+
+.macro	_hash_pair	copying
+	ld1		{M_X.16b-N_Y.16b}, [SRC], #64
 	ld1		{A_0.4s-A_3.4s}, [MASKS], #64
+	.set		.Ltext_ahead, .Ltext_ahead - 64
+	.set		.Lmasks_ahead, .Lmasks_ahead - 64
+.if \copying
+	st1		{M_X.16b-N_Y.16b}, [COPY], #64
+	.set		.Lcopy_ahead, .Lcopy_ahead - 64
+.endif
 .irp row, M_X.16b, M_Y.16b, N_X.16b, N_Y.16b
-	rev32		\row, \row
+	_v		rev32	\row, \row
 .endr
 	_add_masks
 	_f128_half_sums	M
-	_multiply_rows	Z_0, Z_1, M_X, M_Y
 	_f128_half_sums	N
-	_multiply_rows	Z_0, Z_1, N_X, N_Y
+	_multiply_both	Z_0, Z_1, X, Y
 	_f128_sums	12
 	_f128_spread_sums
 	_f128_u_and_v	M
 	_f128_u_and_v	N
+	_multiply_both	Z_2, Z_3, U, V
+.endm
+
+.macro	_add_scalar_sums z, first, second
+	fmov		d24, \first
+	mov		A_TMP0.d[1], \second
+	add		\z\().2d, \z\().2d, A_TMP0.2d
+.endm
+
+// Hash PAIRS pairs, which may be none, and leave that 0.
+.macro	_hash_run	copying
+	cmp		PAIRS, #MIN_PAIRS_TO_SHARE
+	b.lo		.Lrest\@
+	_push_scalars
+.irp z, SZ0, SZ1, SZ2, SZ3, SZ4, SZ5, SZ6, SZ7
+	mov		\z, xzr
+.endr
+.Lfour_pairs\@:
+	// The fourth is the scalar unit's.
+	_deal		1, 3*SLOTS_OF_A_PAIR, 192, \copying
+.rept 3
+	_hash_pair	\copying
+.endr
+	_end_deal
+	sub		PAIRS, PAIRS, #4
+	add		SRC, SRC, #64
+	add		MASKS, MASKS, #64
+.if \copying
+	add		COPY, COPY, #64
+.endif
+	cmp		PAIRS, #4
+	b.hs		.Lfour_pairs\@
+	_add_scalar_sums Z_0, SZ0, SZ1
+	_add_scalar_sums Z_1, SZ2, SZ3
+	_add_scalar_sums Z_2, SZ4, SZ5
+	_add_scalar_sums Z_3, SZ6, SZ7
+	_pop_scalars
+.Lrest\@:
+	cbz		PAIRS, .Ldone\@
+.Lpair\@:
 	subs		PAIRS, PAIRS, #1
-	_multiply_rows	Z_2, Z_3, M_U, M_V
-	_multiply_rows	Z_2, Z_3, N_U, N_V
+	_hash_pair	\copying
+	b.ne		.Lpair\@
+.Ldone\@:
 .endm
 
 // void multimix_pairs_neon(struct g512_state *sum, const struct g512_state *start,
@@ -108,54 +178,39 @@
 //			    const u8 *head, size_t head_pairs,
 //			    const u8 *tail, size_t tail_pairs)
 SYM_FUNC_START(multimix_pairs_neon)
-	SUM		.req	x0
-	START		.req	x1
-	MASKS		.req	x2
-	SRC		.req	x3
-	PAIRS		.req	x4
 	TAIL		.req	x5
 	LATER_PAIRS	.req	x6
 
 	ld1		{Z_0.2d-Z_3.2d}, [START]
-.Lpair:
-	ld1		{M_X.16b-N_Y.16b}, [SRC], #64
-	_hash_pair
-	b.ne		.Lpair
+.Lrun:
+	_hash_run	0
 
 	// Go round once more for the tail.
 	mov		SRC, TAIL
 	mov		PAIRS, LATER_PAIRS
 	mov		LATER_PAIRS, #0
-	cbnz		PAIRS, .Lpair
+	cbnz		PAIRS, .Lrun
 
 	st1		{Z_0.2d-Z_3.2d}, [SUM]
 	ret
-
-	.unreq		SRC
-	.unreq		PAIRS
 SYM_FUNC_END(multimix_pairs_neon)
 
 // void multimix_copy_pairs_neon(struct g512_state *sum, const struct g512_state *start,
 //				 const struct multimix_masks *masks,
 //				 const struct multimix_run *runs, size_t count)
 SYM_FUNC_START(multimix_copy_pairs_neon)
-	RUNS		.req	x3
-	COUNT		.req	x4
-	COPY		.req	x5
-	SRC		.req	x6
-	PAIRS		.req	x7
+	RUNS		.req	x5
+	COUNT		.req	x6
 
+	mov		RUNS, x3
+	mov		COUNT, x4
 	ld1		{Z_0.2d-Z_3.2d}, [START]
-.Lrun:
+.Lcopied_run:
 	ldp		COPY, SRC, [RUNS], #16
 	ldr		PAIRS, [RUNS], #8
 	sub		COUNT, COUNT, #1
-.Lcopied_pair:
-	ld1		{M_X.16b-N_Y.16b}, [SRC], #64
-	st1		{M_X.16b-N_Y.16b}, [COPY], #64
-	_hash_pair
-	b.ne		.Lcopied_pair
-	cbnz		COUNT, .Lrun
+	_hash_run	1
+	cbnz		COUNT, .Lcopied_run
 
 	st1		{Z_0.2d-Z_3.2d}, [SUM]
 	ret

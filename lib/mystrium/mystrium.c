@@ -238,8 +238,8 @@ static void copy_and_hash(struct mystrium_state *state, u8 *dst, const u8 *src,
 
 static void xor_and_hash(struct mystrium_state *state, u8 *data, size_t len, enum backend backend)
 {
-	xymmer_stream_xor(&state->rounds.stream, data, data, len, backend);
-	multimix_update(&state->key->multimix, &state->hash, data, len, backend);
+	xymmer_xor_and_update(&state->key->multimix, &state->rounds.stream, &state->hash,
+			      data, data, len, backend);
 }
 
 static void finish(struct mystrium_state *state, enum backend backend)
@@ -357,6 +357,24 @@ static __always_inline void copy_and_hash_sector(const struct mystrium_key *key,
 			key->multimix.masks, runs, ARRAY_SIZE(runs));
 }
 
+/* The second of them together with the XOR, which needs the digest's usual place */
+static __always_inline void xor_and_hash_sector(const struct mystrium_key *key,
+						struct mystrium_rounds *r, int size_index,
+						u8 *sector, size_t body_blocks, bool tweaked,
+						enum backend backend)
+{
+	const struct mystrium_length_terms *terms = &key->sectors[size_index].wide;
+	size_t head_pairs = tweaked ? 2 : 1;
+	struct g512_state sum __uninitialized;
+
+	xymmer_loop(backend, multimix_pairs, &sum, tweaked ? &terms->tweaked : &terms->plain,
+		    key->multimix.masks, tweaked ? r->tweak_and_left : sector, head_pairs, NULL, 0);
+	xymmer_fused_pass(&r->stream, sector + HEAD_SIZE, sector + HEAD_SIZE, body_blocks, &sum,
+			  key->multimix.masks + head_pairs, backend);
+	*digest(r) = sum;
+	clear_unit(&sum);
+}
+
 /* All that crypt_sector() does, in the back ends that gain by it */
 #define DECLARE_SECTOR(name, direction)							\
 	asmlinkage void mystrium_##direction##_sector_##name(				\
@@ -393,9 +411,13 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 		copy_and_hash_sector(key, &r, size_index, dst, src, body_blocks,
 				     enc, backend);
 	rounds_between(key, &r, dst, src, MYSTRIUM_IV_SIZE, enc, backend);
-	xymmer_stream_xor_blocks(&r.stream, dst + HEAD_SIZE, dst + HEAD_SIZE,
-				 body_blocks, backend);
-	hash_sector(key, &r, size_index, dst, body_blocks, !enc, backend);
+	if (xymmer_can_fuse(backend, body_blocks)) {
+		xor_and_hash_sector(key, &r, size_index, dst, body_blocks, !enc, backend);
+	} else {
+		xymmer_stream_xor_blocks(&r.stream, dst + HEAD_SIZE, dst + HEAD_SIZE,
+					 body_blocks, backend);
+		hash_sector(key, &r, size_index, dst, body_blocks, !enc, backend);
+	}
 	rounds_after(key, &r, dst, enc, backend);
 
 	clear_unit(left(&r));

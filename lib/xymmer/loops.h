@@ -96,6 +96,16 @@ DECLARE_XYMMER_LOOP(multimix_sub, u8 *dst, const u8 *src,
 DECLARE_XYMMER_LOOP(xymmer_xor_blocks, u8 *dst, const u8 *src, size_t blocks,
 		    struct g512_state *q, unsigned int j);
 
+/*
+ * Only in FUSED_BACKENDS: xymmer_xor_blocks(), and meanwhile @sum += the F-128 terms
+ * of as many pairs from @earlier, which is FUSED_LAG blocks or more before @dst.
+ * @blocks is 0 or 3 modulo 4.
+ */
+FUSED_BACKENDS(DECLARE_ONE_LOOP, xymmer_xor_and_hash, u8 *dst, const u8 *src, size_t blocks,
+	       struct g512_state *q, unsigned int j, struct g512_state *sum,
+	       const struct multimix_masks *masks, const u8 *earlier)
+#define FUSED_LAG 4
+
 /* Put the masks of @state in the order in which they are stored. */
 void multimix_store_masks(struct multimix_masks *masks,
 			  const struct g512_state *state);

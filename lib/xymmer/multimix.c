@@ -55,29 +55,6 @@ void multimix_init(const struct multimix_key *key, struct multimix_state *state)
 	state->string_start = 0;
 }
 
-/*
- * The stored masks from pair number @index of the input on, or NULL if there are
- * none.  Lowers @pairs to the number that lie side by side.
- */
-static __always_inline const struct multimix_masks *
-stored_masks(const struct multimix_key *key, const struct multimix_state *state,
-	     u64 index, size_t *pairs)
-{
-	const struct multimix_long_masks *more;
-
-	if (index < MULTIMIX_STORED_PAIRS) {
-		*pairs = min_t(size_t, *pairs, MULTIMIX_STORED_PAIRS - index);
-		return &key->masks[index];
-	}
-
-	/* An imported state may claim anything, so ask the key too. */
-	more = state->extended ? multimix_long_masks(key) : NULL;
-	if (!more || index >= MULTIMIX_LONG_PAIRS)
-		return NULL;
-	*pairs = min_t(size_t, *pairs, MULTIMIX_LONG_PAIRS - index);
-	return &more->masks[index - MULTIMIX_STORED_PAIRS];
-}
-
 /* Hash @pairs pairs, of which the first is number @index of the input. */
 static void hash_pairs(const struct multimix_key *key,
 		       struct multimix_state *state, u64 index,
@@ -85,7 +62,7 @@ static void hash_pairs(const struct multimix_key *key,
 {
 	do {
 		size_t n = pairs;
-		const struct multimix_masks *masks = stored_masks(key, state, index, &n);
+		const struct multimix_masks *masks = multimix_stored_masks(key, state, index, &n);
 
 		if (masks)
 			xymmer_loop(backend, multimix_pairs, &state->sum, &state->sum,
@@ -130,10 +107,9 @@ void multimix_copy_and_update(const struct multimix_key *key,
 	for (size_t n; len; dst += n, src += n, len -= n) {
 		size_t held = state->position % MULTIMIX_PAIR_SIZE;
 		struct multimix_run run = { dst, src, len / MULTIMIX_PAIR_SIZE };
-		const struct multimix_masks *masks =
-			stored_masks(key, state, state->position / MULTIMIX_PAIR_SIZE, &run.pairs);
+		const struct multimix_masks *masks = multimix_next_masks(key, state, &run.pairs);
 
-		if (masks && run.pairs && !held) {
+		if (masks && run.pairs) {
 			xymmer_loop(backend, multimix_copy_pairs, &state->sum, &state->sum,
 				    masks, &run, 1);
 			n = run.pairs * MULTIMIX_PAIR_SIZE;
@@ -178,7 +154,7 @@ void multimix_digest(const struct multimix_key *key,
 	if (state->position % MULTIMIX_PAIR_SIZE == 0)
 		return;
 
-	stored = stored_masks(key, state, index, &pairs);
+	stored = multimix_stored_masks(key, state, index, &pairs);
 	if (stored) {
 		multimix_lone_block(digest, stored, state->partial);
 	} else {

@@ -109,6 +109,39 @@ void multimix_digest(const struct multimix_key *key,
 void multimix_length_term(const struct multimix_key *key, size_t start,
 			  size_t len, struct g512_state *term);
 
+/*
+ * The stored masks from pair number @index of the input on, or NULL if there are
+ * none.  Lowers @pairs to the number that lie side by side.
+ */
+static __always_inline const struct multimix_masks *
+multimix_stored_masks(const struct multimix_key *key, const struct multimix_state *state,
+		      u64 index, size_t *pairs)
+{
+	const struct multimix_long_masks *more;
+
+	if (index < MULTIMIX_STORED_PAIRS) {
+		*pairs = min_t(size_t, *pairs, MULTIMIX_STORED_PAIRS - index);
+		return &key->masks[index];
+	}
+
+	/* An imported state may claim anything, so ask the key too. */
+	more = state->extended ? multimix_long_masks(key) : NULL;
+	if (!more || index >= MULTIMIX_LONG_PAIRS)
+		return NULL;
+	*pairs = min_t(size_t, *pairs, MULTIMIX_LONG_PAIRS - index);
+	return &more->masks[index - MULTIMIX_STORED_PAIRS];
+}
+
+/* The same from the state's position on, or NULL if that is within a pair */
+static __always_inline const struct multimix_masks *
+multimix_next_masks(const struct multimix_key *key, const struct multimix_state *state,
+		    size_t *pairs)
+{
+	if (state->position % MULTIMIX_PAIR_SIZE)
+		return NULL;
+	return multimix_stored_masks(key, state, state->position / MULTIMIX_PAIR_SIZE, pairs);
+}
+
 /* ValueLengthEncode() of a string of at most 63 bytes, filled up with zeros. */
 static __always_inline void multimix_encode_short(u8 out[MULTIMIX_PAIR_SIZE],
 						  const u8 *string, size_t len)

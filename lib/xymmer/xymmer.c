@@ -39,6 +39,60 @@ void xymmer_stream_xor(struct xymmer_stream *stream, u8 *dst, const u8 *src,
 	}
 }
 
+#if ANY_BACKEND(FUSED_BACKENDS)
+
+#define FUSED_IF(name, ...) backend == BACKEND_##name ? xymmer_xor_and_hash_##name(__VA_ARGS__) :
+
+void xymmer_fused_pass(struct xymmer_stream *stream, u8 *dst, const u8 *src, size_t blocks,
+		       struct g512_state *sum, const struct multimix_masks *masks,
+		       enum backend backend)
+{
+	size_t made = 0, hashed = 0;
+
+	for (size_t n; made < blocks; made += n) {
+		unsigned int j = stream->used / XYMMER_BLOCK_SIZE, first = j % XYMMER_STAGE_BLOCKS;
+		size_t at = made * XYMMER_BLOCK_SIZE;
+
+		n = min_t(size_t, blocks - made, XYMMER_STAGE_BLOCKS - first);
+		if (made < FUSED_LAG || n < 3) {
+			n = min_t(size_t, n, FUSED_LAG);
+			xymmer_stream_xor_blocks(stream, dst + at, src + at, n, backend);
+			continue;
+		}
+		if (n % 4 != 3)
+			n -= n % 4;
+		FUSED_BACKENDS(FUSED_IF, dst + at, src + at, n, &stream->q, j, sum, masks + hashed,
+			       dst + hashed * XYMMER_BLOCK_SIZE) (void)0;
+		stream->used = (first + n) * XYMMER_BLOCK_SIZE;
+		hashed += n;
+	}
+	xymmer_loop(backend, multimix_pairs, sum, sum, masks + hashed,
+		    dst + hashed * XYMMER_BLOCK_SIZE, blocks - hashed, NULL, 0);
+}
+
+#endif
+
+void xymmer_xor_and_update(const struct multimix_key *key, struct xymmer_stream *stream,
+			   struct multimix_state *state, u8 *dst, const u8 *src, size_t len,
+			   enum backend backend)
+{
+	while (xymmer_can_fuse(backend, len / XYMMER_BLOCK_SIZE) &&
+	       stream->used % XYMMER_BLOCK_SIZE == 0) {
+		size_t blocks = len / XYMMER_BLOCK_SIZE;
+		const struct multimix_masks *masks = multimix_next_masks(key, state, &blocks);
+
+		if (!masks)
+			break;
+		xymmer_fused_pass(stream, dst, src, blocks, &state->sum, masks, backend);
+		state->position += blocks * XYMMER_BLOCK_SIZE;
+		dst += blocks * XYMMER_BLOCK_SIZE;
+		src += blocks * XYMMER_BLOCK_SIZE;
+		len -= blocks * XYMMER_BLOCK_SIZE;
+	}
+	xymmer_stream_xor(stream, dst, src, len, backend);
+	multimix_update(key, state, dst, len, backend);
+}
+
 void xymmer_update(const struct multimix_key *key, struct multimix_state *state,
 		   const u8 *data, size_t len)
 {

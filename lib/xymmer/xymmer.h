@@ -96,4 +96,17 @@ static __always_inline void xymmer_stream_xor_blocks(struct xymmer_stream *strea
 	stream->used = j * XYMMER_BLOCK_SIZE;
 }
 
+/* Whether xymmer_fused_pass() is there, and is faster for @blocks than two passes */
+#define xymmer_can_fuse(backend, blocks) (backend_is_in(FUSED_BACKENDS, backend) && (blocks) >= 12)
+
+/* xymmer_stream_xor_blocks(), and @sum += the F-128 terms of the result under @masks */
+void xymmer_fused_pass(struct xymmer_stream *stream, u8 *dst, const u8 *src, size_t blocks,
+		       struct g512_state *sum, const struct multimix_masks *masks,
+		       enum backend backend);
+
+/* xymmer_stream_xor(), and then multimix_update() on the result */
+void xymmer_xor_and_update(const struct multimix_key *key, struct xymmer_stream *stream,
+			   struct multimix_state *state, u8 *dst, const u8 *src, size_t len,
+			   enum backend backend);
+
 #endif /* LIB_XYMMER_H */

@@ -11,7 +11,7 @@ from common.host import TOP, Failure, say
 from . import cycles, icount, native
 from .report import Report
 
-MODELS = {"a7": "armhf"}
+MODELS = {"a7": "armhf", "a64": "arm64"}
 METHODS: dict[str, Callable[[], Report]] = {
     **{name: partial(cycles.estimate, arch) for name, arch in MODELS.items()},
     "icount": icount.count,

@@ -15,7 +15,10 @@ from .program import DISK_CIPHERS, Case, Program
 from .report import SECTORS, Report, joined
 
 # For each architecture, its model and the cores of which that gives the cycles
-MODELS = {"armhf": ("a7-cycles", {"cycles": "Cortex-A7"})}
+MODELS = {
+    "armhf": ("a7-cycles", {"cycles": "Cortex-A7"}),
+    "arm64": ("a64-cycles", {"a53": "Cortex-A53", "a72": "Cortex-A72"}),
+}
 
 LONG = 65536
 KEY_SIZE = 32

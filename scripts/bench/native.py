@@ -18,10 +18,16 @@ ROUNDS = 301
 DIRECTIONS = ("encrypt", "decrypt")
 # The end of the operation's name, the size, and what the manual calls that
 MESSAGES = [("", size, str(size)) for size in (*SECTORS, 65536, 655360)]
+MESSAGES += [("-new-key", 65536, "as `cryptsetup benchmark`")]
 
 # For each of our drivers, the kernel's Adiantum on a CPU that would choose it; the fastest counts.
-RIVALS = {"mystrium-avx2": ("adiantum-avx2", "adiantum-avx512")}
-HEADLINES = {"x86-64 with AVX2": "mystrium-avx2"}
+# Without SSSE3 the kernel has no assembly for ChaCha, so SSE2 meets a stronger rival than it would.
+RIVALS = {
+    "mystrium-avx2": ("adiantum-avx2", "adiantum-avx512"),
+    "mystrium-ssse3": ("adiantum-ssse3",),
+    "mystrium-sse2": ("adiantum-ssse3",),
+}
+HEADLINES = {f"x86-64, {level}": f"mystrium-{level.lower()}" for level in ("SSE2", "SSSE3", "AVX2")}
 
 
 def cpu_model() -> str:

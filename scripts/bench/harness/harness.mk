@@ -32,10 +32,11 @@ $(O)/scripts/bench/peer/%.o: CPPFLAGS += $(shim)
 $(O)/linux/%.c.o: $(LINUX)/%.c
 	$(compile) $(shim) -c $< -o $@
 
-# The scalar AES assembly needs two tables from this file, and none of its code.
+# Of this file, all but the crypto API's part at its end, and with its two functions global
 $(O)/linux/crypto/aes_generic.c.o: $(LINUX)/crypto/aes_generic.c
-	mkdir -p $(@D) && sed -n '/crypto_[fi]t_tab.* = {/,/^};/p' $< >$(@:.o=)
-	$(compile) $(shim) -c $(@:.o=) -o $@
+	mkdir -p $(@D) && sed '/^#include/d; /^static struct crypto_alg/,$$d; s/^static void/void/' \
+		$< >$(@:.o=)
+	$(compile) $(shim) -include crypto/aes.h -c $(@:.o=) -o $@
 
 $(O)/linux/%.S.o: $(LINUX)/%.S
 	$(compile) $(shim) $(rename) -Wa,--noexecstack -c $< -o $@

@@ -10,6 +10,7 @@
  *	prints a line for each round, with each case's femtoseconds per byte
  *
  * An operation is out of place, as dm-crypt's writes are, unless -in-place follows it.
+ * With -new-key, a sample is what cryptsetup benchmark times: 1 MiB under a fresh key.
  *
  * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO
  */
@@ -22,19 +23,22 @@
 
 #define MAX_SUBJECTS	128
 #define DISK_SIZE	(640 * 1024)
+#define MAX_SIZE	(1024 * 1024)
+#define SECTOR_SIZE	4096
 #define WORDS_PER_CASE	3
 
 struct bench_case {
 	const struct subject *subject;
 	size_t len;
 	u8 *dst;
+	bool new_key;
 };
 
 static const struct subject *subjects[MAX_SUBJECTS];
 static size_t num_subjects;
 
-static u8 disk[DISK_SIZE + BENCH_SLACK] __attribute__((aligned(4096)));
-static u8 bounce[DISK_SIZE + BENCH_SLACK] __attribute__((aligned(4096)));
+static u8 disk[MAX_SIZE + BENCH_SLACK] __attribute__((aligned(4096)));
+static u8 bounce[MAX_SIZE + BENCH_SLACK] __attribute__((aligned(4096)));
 static u8 key[BENCH_KEY_SIZE] __attribute__((aligned(8)));
 static u64 iv[BENCH_IV_SIZE / sizeof(u64)];
 
@@ -74,6 +78,7 @@ static struct bench_case parse_case(char **words)
 				.subject = subject,
 				.len = parse_count(words[2], DISK_SIZE),
 				.dst = strstr(words[1], "-in-place") ? disk : bounce,
+				.new_key = strstr(words[1], "-new-key"),
 			};
 	}
 	errx(1, "no %s %s on this CPU", words[0], words[1]);
@@ -96,9 +101,17 @@ static void list(void)
 			printf("%s %s\n", subjects[i]->driver, subjects[i]->operation);
 }
 
+/* The first long message under a key costs more than the others. */
+static void prepare(const struct bench_case *c)
+{
+	traced_setkey(c);
+	if (c->len > SECTOR_SIZE && !c->new_key)
+		c->subject->run(bounce, bounce, 2 * SECTOR_SIZE, (u8 *)iv);
+}
+
 static void once(struct bench_case c)
 {
-	traced_setkey(&c);
+	prepare(&c);
 	traced_run(&c);
 }
 
@@ -122,12 +135,12 @@ static u64 nanoseconds(void)
 /* One pass over the disk, each message under the next number as its IV */
 static u64 femtoseconds_per_byte(struct bench_case c)
 {
-	size_t done;
+	size_t done, size = c.new_key ? MAX_SIZE : DISK_SIZE;
 	u64 start;
 
-	traced_setkey(&c);
+	prepare(&c);
 	start = nanoseconds();
-	for (done = 0; done + c.len <= DISK_SIZE; done += c.len) {
+	for (done = 0; done + c.len <= size; done += c.len) {
 		iv[0]++;
 		c.subject->run(c.dst + done, disk + done, c.len, (u8 *)iv);
 	}

@@ -13,10 +13,6 @@ void __aes_arm_decrypt(const u32 *round_keys, int rounds, const u8 *in, u8 *out)
 #define AES_ROUNDS	14
 #define CHACHA_STRIDE	256
 
-/* For one block, the scalar code is faster than NEON. */
-#define hchacha		hchacha_block_arm
-#define nh		nh_neon
-
 static void chacha_neon(u32 *state, u8 *dst, const u8 *src, unsigned int len, int rounds)
 {
 	chacha_4block_xor_neon(state, dst, src, rounds, len);
@@ -32,6 +28,11 @@ static void decrypt_block(const struct crypto_aes_ctx *aes, u8 *block)
 	__aes_arm_decrypt(aes->key_dec, AES_ROUNDS, block, block);
 }
 
-#define FOR_EACH_DRIVER(driver) driver(neon, BACKEND_neon, NULL, chacha_neon)
+/* For one block, the scalar HChaCha is faster than NEON. */
+static const struct parts neon = {
+	chacha_neon, CHACHA_STRIDE, hchacha_block_arm, nh_neon, encrypt_block, decrypt_block
+};
+
+#define FOR_EACH_DRIVER(driver) driver(neon, BACKEND_neon, NULL, &neon)
 
 #endif /* BENCH_PEER_ARM_H */

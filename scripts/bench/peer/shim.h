@@ -54,6 +54,36 @@
 	.endm
 #endif
 
+#ifdef __aarch64__
+#define L1_CACHE_SHIFT		6
+#define CPU_BE(code...)
+
+	.macro	adr_l, dst, symbol
+	adrp	\dst, \symbol
+	add	\dst, \dst, :lo12:\symbol
+	.endm
+
+	/* The only caller saves all ten registers. */
+	.macro	frame_push, count
+	stp	x29, x30, [sp, #-96]!
+	mov	x29, sp
+	stp	x19, x20, [sp, #16]
+	stp	x21, x22, [sp, #32]
+	stp	x23, x24, [sp, #48]
+	stp	x25, x26, [sp, #64]
+	stp	x27, x28, [sp, #80]
+	.endm
+
+	.macro	frame_pop
+	ldp	x19, x20, [sp, #16]
+	ldp	x21, x22, [sp, #32]
+	ldp	x23, x24, [sp, #48]
+	ldp	x25, x26, [sp, #64]
+	ldp	x27, x28, [sp, #80]
+	ldp	x29, x30, [sp], #96
+	.endm
+#endif
+
 #else /* C */
 
 #include "../../../port/user/base.h"
@@ -73,14 +103,16 @@ typedef unsigned __int128 u128;
 #define likely(condition)	__builtin_expect(!!(condition), 1)
 #define __visible
 #define EXPORT_SYMBOL(name)
+#define EXPORT_SYMBOL_GPL(name)
 #define MODULE_AUTHOR(text)
 #define MODULE_DESCRIPTION(text)
 #define MODULE_LICENSE(text)
 #define CONFIG_CRYPTO_LIB_POLY1305_RSIZE 1
 
 struct crypto_tfm;
+#define crypto_tfm_ctx(tfm)	((void *)(tfm))
 
-/* Both CPUs are little-endian and load unaligned words. */
+/* These CPUs are little-endian and load unaligned words. */
 struct unaligned32 { u32 x; } __attribute__((packed, may_alias));
 struct unaligned64 { u64 x; } __attribute__((packed, may_alias));
 #define get_unaligned_le32(p)		(((const struct unaligned32 *)(p))->x)
