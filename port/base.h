@@ -9,6 +9,13 @@
 #include "user/base.h"
 #endif
 
+/* Elsewhere the compiler may load an unaligned word a byte at a time. */
+#if defined(__x86_64__) || defined(__aarch64__) || (defined(__arm__) && __ARM_ARCH >= 7)
+#define UNALIGNED_WORDS_ARE_FAST 1
+#else
+#define UNALIGNED_WORDS_ARE_FAST 0
+#endif
+
 /*
  * Take a snapshot of bytes that may be changing.  The barrier keeps the compiler
  * from reading @src again in place of @dst.

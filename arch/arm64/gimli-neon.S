@@ -33,14 +33,14 @@
 	CONSTANT_STEP	.req	v22
 
 // The SP-box on all columns, with X rearranged by \order.  The instructions are
-// ordered to stall an in-order CPU least.
+// ordered to stall an in-order CPU least.  An A72 issues usra twice as fast as sri.
 .macro	_sp_box		order
 	shl		ROT_Y.4s, Y.4s, #9
 	tbl		ROT_X.16b, {X.16b}, \order\().16b
-	sri		ROT_Y.4s, Y.4s, #32 - 9
+	usra		ROT_Y.4s, Y.4s, #32 - 9
 	orr		TERM_Y.16b, ROT_X.16b, Z.16b
-	and		TERM_X.16b, ROT_X.16b, ROT_Y.16b
 	add		TERM_Y.4s, TERM_Y.4s, TERM_Y.4s
+	and		TERM_X.16b, ROT_X.16b, ROT_Y.16b
 	eor		X.16b, Z.16b, ROT_Y.16b
 	and		TERM_Z.16b, ROT_Y.16b, Z.16b
 	add		Z.4s, Z.4s, Z.4s

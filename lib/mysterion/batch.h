@@ -59,27 +59,50 @@ static __always_inline struct column times_x(struct column a, int power)
 	return a;
 }
 
-static __always_inline struct column tap_pair(const word_t *slice, int n, int distance)
+/* The L-box keeps this many columns in registers, if the includer has them to spare. */
+#ifndef HELD_COLUMNS
+#define HELD_COLUMNS 0
+#endif
+
+struct lbox {
+	word_t *slice;
+	struct column held[MYSTERION_COLUMNS];
+};
+
+static __always_inline struct column tapped(const struct lbox *l, int n, int distance)
 {
-	return add(get_column(slice, tap(n, distance)),
-		   get_column(slice, tap(n, MYSTERION_COLUMNS - distance)));
+	int c = tap(n, distance);
+
+	return c < HELD_COLUMNS ? l->held[c] : get_column(l->slice, c);
+}
+
+static __always_inline struct column tap_pair(const struct lbox *l, int n, int distance)
+{
+	return add(tapped(l, n, distance), tapped(l, n, MYSTERION_COLUMNS - distance));
 }
 
 /* Horner's rule, as 5 = x^8, 3 = x^4, 8 = x^3 and f = x^-3 */
-static __always_inline void lbox_step(word_t *slice, int n)
+static __always_inline void lbox_step(struct lbox *l, int n)
 {
-	struct column sum = times_x(get_column(slice, tap(n, 4)), 4);
+	struct column sum = times_x(tapped(l, n, 4), 4);
 
-	sum = times_x(add(sum, tap_pair(slice, n, 2)), 1);
-	sum = times_x(add(sum, tap_pair(slice, n, 1)), 6);
-	sum = times_x(add(sum, tap_pair(slice, n, 3)), -3);
-	put_column(slice, n, add(sum, get_column(slice, n)));
+	sum = times_x(add(sum, tap_pair(l, n, 2)), 1);
+	sum = times_x(add(sum, tap_pair(l, n, 1)), 6);
+	sum = times_x(add(sum, tap_pair(l, n, 3)), -3);
+	sum = add(sum, tapped(l, n, 0));
+	if (n < HELD_COLUMNS)
+		l->held[n] = sum;
+	put_column(l->slice, n, sum);
 }
 
 static __always_inline void lbox(word_t *slice, bool enc)
 {
+	struct lbox l = { .slice = slice };
+
+	for_each_unrolled(c, HELD_COLUMNS)
+		l.held[c] = get_column(slice, c);
 	for_each_unrolled(i, MYSTERION_COLUMNS) {
-		lbox_step(slice, lbox_step_number(i, enc));
+		lbox_step(&l, lbox_step_number(i, enc));
 		barrier();	/* against spills */
 	}
 }

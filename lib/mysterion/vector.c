@@ -21,6 +21,11 @@ static __always_inline word_t ror_lanes(word_t w, int by)
 	return w >> by | w << (32 - by);
 }
 
+/* Of its 32 registers.  On a Cortex-A53, loads would otherwise cost more than NEON gains. */
+#ifdef __aarch64__
+#define HELD_COLUMNS 4
+#endif
+
 #include "batch.h"
 
 static_assert(BATCH == MYSTERION_SIMD_BATCH);

@@ -5,11 +5,39 @@
  */
 #include "loops.h"
 
-static __always_inline u32 masked_word(const struct multimix_masks *masks,
-				       const u8 *pair, int block, int i)
+/*
+ * Sectors are aligned, and on some CPUs code that knows so is far faster.  There
+ * each loop is compiled twice, and @aligned says which this is.
+ */
+static __always_inline bool both_aligned(const void *a, const void *b)
 {
-	return get_unaligned_be32(pair + MULTIMIX_BLOCK_SIZE * block + 4 * i) +
-	       masks->word[MASK_SLOT(block, i)];
+	return !UNALIGNED_WORDS_ARE_FAST && !(((uintptr_t)a | (uintptr_t)b) % sizeof(long));
+}
+
+#define assume_aligned(p, aligned) ((aligned) ? __builtin_assume_aligned(p, sizeof(long)) : (p))
+
+/* RV64GC has no instruction for this, and there swab64() takes nearly twice as many. */
+static __always_inline u64 reverse_bytes(u64 x)
+{
+	if (sizeof(long) < sizeof(x) || UNALIGNED_WORDS_ARE_FAST)
+		return swab64(x);
+	x = (x & 0x00ff00ff00ff00ff) << 8 | (x >> 8 & 0x00ff00ff00ff00ff);
+	x = (x & 0x0000ffff0000ffff) << 16 | (x >> 16 & 0x0000ffff0000ffff);
+	return x << 32 | x >> 32;
+}
+
+static __always_inline u32 masked_word(const struct multimix_masks *masks,
+				       const u8 *pair, int block, int i, bool aligned)
+{
+	const u8 *words = pair + MULTIMIX_BLOCK_SIZE * block;
+	u32 word;
+
+	if (aligned && sizeof(long) == sizeof(u64))
+		word = reverse_bytes(get_unaligned_le64(assume_aligned(words + i / 2 * 8, true))) >>
+		       (i % 2 ? 0 : 32);
+	else
+		word = get_unaligned_be32((const u8 *)assume_aligned(words, aligned) + 4 * i);
+	return word + masks->word[MASK_SLOT(block, i)];
 }
 
 /*
@@ -19,21 +47,21 @@ static __always_inline u32 masked_word(const struct multimix_masks *masks,
  * GCC tries to keep @z in registers across blocks, and spills everything.
  */
 static __always_inline void f128(u64 z[8], const struct multimix_masks *masks,
-				 const u8 *pair, int block)
+				 const u8 *pair, int block, bool aligned)
 {
-	u32 x0 = masked_word(masks, pair, block, 0);
-	u32 y0 = masked_word(masks, pair, block, 4);
-	u32 x1 = masked_word(masks, pair, block, 1);
-	u32 y1 = masked_word(masks, pair, block, 5);
+	u32 x0 = masked_word(masks, pair, block, 0, aligned);
+	u32 y0 = masked_word(masks, pair, block, 4, aligned);
+	u32 x1 = masked_word(masks, pair, block, 1, aligned);
+	u32 y1 = masked_word(masks, pair, block, 5, aligned);
 	u32 x2, y2, x3, y3;
 
 	z[0] += mul_u32_u32(x0, y0);
 	z[1] += mul_u32_u32(x1, y1);
 
-	x2 = masked_word(masks, pair, block, 2);
-	y2 = masked_word(masks, pair, block, 6);
-	x3 = masked_word(masks, pair, block, 3);
-	y3 = masked_word(masks, pair, block, 7);
+	x2 = masked_word(masks, pair, block, 2, aligned);
+	y2 = masked_word(masks, pair, block, 6, aligned);
+	x3 = masked_word(masks, pair, block, 3, aligned);
+	y3 = masked_word(masks, pair, block, 7, aligned);
 	z[2] += mul_u32_u32(x2, y2);
 	z[3] += mul_u32_u32(x3, y3);
 
@@ -47,16 +75,25 @@ static __always_inline void f128(u64 z[8], const struct multimix_masks *masks,
 void multimix_lone_block(struct g512_state *sum,
 			 const struct multimix_masks *masks, const u8 *src)
 {
-	f128(sum->w, masks, src, 0);
+	f128(sum->w, masks, src, 0, false);
+}
+
+static __always_inline void f128_pairs(struct g512_state *sum, const struct multimix_masks *masks,
+				       const u8 *src, size_t pairs, bool aligned)
+{
+	for (; pairs; pairs--, masks++, src += MULTIMIX_PAIR_SIZE) {
+		f128(sum->w, masks, src, 0, aligned);
+		f128(sum->w, masks, src, 1, aligned);
+	}
 }
 
 static void add_pairs(struct g512_state *sum, const struct multimix_masks *masks,
 		      const u8 *src, size_t pairs)
 {
-	for (; pairs; pairs--, masks++, src += MULTIMIX_PAIR_SIZE) {
-		f128(sum->w, masks, src, 0);
-		f128(sum->w, masks, src, 1);
-	}
+	if (both_aligned(src, NULL))
+		f128_pairs(sum, masks, src, pairs, true);
+	else
+		f128_pairs(sum, masks, src, pairs, false);
 }
 
 void multimix_pairs_generic(struct g512_state *sum,
@@ -152,6 +189,17 @@ static __always_inline u64 ff_pair(const struct ff_terms *ff, int i)
 	return ff->permuted.w[i] ^ READ_ONCE(ff->t.w[i]);
 }
 
+static __always_inline void xor_block(u8 *dst, const u8 *src, const struct ff_terms *ff,
+				      bool aligned)
+{
+	dst = assume_aligned(dst, aligned);
+	src = assume_aligned(src, aligned);
+#pragma GCC unroll 8
+	for (int i = 0; i < G512_WORDS / 2; i++)
+		put_unaligned_le64(get_unaligned_le64(src + 8 * i) ^ reverse_bytes(ff_pair(ff, i)),
+				   dst + 8 * i);
+}
+
 void xymmer_xor_blocks_generic(u8 *dst, const u8 *src, size_t blocks,
 			       struct g512_state *q, unsigned int j)
 {
@@ -166,12 +214,12 @@ void xymmer_xor_blocks_generic(u8 *dst, const u8 *src, size_t blocks,
 	}
 
 	terms.t = *q;
-	for (; blocks; blocks--, j++) {
+	for (; blocks; blocks--, j++, src += XYMMER_BLOCK_SIZE, dst += XYMMER_BLOCK_SIZE) {
 		ff(&terms, q, j);
-#pragma GCC unroll 8
-		for (int i = 0; i < G512_WORDS / 2; i++, src += 8, dst += 8)
-			put_unaligned_be64(get_unaligned_be64(src) ^
-					   ff_pair(&terms, i), dst);
+		if (both_aligned(dst, src))
+			xor_block(dst, src, &terms, true);
+		else
+			xor_block(dst, src, &terms, false);
 	}
 	memzero_explicit(&terms, sizeof(terms));
 }

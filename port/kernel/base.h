@@ -15,6 +15,7 @@
 #include <linux/minmax.h>
 #include <linux/string.h>
 #include <linux/stringify.h>
+#include <linux/swab.h>
 #include <linux/types.h>
 
 /* Kbuild looks for the header, since sparse lacks __has_include(). */

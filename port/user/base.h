@@ -44,6 +44,7 @@ typedef uint64_t u64;
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define round_up(x, step) ((((x) - 1) | ((step) - 1)) + 1)
+#define swab64(x) __builtin_bswap64(x)
 #define swap(a, b) ({ typeof(a) old_ = (a); (a) = (b); (b) = old_; })
 #define min_t(type, a, b) ({ type a_ = (a), b_ = (b); a_ < b_ ? a_ : b_; })
 

@@ -48,15 +48,18 @@ boot() {
 		-fsdev "local,id=share,security_model=none,path=${GUEST_SHARE//,/,,}"
 		-device "virtio-9p-$bus,fsdev=share,mount_tag=share"
 	)
-	say "booting Linux $release on an emulated ${GUEST_CPU:-$cpu}"
 	# With this much memory, half of an armhf guest's is highmem.
+	[[ ! $bus ]] || options+=(
+		-m 1536 -drive "if=none,id=disk,format=raw,cache=unsafe,file=${disk//,/,,}"
+		-device "virtio-blk-$bus,drive=disk"
+	)
+	[[ ! $device_tree ]] || options+=(-dtb "$kernel/$device_tree")
+	say "booting Linux $release on an emulated ${GUEST_CPU:-$cpu}"
 	timeout --foreground "$1" "$qemu" -M "$machine" -accel "${GUEST_ACCEL:-tcg}" \
-		-cpu "${GUEST_CPU:-$cpu}" -smp "${GUEST_SMP:-1}" -m 1536 \
+		-cpu "${GUEST_CPU:-$cpu}" -smp "${GUEST_SMP:-1}" \
 		-nodefaults -nic none -display none -no-reboot \
 		-kernel "$kernel/vmlinuz" -initrd "$tmp/initrd" \
-		-append "$append ${GUEST_APPEND:-}" \
-		-drive "if=none,id=disk,format=raw,cache=unsafe,file=${disk//,/,,}" \
-		-device "virtio-blk-$bus,drive=disk" "${options[@]}"
+		-append "$append ${GUEST_APPEND:-}" "${options[@]}"
 }
 
 # Pass the console on, up to the line with which init reports the script's status.

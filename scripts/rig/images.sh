@@ -13,12 +13,12 @@ fetch_packages() {
 
 	image=$(dependency "$arch" "$suites" "$metapackage" linux-image-)
 	release=${image#linux-image-}
-	[[ $release == "$kver".* ]] || die "$metapackage has moved on from Linux $kver to $release"
+	[[ $release == "${kver%+*}".* ]] || die "$metapackage has moved on from Linux $kver to $release"
 	common=$(dependency "$arch" "$suites" "linux-headers-$release" 'linux-headers-.*-common')
 	kbuild=$(dependency "$arch" "$suites" "linux-headers-$release" linux-kbuild)
 	download "$arch" "$suites" "$image" "linux-headers-$release" "$common"
 	download "$host_arch" "$suites" "$kbuild" # fixdep, modpost and objtool run on the host
-	if is_new_kernel; then # its image is a metapackage
+	if has_split_image; then
 		download "$arch" "$suites" linux-{base,binary,modules}-"$release"
 	fi
 	echo "$release" >release
@@ -85,12 +85,13 @@ make_kernel() {
 	mkdir -p all "$kept"
 	(
 		cd all || exit
-		if is_new_kernel; then
+		if has_split_image; then
 			unpack "$packages"/linux-{base,binary,modules}-*.deb
 			cp "$modules/vmlinuz" ..
 		else
 			unpack "$packages"/linux-image-*.deb
-			cp boot/vmlinuz-* ../vmlinuz
+			cp boot/vmlinu[xz]-* ../vmlinuz
+			[[ ! $device_tree ]] || cp usr/lib/linux-image-*/"$device_tree" ..
 		fi
 		cd "$modules" || exit
 		cp modules.{order,builtin}* "$kept"
@@ -126,7 +127,7 @@ make_root() {
 }
 
 prepare_root() {
-	root_suites=${GUEST_SUITE:-$ROOT_SUITES}
+	root_suites=${GUEST_SUITE:-$root_suites}
 	root=$cache/root-$arch-$(digest <<<"$root_suites ${ROOT_PACKAGES[*]}")
 	once "$root" make_root
 }

@@ -4,8 +4,8 @@
 
 ARCHES=(armhf arm64 amd64)
 KERNELS=(6.1 6.12)
-# From later releases of Debian. Only the deep tests use them.
-NEW_TARGETS=("armhf 7.2" "arm64 7.3" "amd64 7.3")
+# From later releases of Debian, and for rarer CPUs. Only the deep tests use them.
+NEW_TARGETS=("armhf 7.2" "arm64 7.3" "amd64 7.3" "armel 6.1" "riscv64 6.12" "arm64 6.12+16k")
 
 # The guests' usual user space, whatever the host's release is.
 ROOT_SUITES="bookworm bookworm-security"
@@ -20,7 +20,7 @@ STOCK_MODULES=(
 
 # select_target ARCH KVER
 select_target() {
-	arch=$1 kver=$2
+	arch=$1 kver=$2 device_tree='' root_suites=$ROOT_SUITES
 
 	case $arch in
 	armhf)
@@ -38,15 +38,27 @@ select_target() {
 		qemu=qemu-system-x86_64 qemu_package=qemu-system-x86
 		machine=q35 cpu=max console=ttyS0 bus=pci
 		;;
-	*) die "ARCH is one of: ${ARCHES[*]}" ;;
+	armel) # Debian's ARMv6 kernel is for a Pi Zero or 1, which has no virtio.
+		flavour=rpi kbuild_arch=arm triplet=arm-linux-gnueabi
+		qemu=qemu-system-arm qemu_package=qemu-system-arm
+		machine=raspi0 cpu=arm1176 console=ttyAMA0 bus='' device_tree=bcm2835-rpi-zero.dtb
+		;;
+	riscv64)
+		flavour=riscv64 kbuild_arch=riscv triplet=riscv64-linux-gnu
+		qemu=qemu-system-riscv64 qemu_package=qemu-system-misc
+		machine=virt cpu=rv64 console=ttyS0 bus=device
+		;;
+	*) die "ARCH is one of: ${ARCHES[*]} armel riscv64" ;;
 	esac
 
 	metapackage=linux-image-$flavour
-	case $kver in
-	6.1 | 6.12-debug | 6.12-noneon) suites=$ROOT_SUITES gcc=gcc-12 ;;
-	6.12) suites=$ROOT_SUITES gcc=gcc-12 metapackage=linux-image-6.12-$flavour ;;
-	7.2) suites=forky gcc=gcc-16 ;;
-	7.3) suites="trixie trixie-backports" gcc=gcc-14 metapackage+=/trixie-backports ;;
+	case $arch/$kver in
+	riscv64/6.12) suites=trixie gcc=gcc-14 root_suites=trixie ;;
+	arm64/6.12+16k) suites=trixie gcc=gcc-14 metapackage+=-16k cpu=cortex-a76 ;;
+	*/6.1 | */6.12-debug | */6.12-noneon) suites=$ROOT_SUITES gcc=gcc-12 ;;
+	*/6.12) suites=$ROOT_SUITES gcc=gcc-12 metapackage=linux-image-6.12-$flavour ;;
+	*/7.2) suites=forky gcc=gcc-16 ;;
+	*/7.3) suites="trixie trixie-backports" gcc=gcc-14 metapackage+=/trixie-backports ;;
 	*) die "no kernel $kver; 'targets' and 'new-targets' list those that there are" ;;
 	esac
 
@@ -63,4 +75,9 @@ is_new_kernel() {
 # Whether the selected kernel is built from source, by linux.sh.
 is_own_kernel() {
 	[[ $kver == *-* ]]
+}
+
+# Whether its image is a metapackage of three others.
+has_split_image() {
+	[[ $kver == 7.* ]]
 }
