@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """lib/ built for user space, as it is or with faults planted in a copy."""
 
+import re
 import shutil
 from dataclasses import dataclass
 
@@ -17,6 +18,15 @@ class Fault:
     file: str
     old: str
     new: str
+
+
+def on_entry(file, loop, backend, instructions):
+    """Return the fault that starts a loop of the assembly with these."""
+    entry = f"SYM_FUNC_START({loop}_{backend})"
+    if entry in (TOP / file).read_text():
+        return Fault(file, entry, f"{entry}\n{instructions}")
+    entry = re.search(rf"\.macro\t_{loop}\s+level", (TOP / file).read_text())[0]
+    return Fault(file, entry, f"{entry}\n.ifc \\level, {backend}\n{instructions}\n.endif")
 
 
 def copy_sources(directory, faults):
@@ -41,6 +51,7 @@ class Library:
 
     def _make(self, top, directory, goals):
         tools = f"CROSS_COMPILE={self.target.tool('')}", f"CC={self.compiler}"
+        tools += (f"SIMD={int(self.target.folder != 'none')}",)
         make = "make", "-sj2", f"--file={top}/userspace/lib.mk", f"O={directory}"
         assert output(*make, *tools, f"CFLAGS={self.cflags}", *goals) == ""
 

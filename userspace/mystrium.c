@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* libmystrium's public functions for Mystrium. */
+#include <stdatomic.h>
+
 #include "../include/mystrium.h"
 #include "../lib/mystrium/mystrium.h"
 #include "memory.h"
@@ -15,6 +17,13 @@ static_assert(MYSTRIUM_TWEAK_MAX == MYSTRIUM_MAX_TWEAK_SIZE);
 static_assert(MYSTRIUM_TWEAK_KERNEL == MYSTRIUM_IV_SIZE);
 static_assert(MYSTRIUM_MESSAGE_MIN == MYSTRIUM_MIN_SIZE);
 
+/* What a caller's struct mystrium_key is the start of */
+struct owned_key {
+	struct mystrium_key key;
+	atomic_flag extending;		/* set for good by whoever makes the long masks */
+	struct multimix_long_masks *long_masks;
+};
+
 const char *mystrium_backend(void)
 {
 	return backend_name(best_backend(XYMMER_BACKENDS));
@@ -22,19 +31,34 @@ const char *mystrium_backend(void)
 
 int mystrium_key_new(struct mystrium_key **key, const void *bytes, size_t len)
 {
-	struct mystrium_key *new = secret_alloc(sizeof(*new));
-	int err = new ? mystrium_setkey(new, bytes, len, best_backend(XYMMER_BACKENDS)) : -ENOMEM;
+	struct owned_key *new = secret_alloc(sizeof(*new));
+	int err = new ? mystrium_setkey(&new->key, bytes, len, best_backend(XYMMER_BACKENDS)) :
+			-ENOMEM;
 
 	if (err)
 		secret_free(new, sizeof(*new));
 	else
-		*key = new;
+		*key = &new->key;
 	return err;
 }
 
 void mystrium_key_free(struct mystrium_key *key)
 {
-	secret_free(key, sizeof(*key));
+	struct owned_key *owned = (struct owned_key *)key;
+
+	if (owned)
+		secret_free(owned->long_masks, sizeof(*owned->long_masks));
+	secret_free(owned, sizeof(*owned));
+}
+
+/* Only for speed, so no thread waits for it and a lack of memory is no error. */
+static void extend_key(struct owned_key *owned)
+{
+	if (atomic_flag_test_and_set(&owned->extending))
+		return;
+	owned->long_masks = secret_alloc(sizeof(*owned->long_masks));
+	if (owned->long_masks)
+		multimix_extend_key(&owned->key.multimix, owned->long_masks);
 }
 
 static int crypt_message(const struct mystrium_key *key, void *dst, const void *src, size_t len,
@@ -42,6 +66,8 @@ static int crypt_message(const struct mystrium_key *key, void *dst, const void *
 {
 	if (overlap_in_part(dst, src, len))
 		return -EINVAL;
+	if (mystrium_wants_long_masks(key, len))
+		extend_key((struct owned_key *)key);
 	return enc ? mystrium_encrypt_message(key, dst, src, len, tweak, tweak_len) :
 		     mystrium_decrypt_message(key, dst, src, len, tweak, tweak_len);
 }

@@ -47,5 +47,13 @@ call() {
 	dmesg | sed -n "s/.*mystrium_test: \(.*\): call \(.*\) \(.*\) \(.*\)/@ $1 \1 \2 \4 \3/p"
 }
 
+# benchmark JOB CIPHER: cryptsetup's, whose MiB/s are then MiB for 10^9 instructions
+benchmark() {
+	cryptsetup benchmark -c "$2" -s 256 | awk -v prefix="@ $1 -" '$NF == "MiB/s" {
+		printf "%s encrypt 1000000000 %d\n", prefix, $(NF - 3) * 1048576
+		printf "%s decrypt 1000000000 %d\n", prefix, $(NF - 1) * 1048576
+	}'
+}
+
 # shellcheck source=/dev/null
 . ./jobs

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Instructions per byte inside Debian's Linux 6.12, counted under QEMU's -icount."""
+"""Instructions per byte inside Debian's stock kernels, counted under QEMU's -icount."""
 
 import re
 import shlex
@@ -17,18 +17,22 @@ from .report import SECTORS, Report, joined
 
 
 class Machine(NamedTuple):
-    arch: str
+    target: Target
     cpu: str
-    # Patterns for the drivers that the kernel must choose
+    # The back ends that the kernel must choose for Mystrium and for Adiantum's ChaCha and NH
     mystrium: str
-    adiantum: str
+    chacha: str
+    nh: str
+    headline: str = ""  # the README's row, for a CPU of which we have no better figure
 
 
-NEON = r"mystrium\(xymmer-neon\)", r"adiantum\(xchacha12-neon,[^,]+,nhpoly1305-neon\)"
 MACHINES = [
     # Not the Cortex-A7: there the kernel picks scalar ChaCha, whose count would flatter us.
-    Machine("armhf", "cortex-a15", *NEON),
-    Machine("arm64", "cortex-a53", *NEON),
+    Machine(Target("armhf"), "cortex-a15", "neon", "neon", "neon"),
+    Machine(Target("arm64"), "cortex-a53", "neon", "neon", "neon"),
+    Machine(Target("amd64"), "core2duo", "ssse3", "simd", "sse2"),
+    Machine(Target("armel", "6.1"), "arm1176", "generic", "arm", "generic", "ARM1176"),
+    Machine(Target("riscv64"), "rv64", "generic", "generic", "generic", "RV64GC"),
 ]
 
 # The words of a job in icount-guest.sh, but for its number and its size
@@ -36,7 +40,10 @@ Job = tuple[str, ...]
 NULL = "disk", "cipher_null-ecb", "ecb(cipher_null)", "0"
 MYSTRIUM = "disk", "xymmer-mystrium-plain64", "mystrium(xymmer)", "32"
 ADIANTUM = "disk", "xchacha12,aes-adiantum-plain64", "adiantum(xchacha12,aes)", "32"
-DISKS = {"Mystrium": MYSTRIUM, "Adiantum": ADIANTUM}
+XTS = "disk", "aes-xts-plain64", "xts(aes)", "64"
+DISKS = {"Mystrium": MYSTRIUM, "Adiantum": ADIANTUM, "AES-256-XTS": XTS}
+BENCHMARKS = [("benchmark", "xymmer-mystrium"), ("benchmark", "xchacha12,aes-adiantum")]
+MESSAGES = [("call", "mystrium", "32", str(size)) for size in (4096, 65536)]
 
 # Each other algorithm and its key size, with those of the usual choice for its job
 RIVALS = {
@@ -79,11 +86,15 @@ def disk(cipher: Job, size: int) -> Job:
 
 def jobs_of(machine: Machine) -> list[Job]:
     jobs = [disk(cipher, size) for cipher in (NULL, *DISKS.values()) for size in SECTORS]
-    return jobs + [call(name) for name in dict.fromkeys([*RIVALS.values(), *RIVALS])]
+    if not machine.headline:
+        jobs += BENCHMARKS + MESSAGES
+    if machine.mystrium == "neon":
+        jobs += map(call, dict.fromkeys([*RIVALS.values(), *RIVALS]))
+    return jobs
 
 
 def boot(machine: Machine) -> dict[Job, Count]:
-    jobs, target = jobs_of(machine), Target(machine.arch)
+    jobs, target = jobs_of(machine), machine.target
     with TemporaryDirectory(prefix="mystrium-") as directory:
         modules, script = Path(directory, "modules"), Path(directory, "jobs")
         target.build(modules)
@@ -103,7 +114,11 @@ def boot(machine: Machine) -> dict[Job, Count]:
 
 
 def check_drivers(machine: Machine, counts: dict[Job, Count]) -> None:
-    patterns = {MYSTRIUM[2]: machine.mystrium, ADIANTUM[2]: machine.adiantum}
+    patterns = {
+        MYSTRIUM[2]: rf"mystrium\(xymmer-{machine.mystrium}\)",
+        ADIANTUM[2]: rf"adiantum\(xchacha12-{machine.chacha},[^,]+,nhpoly1305-{machine.nh}\)",
+        XTS[2]: r"(?!.*(-ce\b|aesni)).*",
+    }
     for job, (driver, _) in counts.items():
         wrong = any(not re.fullmatch(patterns[name], driver) for name in patterns if name in job)
         if wrong or (job in map(call, RIVALS.values()) and re.search(UNFAIR_RIVAL, driver)):
@@ -129,6 +144,11 @@ def disk_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
         yield [cpu, size, *costs, joined(disk_leads(counts, size))]
 
 
+def long_row(cpu: str, counts: dict[Job, Count]) -> list[object]:
+    ours, theirs, sector, long = (counts[job].per_byte for job in BENCHMARKS + MESSAGES)
+    return [cpu, *map(joined, (ours, theirs, ratios(theirs, ours), ratios(long, sector)))]
+
+
 def rival_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
     for ours, rival in ((counts[call(a)], counts[call(b)]) for a, b in RIVALS.items()):
         cells = [cell for c in (ours, rival) for cell in (f"`{c.driver}`", joined(c.per_byte))]
@@ -150,6 +170,16 @@ def count() -> Report:
     rivals = table(
         f"Instructions per byte (hash, or encrypt / decrypt), {counted}",
         ["CPU", "Ours", "Count", "Rival", "Count", "Ours over the rival's"],
-        (row for machine, counts in results.items() for row in rival_rows(machine.cpu, counts)),
+        (row for m, c in results.items() if m.mystrium == "neon" for row in rival_rows(m.cpu, c)),
     )
-    return Report({"fio": fio}, {"icount": rivals})
+    long = table(
+        f"`cryptsetup benchmark`'s instructions per byte (encrypt / decrypt), {counted}",
+        ["CPU", "Mystrium", "Adiantum", "The lead that it shows", "A 64 KiB call over a sector's"],
+        (long_row(m.cpu, counts) for m, counts in results.items() if not m.headline),
+    )
+    leads = {
+        machine.headline: [min(disk_leads(counts, size)) for size in SECTORS]
+        for machine, counts in results.items()
+        if machine.headline
+    }
+    return Report({"fio": fio, "long": long}, {"icount": rivals}, leads)

@@ -77,7 +77,10 @@ GUESTS = [
     # With SVE in use. QEMU's default for pointer authentication is very slow.
     Guest(Target("arm64", "6.1"), NEON, "max", cpu="max,pauth-impdef=on"),
     Guest(Target("armhf", "6.1"), GENERIC, "nosimd", cpu="cortex-a7,neon=off"),
-    Guest(Target("amd64", "6.1"), GENERIC, "nosimd", cpu="SandyBridge"),  # AVX, but no AVX2
+    # On these, an instruction of a newer level traps. A Sandy Bridge has AVX, but no AVX2.
+    Guest(Target("amd64", "6.1"), AVX2[1:], "ssse3", cpu="core2duo"),
+    Guest(Target("amd64", "6.1"), AVX2[2:], "sse2", cpu="Opteron_G3"),
+    Guest(Target("amd64", "6.1"), AVX2[1:], "avx", cpu="SandyBridge", deep=True),
     Guest(Target("armhf", "6.1"), (), "fips", kernel_arguments="fips=1"),
     Guest(Target("amd64", "6.12"), (), "fips", kernel_arguments="fips=1"),
 ]

@@ -78,7 +78,11 @@ async def test_table(guest, canned):
         $bench --time 0.02 >out/table
         """,
     )
-    system, warning, bare, *ciphers = result.text("table").split("\n\n")
+    details, _, summary = result.text("table").partition("\nTo report these figures")
+    system, warning, bare, *ciphers = details.split("\n\n")
+    assert "| Kernel | Linux 6.12." in summary and "| Warning | an emulator" in summary
+    speeds = [row[3] for row in ROW.findall(ciphers[0]) if row[1] == "on"]
+    assert "| Mystrium | `mystrium(xymmer-neon)` | {} / {} | {} / {} |".format(*speeds) in summary
     assert re.search(r"^CPU: +2 x ARMv7 .*without AES", system, re.MULTILINE)
     assert re.search(r"^Kernel: +Linux 6\.12\.", system, re.MULTILINE)
     assert "emulator" in warning

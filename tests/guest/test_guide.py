@@ -306,6 +306,9 @@ async def test_moving_by_copying(guest):
         Y=$disk
         old_volume --type luks1 --cipher {AES}
         {block("copy")}
+        echo "data UUID=$(cryptsetup luksUUID $X) none" >/etc/crypttab
+        {block("new-uuid")}
+        grep "^data UUID=$(cryptsetup luksUUID $Y) none" /etc/crypttab
         {block("close")}
         read_back $Y
         """,
@@ -336,6 +339,8 @@ async def test_recovery(guest):
         {block("rescue")}
         cp /mnt/data out/rescued
         umount /mnt $modules
+        {block("attach")}
+        losetup -a | grep plain.img
 
         dd if=/dev/zero of=$X bs=1M count=1 conv=fsync
         fails cryptsetup isLuks $X

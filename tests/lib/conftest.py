@@ -25,9 +25,11 @@ TARGETS = {
     "thumb2": (Target("armhf"), "-O2 -mthumb"),
     "arm64": (Target("arm64"), "-O2"),
     "big-endian": (Target("s390x"), "-O2"),
+    "armv6": (Target("armel"), "-O2 -march=armv6 -mno-unaligned-access"),
+    "riscv64": (Target("riscv64"), "-O2 -mstrict-align"),
 }
 # Only `make test-deep` runs these targets, and installs their packages.
-DEEP = {"big-endian": ["gcc-s390x-linux-gnu", "libc6-dev-s390x-cross"]}
+DEEP = {"big-endian", "armv6", "riscv64"}
 
 
 class Build(Library):
@@ -94,7 +96,8 @@ def describe(values):
 )
 def build(request, tmp_path_factory):
     if request.param in DEEP:
-        need(*DEEP[request.param])
+        target = TARGETS[request.param][0]
+        need(f"gcc-{target.triplet}", f"libc6-dev-{target.arch}-cross")
     return Build(*TARGETS[request.param], tmp_path_factory.mktemp(request.param))
 
 

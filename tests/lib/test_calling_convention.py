@@ -9,19 +9,16 @@ from test_mystrium_lib import at_random
 from common.backends import backends
 from common.host import output
 from common.targets import Target
-from lib_build import Fault, Library
-
-
-def on_entry(file, backend, instruction):
-    entry = f"SYM_FUNC_START(multimix_add_{backend})"
-    return Fault(file, entry, f"{entry}\n{instruction}")
-
+from lib_build import Fault, Library, on_entry
 
 NO_RESTORE = Fault("port/user/simd.c", "asm volatile(RESTORE", 'asm volatile(""')
 CLOBBERS = {
-    "armhf": [on_entry("multimix-neon.S", "neon", "mov r10, #0"), NO_RESTORE],
-    "arm64": [on_entry("arch/arm64/multimix-neon.S", "neon", "mov x28, #0"), NO_RESTORE],
-    "amd64": [on_entry("arch/x86/multimix-avx2.S", "avx2", "mov $0, %r15")],
+    "armhf": [on_entry("multimix-neon.S", "multimix_add", "neon", "mov r10, #0"), NO_RESTORE],
+    "arm64": [
+        on_entry("arch/arm64/multimix-neon.S", "multimix_add", "neon", "mov x28, #0"),
+        NO_RESTORE,
+    ],
+    "amd64": [on_entry("arch/x86/multimix.S", "multimix_add", "avx2", "mov $0, %r15")],
 }
 
 
@@ -51,3 +48,13 @@ def test_branch_protection_stays_on(target, flag, features, landing_pad, tmp_pat
     listing = output(tool("objdump"), "--disassemble", "--no-show-raw-insn", archive)
     first = re.findall(rf"_(?:{'|'.join(backends(target.folder))})>:\n\s+\w+:\s+(\w+)", listing)
     assert first and set(first) <= {landing_pad, "paciasp"}
+
+
+@pytest.mark.parametrize("build", ["arm64"], indirect=True)
+def test_arm64_keeps_off_x18_and_erratum_835769(build):
+    objects = build.directory.glob("arch/arm64/*.o")
+    listing = output(build.target.tool("objdump"), "-d", "--no-show-raw-insn", *objects)
+    mnemonics = " ".join(re.findall(r"(?m)^ +\w+:\t(\w+)", listing))
+    assert "umaddl" in mnemonics
+    assert not re.search(r"\b(ld|st|prf)\w* [su]?m(add|sub)l?\b", mnemonics)
+    assert not re.search(r"\b[xw]18\b", listing)

@@ -262,9 +262,11 @@ def test_a_large_volume_fits_in_64_mib(tool):
 
 
 @release_only
-@pytest.mark.parametrize("cpu, simd", [("max", True), ("SandyBridge", False)])
-def test_simd_runs_where_the_cpu_has_it(tool, cpu, simd):
+@pytest.mark.parametrize(
+    "cpu, level", [("max", "avx2"), ("core2duo", "ssse3"), ("Opteron_G3", "sse2")]
+)
+def test_the_best_back_end_runs(tool, cpu, level):
     emulator = f"qemu-x86_64 -cpu {cpu} -d in_asm -D trace"
     status, stdout, _ = tool.run(f"-d key {BARE} plain -", wrapper=emulator)
     assert (status, stdout) == (0, PLAINTEXT)
-    assert ("IN: multimix_pairs_avx2" in Path("trace").read_text()) == simd
+    assert set(re.findall(r"IN: xymmer_xor_blocks_(\w+)", Path("trace").read_text())) == {level}

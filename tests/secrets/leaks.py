@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Leaks that the checks must find, by the function that each is planted in."""
 
-from lib_build import Fault
+from lib_build import Fault, on_entry
 
 BRANCH = 'if ({} & 1) {{ asm volatile("nop"); }}'
 INDEX = "{{ static volatile u8 table[256]; table[(u8)({})]++; }}"
@@ -39,7 +39,7 @@ BRANCH_IN_ASSEMBLY = {
     "arm64": ("arch/arm64/gimli-neon.S", "ldrb w9, [x0]; tbz w9, #0, 9f; nop; 9:"),
 }
 INDEX_IN_ASSEMBLY = {
-    "amd64": ("arch/x86/g512-avx2-core.S", "movzbl (%rcx), %eax; orb $0, (%rsp, %rax)"),
+    "amd64": ("arch/x86/g512-core.S", "movzbl (%rcx), %eax; orb $0, (%rsp, %rax)"),
     "armhf": ("g512-neon-core.S", "ldrb ip, [r3]; ldrb ip, [sp, ip]"),
     "arm64": ("arch/arm64/g512-neon-core.S", "ldrb w9, [x3]; ldrb w9, [sp, x9]"),
 }
@@ -52,10 +52,9 @@ def for_cpu(cpu):
     leaks[f"cryptmt3_xor_rows_{backend}"] = Fault(
         "lib/cryptmt3/vector.c", loop, BRANCH.format("state->y[0] >> 8") + loop
     )
-    for function, (file, leak) in {
-        f"gimli_blocks_{backend}": BRANCH_IN_ASSEMBLY[cpu],
-        f"xymmer_xor_blocks_{backend}": INDEX_IN_ASSEMBLY[cpu],
+    for loop, (file, leak) in {
+        "gimli_blocks": BRANCH_IN_ASSEMBLY[cpu],
+        "xymmer_xor_blocks": INDEX_IN_ASSEMBLY[cpu],
     }.items():
-        start = f"SYM_FUNC_START({function})"
-        leaks[function] = Fault(file, start, f"{start}\n{leak}")
+        leaks[f"{loop}_{backend}"] = on_entry(file, loop, backend, leak)
     return leaks

@@ -43,12 +43,12 @@ WIPES = {
         "memset(key->bytes + size, 0, sizeof(key->bytes) - size);",
     ),
     "chaskey_tag generic": ("lib/chaskey/chaskey.c", "memzero_explicit(state, sizeof(*state));"),
-    "mystrium_encrypt_sector avx2": ("lib/mystrium/mystrium.c", "clear_unit(digest(&r));"),
+    "mystrium_encrypt_sector sse2": ("arch/x86/mystrium.S", "_move\t\tTMP0, .Loffset(%rsp)"),
     "xymmer_input generic": (
         "lib/xymmer/loops_generic.c",
         "memzero_explicit(&stored, sizeof(stored));",
     ),
-    "xymmer_whole_blocks avx2": ("arch/x86/g512-avx2-core.S", "vmovdqa\t\tX0, .Loffset(%rsp)"),
+    "xymmer_whole_blocks avx2": ("arch/x86/g512-core.S", "vmovdqa\t\tTMP0, .Loffset(%rsp)"),
     "mysterion_key avx2": ("lib/mysterion/ecb.c", "memzero_explicit(block, sizeof(block));"),
 }
 
