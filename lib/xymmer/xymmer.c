@@ -43,9 +43,9 @@ void xymmer_stream_xor(struct xymmer_stream *stream, u8 *dst, const u8 *src,
 
 #define FUSED_IF(name, ...) backend == BACKEND_##name ? xymmer_xor_and_hash_##name(__VA_ARGS__) :
 
-void xymmer_fused_pass(struct xymmer_stream *stream, u8 *dst, const u8 *src, size_t blocks,
-		       struct g512_state *sum, const struct multimix_masks *masks,
-		       enum backend backend)
+static __always_inline void fused_pass(struct xymmer_stream *stream, u8 *dst, const u8 *src,
+				       size_t blocks, struct g512_state *sum,
+				       const struct multimix_masks *masks, enum backend backend)
 {
 	size_t made = 0, hashed = 0;
 
@@ -68,6 +68,16 @@ void xymmer_fused_pass(struct xymmer_stream *stream, u8 *dst, const u8 *src, siz
 	}
 	xymmer_loop(backend, multimix_pairs, sum, sum, masks + hashed,
 		    dst + hashed * XYMMER_BLOCK_SIZE, blocks - hashed, NULL, 0);
+}
+
+#define PASS_IF(name, ...) backend == BACKEND_##name ? fused_pass(__VA_ARGS__, BACKEND_##name) :
+
+/* A copy for each back end, which then calls its loops without asking again */
+void xymmer_fused_pass(struct xymmer_stream *stream, u8 *dst, const u8 *src, size_t blocks,
+		       struct g512_state *sum, const struct multimix_masks *masks,
+		       enum backend backend)
+{
+	FUSED_BACKENDS(PASS_IF, stream, dst, src, blocks, sum, masks) (void)0;
 }
 
 #endif

@@ -42,6 +42,8 @@ boot() {
 	[[ $arch != amd64 ]] || append+=" no_timer_check"
 	# x86 patches its code while it boots, and with a second emulated CPU running that can hang.
 	[[ $arch != amd64 ]] || append+=" maxcpus=1"
+	# QEMU's Pi has no power domains, and their driver faults.
+	[[ $machine != raspi* ]] || append+=" initcall_blacklist=bcm2835_power_driver_init"
 	[[ -e $disk ]] || truncate -s 512M "$disk"
 	[[ ${GUEST_ICOUNT:-0} == 0 ]] || options+=(-icount "shift=0,sleep=off")
 	[[ ! ${GUEST_SHARE:-} ]] || options+=(

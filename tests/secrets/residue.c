@@ -6,6 +6,8 @@
  *
  *  - the contexts, of which a scenario either finishes or reuses each;
  *  - the stack, where a call keeps contexts of its own.
+ *
+ * checkpatch-ignore: COMPLEX_MACRO
  */
 #include <err.h>
 #include <stdio.h>
@@ -199,33 +201,35 @@ static void mysterion_batch(void)
 	mysterion_ecb_crypt(&live.ecb_key, out, secret, MYSTERION_SIMD_BATCH, false);
 }
 
-#define SCENARIO(function) { #function, function }
+#define BIT_OF(name, ...) (1 << BACKEND_##name) |
+#define SCENARIO(function, list) { #function, function, WITH_GENERIC(list, BIT_OF) 0 }
 
 static const struct scenario {
 	const char *name;
 	void (*run)(void);
+	unsigned int backends;
 } scenarios[] = {
-	SCENARIO(new_keys),
-	SCENARIO(mystrium_key),
-	SCENARIO(mystrium_encrypt_sector),
-	SCENARIO(mystrium_decrypt_sector),
-	SCENARIO(mystrium_any_message),
-	SCENARIO(mystrium_pieces),
-	SCENARIO(mystrium_halfway),
-	SCENARIO(xymmer_key),
-	SCENARIO(xymmer_input),
-	SCENARIO(xymmer_hash),
-	SCENARIO(xymmer_cipher_start),
-	SCENARIO(xymmer_whole_blocks),
-	SCENARIO(xymmer_part_of_block),
-	SCENARIO(gimli_encryption),
-	SCENARIO(gimli_forgery),
-	SCENARIO(chaskey_tag),
-	SCENARIO(cryptmt3_start),
-	SCENARIO(cryptmt3_keystream),
-	SCENARIO(mysterion_key),
-	SCENARIO(mysterion_block),
-	SCENARIO(mysterion_batch),
+	SCENARIO(new_keys, ALL_BACKENDS),
+	SCENARIO(mystrium_key, ALL_BACKENDS),
+	SCENARIO(mystrium_encrypt_sector, ALL_BACKENDS),
+	SCENARIO(mystrium_decrypt_sector, ALL_BACKENDS),
+	SCENARIO(mystrium_any_message, ALL_BACKENDS),
+	SCENARIO(mystrium_pieces, ALL_BACKENDS),
+	SCENARIO(mystrium_halfway, ALL_BACKENDS),
+	SCENARIO(xymmer_key, ALL_BACKENDS),
+	SCENARIO(xymmer_input, ALL_BACKENDS),
+	SCENARIO(xymmer_hash, ALL_BACKENDS),
+	SCENARIO(xymmer_cipher_start, ALL_BACKENDS),
+	SCENARIO(xymmer_whole_blocks, ALL_BACKENDS),
+	SCENARIO(xymmer_part_of_block, ALL_BACKENDS),
+	SCENARIO(gimli_encryption, GIMLI_BACKENDS),
+	SCENARIO(gimli_forgery, GIMLI_BACKENDS),
+	SCENARIO(chaskey_tag, NO_BACKENDS),
+	SCENARIO(cryptmt3_start, CRYPTMT3_BACKENDS),
+	SCENARIO(cryptmt3_keystream, CRYPTMT3_BACKENDS),
+	SCENARIO(mysterion_key, ALL_BACKENDS),
+	SCENARIO(mysterion_block, MYSTERION_BACKENDS),
+	SCENARIO(mysterion_batch, MYSTERION_BACKENDS),
 };
 
 static void run_on_stack(const struct scenario *scenario)
@@ -274,8 +278,10 @@ int main(void)
 	for (backend = 0; backend < BACKEND_COUNT; backend++) {
 		if (!backend_available(backend))
 			errx(1, "this CPU, or its emulator, cannot run %s", backend_name(backend));
-		for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
-			report(&scenarios[i]);
+		for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
+			if (scenarios[i].backends & 1 << backend)
+				report(&scenarios[i]);
+		}
 	}
 	return 0;
 }

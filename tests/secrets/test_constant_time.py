@@ -134,7 +134,7 @@ def test_workload_reaches_every_branch_and_index(library, tracer):
     ran = {address for address, _ in trace(library, tracer, program, SECRETS[0])}
     for backend in backends(library.target.folder):
         assert any(function.endswith(f"_{backend}") for function, _ in can_leak.values())
-    missed = {can_leak[address][0] for address in can_leak.keys() - ran}
+    missed = sorted((*can_leak[address], address) for address in can_leak.keys() - ran)
     # There an inlined memset() has paths for sizes that no key leaves.
     excused = {"cryptmt3_setkey"} if library.target.arch == "amd64" else set()
-    assert missed <= excused
+    assert [place for place in missed if place[0] not in excused] == []

@@ -65,7 +65,37 @@ static void run_mystrium(enum backend backend)
 		}
 	}
 	multimix_extend_key(&key.multimix, &long_masks);
-	expect(mystrium_encrypt_message(&key, out, secret.data, LONG, secret.iv, 1), 0);
+	for_each(size, tweak_sizes)
+		expect(mystrium_encrypt_message(&key, out, secret.data, LONG, secret.iv, *size), 0);
+}
+
+/* The fused pass chooses its batches by where in a stage it starts and ends. */
+static void run_fused_pass(enum backend backend)
+{
+	static const size_t skips[] = { 0, 1, 26 * XYMMER_BLOCK_SIZE, 27 * XYMMER_BLOCK_SIZE };
+	static const size_t lengths[] = {
+		12 * XYMMER_BLOCK_SIZE, 13 * XYMMER_BLOCK_SIZE, 64 * XYMMER_BLOCK_SIZE, LONG
+	};
+	static struct multimix_long_masks long_masks;
+	struct multimix_state state;
+	struct xymmer_stream stream;
+	struct multimix_key key;
+
+	if (!backend_is_in(FUSED_BACKENDS, backend) || !simd_granted)
+		return;
+	expect(multimix_setkey(&key, secret.key, MULTIMIX_MIN_KEY_SIZE, backend), 0);
+	for_each(skip, skips) {
+		for_each(len, lengths) {
+			multimix_init(&key, &state);
+			xymmer_cipher_init(&key, &stream, secret.iv);
+			xymmer_xor(&key, &stream, out, secret.data, *skip);
+			for (int i = 0; i < 2; i++)
+				xymmer_region(backend, xymmer_xor_and_update, &key, &stream, &state,
+					      out, secret.data, *len);
+		}
+		if (*skip == 1)
+			multimix_extend_key(&key, &long_masks);
+	}
 }
 
 static void run_mystrium_in_pieces(enum backend backend, bool enc)
@@ -197,6 +227,7 @@ static void run_all(enum backend backend)
 	run_mystrium(backend);
 	run_mystrium_in_pieces(backend, true);
 	run_mystrium_in_pieces(backend, false);
+	run_fused_pass(backend);
 	run_xymmer(backend);
 	run_gimli_cipher(backend, gimli_encrypt);
 	run_gimli_cipher(backend, gimli_decrypt);
@@ -218,8 +249,9 @@ int main(void)
 			errx(1, "this CPU, or its emulator, cannot run %s", backend_name(backend));
 		simd_granted = true;
 		run_all(backend);
+		simd_granted = false;
+		if (backend != BACKEND_generic)
+			run_all(backend);
 	}
-	simd_granted = false;
-	run_all(best_backend(ALL_BACKENDS));
 	return 0;
 }
