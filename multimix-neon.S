@@ -285,8 +285,46 @@ SYM_FUNC_START(multimix_pairs_rolling_neon)
 	_move_rows	vstr, SUM, Z10, Z32, Z54, Z76
 	bx		lr
 
+	.unreq		MASKS
 	.unreq		SRC
+	.unreq		PAIRS
 SYM_FUNC_END(multimix_pairs_rolling_neon)
+
+/* With rows 1 and 2 in each other's registers, vst4 stores x[i], x'[i], y[i], y'[i]. */
+	_vector		B_0,    q0,  d0,  d1
+	_vector		B_2,    q1,  d2,  d3
+	_vector		B_1,    q2,  d4,  d5
+	_vector		B_3,    q3,  d6,  d7
+	_vector		B_TMP0, q4,  d8,  d9
+	_vector		B_TMP1, q5,  d10, d11
+
+.macro	_store_masks	half
+.irp i, 1, 0
+	vst4.32		{B_0_\half[\i], B_2_\half[\i], B_1_\half[\i], B_3_\half[\i]}, [MASKS]!
+.endr
+.endm
+
+// void multimix_make_masks_neon(struct multimix_masks *masks,
+//				 struct g512_state *state, size_t pairs)
+SYM_FUNC_START(multimix_make_masks_neon)
+	MASKS		.req	r0
+	STATE		.req	r1
+	PAIRS		.req	r2
+
+	_move_rows	vldr, STATE, B_0, B_1, B_2, B_3
+.Lnext_masks:
+	_store_masks	H
+	_store_masks	L
+.rept 2
+	_g512_odd_round	B
+	_g512_even_round B
+.endr
+	subs		PAIRS, PAIRS, #1
+	bne		.Lnext_masks
+
+	_move_rows	vstr, STATE, B_0, B_1, B_2, B_3
+	bx		lr
+SYM_FUNC_END(multimix_make_masks_neon)
 
 /* Adding a digest to a branch works on 64-bit words in their natural order. */
 	DST		.req	r0

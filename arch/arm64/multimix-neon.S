@@ -281,8 +281,35 @@ SYM_FUNC_START(multimix_pairs_rolling_neon)
 	_store_rows	Z, SUM, Z
 	ret
 
+	.unreq		MASKS
 	.unreq		SRC
+	.unreq		PAIRS
 SYM_FUNC_END(multimix_pairs_rolling_neon)
+
+// void multimix_make_masks_neon(struct multimix_masks *masks,
+//				 struct g512_state *state, size_t pairs)
+SYM_FUNC_START(multimix_make_masks_neon)
+	MASKS		.req	x0
+	STATE		.req	x1
+	PAIRS		.req	x2
+
+	_load_rows	A, STATE
+.Lnext_masks:
+.irp row, 0, 1, 2, 3
+	rev64		Z_\row\().4s, A_\row\().4s
+	_swap_halves	Z_\row, Z_\row
+.endr
+	st1		{Z_0.4s-Z_3.4s}, [MASKS], #64
+.rept 2
+	_g512_odd_round	A
+	_g512_even_round A
+.endr
+	subs		PAIRS, PAIRS, #1
+	b.ne		.Lnext_masks
+
+	_store_rows	A, STATE, A
+	ret
+SYM_FUNC_END(multimix_make_masks_neon)
 
 /* Adding a digest to a branch works on 64-bit words in their natural order. */
 	DST		.req	x0

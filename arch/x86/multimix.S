@@ -108,6 +108,34 @@ FOR_EACH_LEVEL(multimix_copy_pairs)
 
 FOR_EACH_LEVEL(multimix_pairs_rolling)
 
+// void multimix_make_masks(struct multimix_masks *masks, struct g512_state *state, size_t pairs)
+	.set		MASKS, %rdi
+	.set		STATE, %rsi
+	.set		PAIRS, %rdx
+
+.macro	_store_masks	offset, x, y
+	_pick		1, 0, 3, 2, \x, TMP0_L
+	_pick		0, 3, 2, 1, \y, TMP1_L
+	_move		TMP0_L, \offset(MASKS)
+	_move		TMP1_L, \offset+32(MASKS)
+.endm
+
+.macro	_multimix_make_masks level
+	_load_rows	STATE
+.Lpair\@:
+	_store_masks	0, A_0_L, A_1_L
+	_store_masks	16, A_2_L, A_3_L
+	_g512_low_lane	4
+	add		$64, MASKS
+	dec		PAIRS
+	jnz		.Lpair\@
+
+	_store_rows	STATE
+	RET
+.endm
+
+FOR_EACH_LEVEL(multimix_make_masks)
+
 // void multimix_add(u8 *dst, const u8 *src, const struct g512_state *digest), and _sub
 	.set		DST, %rdi
 	.set		SRC, %rsi

@@ -82,6 +82,10 @@ DECLARE_XYMMER_LOOP(multimix_copy_pairs, struct g512_state *sum,
 DECLARE_XYMMER_LOOP(multimix_pairs_rolling, struct g512_state *sum,
 		    struct g512_state *masks, const u8 *src, size_t pairs);
 
+/* Store the masks of @pairs pairs, and advance @state as above. */
+DECLARE_XYMMER_LOOP(multimix_make_masks, struct multimix_masks *masks,
+		    struct g512_state *state, size_t pairs);
+
 /* @dst = @src + @digest and @src - @digest, on eight big-endian 64-bit words */
 DECLARE_XYMMER_LOOP(multimix_add, u8 *dst, const u8 *src,
 		    const struct g512_state *digest);

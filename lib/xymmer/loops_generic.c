@@ -131,6 +131,15 @@ void multimix_store_masks(struct multimix_masks *masks,
 	}
 }
 
+void multimix_make_masks_generic(struct multimix_masks *masks,
+				 struct g512_state *state, size_t pairs)
+{
+	for (; pairs; pairs--, masks++) {
+		multimix_store_masks(masks, state);
+		g512_permute(state, MULTIMIX_MASK_ROUNDS);
+	}
+}
+
 void multimix_pairs_rolling_generic(struct g512_state *sum,
 				    struct g512_state *masks,
 				    const u8 *src, size_t pairs)
@@ -138,9 +147,8 @@ void multimix_pairs_rolling_generic(struct g512_state *sum,
 	struct multimix_masks stored;
 
 	for (; pairs; pairs--, src += MULTIMIX_PAIR_SIZE) {
-		multimix_store_masks(&stored, masks);
+		multimix_make_masks_generic(&stored, masks, 1);
 		add_pairs(sum, &stored, src, 1);
-		g512_permute(masks, MULTIMIX_MASK_ROUNDS);
 	}
 	memzero_explicit(&stored, sizeof(stored));
 }

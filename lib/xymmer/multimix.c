@@ -5,11 +5,18 @@
 #define KEY_ROUNDS		6
 #define MAX_LENGTH_DIGITS	10	/* of a u64, in base 128 */
 
-static void make_masks(struct multimix_masks *masks, size_t pairs, struct g512_state *state)
+static void next_masks(struct multimix_masks *masks, size_t pairs, struct g512_state *state,
+		       enum backend backend)
 {
-	for (; pairs; pairs--, masks++) {
-		multimix_store_masks(masks, state);
-		g512_permute(state, MULTIMIX_MASK_ROUNDS);
+	xymmer_loop(backend, multimix_make_masks, masks, state, pairs);
+}
+
+static void make_masks(const struct multimix_key *key, struct multimix_masks *masks,
+		       size_t pairs, struct g512_state *state)
+{
+	for (size_t n; pairs; masks += n, pairs -= n) {
+		n = min_t(size_t, pairs, SIMD_MAX_BYTES / sizeof(*masks));
+		xymmer_region(key->backend, next_masks, masks, n, state);
 	}
 }
 
@@ -29,16 +36,16 @@ int multimix_setkey(struct multimix_key *key, const u8 *raw, size_t len,
 	memzero_explicit(encoded, sizeof(encoded));
 
 	g512_permute(state, KEY_ROUNDS);
-	make_masks(key->masks, ARRAY_SIZE(key->masks), state);
-	WRITE_ONCE(key->long_masks, NULL);
 	key->backend = backend;
+	make_masks(key, key->masks, ARRAY_SIZE(key->masks), state);
+	WRITE_ONCE(key->long_masks, NULL);
 	return 0;
 }
 
 void multimix_extend_key(struct multimix_key *key, struct multimix_long_masks *room)
 {
 	room->later_masks = key->later_masks;
-	make_masks(room->masks, ARRAY_SIZE(room->masks), &room->later_masks);
+	make_masks(key, room->masks, ARRAY_SIZE(room->masks), &room->later_masks);
 	/* Whoever sees the pointer must see the masks. */
 	smp_store_release(&key->long_masks, room);
 }

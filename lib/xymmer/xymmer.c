@@ -41,6 +41,7 @@ void xymmer_stream_xor(struct xymmer_stream *stream, u8 *dst, const u8 *src,
 
 #if ANY_BACKEND(FUSED_BACKENDS)
 
+/* checkpatch-ignore: COMPLEX_MACRO (these are links of a chain) */
 #define FUSED_IF(name, ...) backend == BACKEND_##name ? xymmer_xor_and_hash_##name(__VA_ARGS__) :
 
 static __always_inline void fused_pass(struct xymmer_stream *stream, u8 *dst, const u8 *src,
