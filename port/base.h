@@ -10,7 +10,8 @@
 #endif
 
 /* Elsewhere the compiler may load an unaligned word a byte at a time. */
-#if defined(__x86_64__) || defined(__aarch64__) || (defined(__arm__) && __ARM_ARCH >= 7)
+#if defined(__x86_64__) || defined(__aarch64__) || defined(__ARM_ARCH_7A__) || \
+	defined(__ARM_ARCH_8A__)
 #define UNALIGNED_WORDS_ARE_FAST 1
 #else
 #define UNALIGNED_WORDS_ARE_FAST 0

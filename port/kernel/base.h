@@ -25,6 +25,11 @@
 #include <asm/unaligned.h>
 #endif
 
+/* sparse lacks this too. */
+#ifdef __CHECKER__
+#define __builtin_assume_aligned(p, alignment) ((void *)(p) + 0 * (alignment))
+#endif
+
 #ifndef __uninitialized
 #if __has_attribute(uninitialized)
 #define __uninitialized __attribute__((uninitialized))

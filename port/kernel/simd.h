@@ -42,7 +42,10 @@
 #include <asm/cpufeature.h>
 #include <asm/fpu/api.h>
 
-/* For AVX2, the kernel must also be saving the ymm registers. */
+/*
+ * For AVX2, the kernel must also be saving the ymm registers.
+ * checkpatch-ignore: CONSTANT_COMPARISON (both sides are)
+ */
 #define cpu_supports(name, FEATURE)			\
 	(boot_cpu_has(X86_FEATURE_##FEATURE) &&		\
 	 (X86_FEATURE_##FEATURE != X86_FEATURE_AVX2 ||	\

@@ -7,12 +7,17 @@ set -eu -o pipefail
 DISK_KIB=2048
 
 # A Pi has no instructions for AES or SHA, though QEMU's Cortex-A53 has. Have all other assembly.
+for module in aes-ce-blk aes-ce-cipher sha2-ce; do
+	modprobe -qr $module || true # the boot may have loaded it
+done
 find /lib/modules -name '*-ce*.ko' -exec rm {} +
 for module in aes-arm aes-arm-bs aes-arm64 aes-neon-bs sha256-arm sha256-arm64; do
 	modprobe -q $module || true
 done
 # Without crypto_null, the kernel would make a slow null cipher from the ECB template.
 modprobe -q crypto_null || true
+# cryptsetup would count their loading against the cipher that comes first.
+modprobe algif_skcipher
 modprobe brd rd_nr=1 rd_size=$DISK_KIB
 
 # driver_of NAME: the registry holds one reference to each driver, so a second one is a user's.

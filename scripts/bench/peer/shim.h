@@ -4,7 +4,7 @@
  * which are empty here.  Where the kernel has a cost that a process cannot have
  * (masking interrupts, return thunks), the peer goes free.
  *
- * checkpatch-ignore: COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING
+ * checkpatch-ignore: COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING,EXPORT_SYMBOL
  * checkpatch-ignore: PREFER_DEFINED_ATTRIBUTE_MACRO,NEW_TYPEDEFS,MACRO_ARG_UNUSED
  * checkpatch-ignore: IS_ENABLED_CONFIG
  */
