@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Changing files so that a power cut leaves the old content or the new."""
+
+import os
+import stat
+from pathlib import Path
+
+
+def sync(path: Path) -> None:
+    """Flush a file, or a directory's entries."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
+    """Write a file whole. One that exists keeps its mode, and a link keeps pointing at it."""
+    path = path.resolve()
+    if path.exists():
+        mode = stat.S_IMODE(path.stat().st_mode)
+    draft = path.with_name(f"{path.name}.mystrium-new")
+    draft.unlink(missing_ok=True)
+    try:
+        # FAT has no modes. It ignores one that open() is given, but refuses chmod().
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync(path)  # on FAT, the directory's entry is written with the file's inode
+    sync(path.parent)
