@@ -14,6 +14,7 @@ make_initrd() {
 		prepare_kernel
 	fi
 	prepare_root
+	[[ ${GUEST_PYTHON:-0} == 0 ]] || prepare_python
 	modules=usr/lib/modules/$release
 	mkdir -p "$overlay/work-in" "$overlay/$modules/extra"
 	find "$1/" -maxdepth 1 -name '*.ko' -exec cp -t "$overlay/$modules/extra" {} +
@@ -28,6 +29,7 @@ make_initrd() {
 	(($# == 1)) || cp -rL "${@:2}" "$overlay/work-in"
 	{
 		cat "$root/root.cpio" "$kernel/modules.cpio"
+		[[ ${GUEST_PYTHON:-0} == 0 ]] || cat "$python/python.cpio"
 		(cd "$overlay" && pack .)
 	} >"$tmp/initrd"
 }

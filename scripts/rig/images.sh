@@ -131,3 +131,36 @@ prepare_root() {
 	root=$cache/root-$arch-$(digest <<<"$root_suites ${ROOT_PACKAGES[*]}")
 	once "$root" make_root
 }
+
+# unpack_python ARCH: the interpreter, the standard library and their libraries, into ./ARCH.
+unpack_python() (
+	local wanted
+
+	mkdir -p "$1"
+	cd "$1" || exit
+	wanted=$(closure "$1" "$root_suites" python3-minimal libpython3-stdlib | grep -vE '^dpkg|^tar$')
+	# shellcheck disable=SC2086 # one word for each package
+	download "$1" "$root_suites" $wanted
+	unpack ./*.deb
+	rm -rf ./*.deb usr/share usr/lib/*/gconv
+)
+
+# The suite's own Python compiles the library here, since that takes minutes under emulation.
+make_python() {
+	local libraries loader
+
+	unpack_python "$arch"
+	[[ $arch == "$host_arch" ]] || unpack_python "$host_arch"
+	libraries=$(dirname "$PWD/$host_arch"/usr/lib/*/libc.so.6)
+	loader=$(echo "$libraries"/ld-linux*)
+	"$loader" --library-path "$libraries" "$PWD/$host_arch/usr/bin/python3" -IBS \
+		-m compileall -qf --invalidation-mode unchecked-hash -s "$arch" -p / "$arch"/usr/lib/python3.*
+	(cd "$arch" && pack . >../python.cpio)
+	rm -rf "$arch" "$host_arch"
+}
+
+prepare_python() {
+	prepare_root
+	python=$cache/python-$arch-$(digest <<<"$root_suites")
+	once "$python" make_python
+}

@@ -23,6 +23,7 @@ class Guest:
     cpu: str = ""
     kernel_arguments: str = ""
     suite: str = ""  # of Debian, for a user space other than bookworm's
+    python: bool = False  # whether it has python3
     deep: bool = False
 
     def __str__(self):
@@ -53,6 +54,7 @@ class Guest:
         return [GUEST, "run", target.arch, target.kernel, modules, *scripts], {
             "GUEST_APPEND": self.kernel_arguments,
             "GUEST_CPU": self.cpu,
+            "GUEST_PYTHON": str(int(self.python)),
             "GUEST_SHARE": str(share),
             "GUEST_SUITE": self.suite,
         }
@@ -98,6 +100,9 @@ ARMHF = [guest for guest in EACH_ARCH if guest.target.arch == "armhf"]
 # With cryptsetup 2.8, which can reencrypt LUKS2 to a cipher that it does not know.
 NEW_CRYPTSETUP = [Guest(Target("amd64", "6.12"), AVX2, "forky", suite="forky", deep=True)]
 
+# For the tools that are written in Python
+PYTHON = [Guest(Target("amd64", "6.1"), AVX2, "python", python=True)]
+
 # With crypto.af_alg_restrict at its default
 RESTRICTED = [
     Guest(Target("arm64", "7.3"), NEON, "restricted", deep=True),
@@ -121,14 +126,14 @@ echo scan >/sys/kernel/debug/kmemleak
 cat /sys/kernel/debug/kmemleak"""
 
 
-def _case(guest, *values, quick=GUESTS):
+def _case(guest, *values, quick=None):
     name = "-".join(map(str, (guest, *values)))
-    deep = guest.deep or guest not in quick
+    deep = guest.deep or (quick is not None and guest not in quick)
     return pytest.param(guest, *values, id=name, marks=[pytest.mark.deep] if deep else [])
 
 
-def on(guests, quick=GUESTS):
-    """Run the test in each of these guests. In those that are not in quick, it is deep."""
+def on(guests, quick=None):
+    """Run the test in each of these guests. Given quick, it is deep in the others."""
     return pytest.mark.parametrize("guest", [_case(guest, quick=quick) for guest in guests])
 
 
