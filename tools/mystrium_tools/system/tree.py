@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reading the files of a system that may be mounted below another."""
+
+import os
+from pathlib import Path
+
+from . import CannotTell
+
+MAX_TEXT = 16 << 20
+MAX_LINKS = 40  # as in the kernel
+
+
+def inside(root: Path, path: str | Path) -> Path:
+    """Resolve a path as the system at root would: its absolute links stay below root."""
+    here, parts, links = root, list(reversed(Path(path).parts)), 0
+    while parts:
+        part = parts.pop()
+        if part.startswith("/"):
+            here = root
+        elif part == "..":
+            here = here if here == root else here.parent
+        elif links < MAX_LINKS and os.path.islink(here / part):  # noqa: PTH114 (never raises)
+            target, links = (here / part).readlink(), links + 1
+            if target.is_relative_to(root):
+                target = "/" / target.relative_to(root)
+            parts += reversed(target.parts)
+        else:
+            here /= part
+    return here
+
+
+def read_bytes(path: Path) -> bytes:
+    """A small file's content, or nothing if there is no such file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_TEXT + 1)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return b""
+    except OSError as error:
+        raise CannotTell(f"cannot read {path}: {error.strerror}") from error
+    if len(content) > MAX_TEXT:
+        raise CannotTell(f"{path} is over {MAX_TEXT >> 20} MiB")
+    return content
+
+
+def read_text(path: Path) -> str:
+    """The same as text. Carriage returns and a byte order mark stay, as they do at boot."""
+    return os.fsdecode(read_bytes(path))
+
+
+def shell_settings(*paths: Path) -> dict[str, str]:
+    """The NAME=VALUE lines of these files, without quotes or comments. The last one wins."""
+    settings = {}
+    for path in paths:
+        for line in read_text(path).splitlines():
+            name, equals, value = line.strip().removeprefix("export ").partition("=")
+            if equals and name.isidentifier():
+                settings[name] = value.partition(" #")[0].strip().strip("\"'")
+    return settings
