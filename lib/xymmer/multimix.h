@@ -78,8 +78,11 @@ void multimix_extend_key(struct multimix_key *key, struct multimix_long_masks *r
 
 static inline const struct multimix_long_masks *multimix_long_masks(const struct multimix_key *key)
 {
-	/* Pairs with the release in multimix_extend_key(). */
-	return smp_load_acquire(&key->long_masks);
+	/*
+	 * Pairs with the release in multimix_extend_key().  The masks are read only
+	 * through this pointer, so the dependency orders them without a barrier.
+	 */
+	return READ_ONCE(key->long_masks);
 }
 
 void multimix_init(const struct multimix_key *key, struct multimix_state *state);
