@@ -4,6 +4,7 @@
  * that the compiler may vectorize cannot be trusted to open its own region.
  *
  * checkpatch-ignore: COMPLEX_MACRO,MACRO_ARG_UNUSED,MULTISTATEMENT_MACRO_USE_DO_WHILE
+ * checkpatch-ignore: BRACKET_SPACE,TRAILING_SEMICOLON
  */
 #ifndef ARCH_DISPATCH_H
 #define ARCH_DISPATCH_H

@@ -6,7 +6,7 @@
  * lies in a struct g512_state (q1, q0, q3, q2), so that pmuludq's products line
  * up with the words that they are added to.
  *
- * checkpatch reads this as C.  checkpatch-ignore: SPACING
+ * checkpatch reads this as C.  checkpatch-ignore: SPACING,LINE_SPACING
  */
 #ifndef ARCH_X86_G512_H
 #define ARCH_X86_G512_H

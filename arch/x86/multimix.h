@@ -15,7 +15,7 @@
  * make it also bring every factor of z[0..3] to a word that pmuludq reads.
  * backends.h stores the masks in this order.
  *
- * checkpatch reads this as C.  checkpatch-ignore: SPACING
+ * checkpatch reads this as C.  checkpatch-ignore: SPACING,LINE_SPACING
  */
 #ifndef ARCH_X86_MULTIMIX_H
 #define ARCH_X86_MULTIMIX_H
