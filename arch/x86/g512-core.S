@@ -263,7 +263,7 @@
 
 // void xymmer_xor_blocks(u8 *dst, const u8 *src, size_t blocks,
 //			  struct g512_state *q, unsigned int j)
-.macro	_xymmer_xor_blocks level
+.macro	_xymmer_xor_blocks
 	shl		$3, INDEX
 	cmp		$8 * XYMMER_STAGE_BLOCKS, INDEX
 	jne		.Lin_stage\@

@@ -21,12 +21,17 @@
 #include "backends.h"
 
 // Make NAME_LEVEL() from the macro _NAME, for each back end.
-#define INSTANCE(level, priority, feature, leave, name)	\
-	_level level;					\
-	SYM_FUNC_START(name##_##level);			\
-	_##name level;					\
+#define INSTANCE(level, name, body)		\
+	_level level;				\
+	SYM_FUNC_START(name##_##level);		\
+	body;					\
 	SYM_FUNC_END(name##_##level);
-#define FOR_EACH_LEVEL(name) BACKENDS(INSTANCE, name)
+#define LEAF(level, priority, feature, leave, name) INSTANCE(level, name, _##name)
+#define FOR_EACH_LEVEL(name) BACKENDS(LEAF, name)
+
+// The same for one that calls others, and so takes the level.  Clang warns if that goes unused.
+#define CALLER(level, priority, feature, leave, name) INSTANCE(level, name, _##name level)
+#define CALLER_FOR_EACH_LEVEL(name) BACKENDS(CALLER, name)
 
 // Set VL, the bytes in a register, and name the registers by the file's _names.
 .macro	_level		level

@@ -19,7 +19,7 @@
 	.set		TAIL, %r9
 	.set		LATER_PAIRS, %rax
 
-.macro	_multimix_pairs	level
+.macro	_multimix_pairs
 	mov		8(%rsp), LATER_PAIRS
 	_start_digest
 .Lrun\@:
@@ -47,7 +47,7 @@ FOR_EACH_LEVEL(multimix_pairs)
 	.set		SRC, %r10
 	.set		PAIRS, %rax
 
-.macro	_multimix_copy_pairs level
+.macro	_multimix_copy_pairs
 	_start_digest
 .Lrun\@:
 	mov		0(RUNS), COPY
@@ -83,7 +83,7 @@ FOR_EACH_LEVEL(multimix_copy_pairs)
 	_f128
 .endm
 
-.macro	_multimix_pairs_rolling level
+.macro	_multimix_pairs_rolling
 	_load_rows	MASKS
 	_start_digest
 .Lpair\@:
@@ -120,7 +120,7 @@ FOR_EACH_LEVEL(multimix_pairs_rolling)
 	_move		TMP1_L, \offset+32(MASKS)
 .endm
 
-.macro	_multimix_make_masks level
+.macro	_multimix_make_masks
 	_load_rows	STATE
 .Lpair\@:
 	_store_masks	0, A_0_L, A_1_L
@@ -141,13 +141,13 @@ FOR_EACH_LEVEL(multimix_make_masks)
 	.set		SRC, %rsi
 	.set		DIGEST, %rdx
 
-.macro	_multimix_add	level
+.macro	_multimix_add
 	_load_rows	DIGEST
 	_apply_digest	paddq, 0, DST, 0, SRC
 	RET
 .endm
 
-.macro	_multimix_sub	level
+.macro	_multimix_sub
 	_load_rows	DIGEST
 	_apply_digest	psubq, 0, DST, 0, SRC
 	RET

@@ -245,5 +245,5 @@
 
 	.text
 
-FOR_EACH_LEVEL(mystrium_encrypt_sector)
-FOR_EACH_LEVEL(mystrium_decrypt_sector)
+CALLER_FOR_EACH_LEVEL(mystrium_encrypt_sector)
+CALLER_FOR_EACH_LEVEL(mystrium_decrypt_sector)

@@ -3,6 +3,7 @@
 
 import re
 
+from common.backends import implementations
 from common.host import TOP
 from guest.algorithms import ALGORITHMS, MODULES, OTHER_SPELLINGS, each_module
 from guest.machines import STOCK, on
@@ -34,7 +35,9 @@ def test_the_table_lists_every_algorithm():
         sizes = algorithm.key_sizes
         assert set(map(int, re.findall(r"\d+", key))) == {*sizes[:1], *sizes[-1:]}
         assert int(iv or 0) == algorithm.iv_size
-        assert drivers.split(", ") == ["generic", *algorithm.simd]
+        folders = {guest.target.folder for guest in STOCK}
+        built = {name for cpu in folders for name in implementations(cpu, algorithm.backends)}
+        assert set(drivers.split(", ")) == built
 
 
 @on(STOCK, quick=STOCK[:1])
