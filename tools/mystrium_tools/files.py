@@ -33,3 +33,19 @@ def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
         draft.unlink(missing_ok=True)
     sync(path)  # on FAT, the directory's entry is written with the file's inode
     sync(path.parent)
+
+
+def private(path: str, flags: int) -> int:
+    """For open(), to make a file that only its owner can read."""
+    return os.open(path, flags, 0o600)
+
+
+def shred(path: Path) -> None:
+    """Overwrite a file and delete it. Flash may keep the old content all the same."""
+    if not path.exists():
+        return
+    with path.open("r+b") as file:
+        for _ in range(0, path.stat().st_size, 1 << 16):
+            file.write(bytes(1 << 16))
+    sync(path)
+    path.unlink()

@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Judging what the boot loader loads: a kernel, its arguments and its initramfs."""
+
+import shlex
+
+from ..system import CONVERSION_PLAN, CannotTell, fstab, modules
+from ..system.loaders import Boot, Loader
+from ..system.modules import Tree
+from . import images, kernels, roles
+from .report import FAIL, NOTE, OK, UNKNOWN, WARNING, Report
+from .system import System
+from .volumes import Volume
+
+
+def check_loader(
+    system: System, loader: Loader, volumes: list[Volume], thorough: bool, report: Report
+) -> None:
+    for boot in loader.boots:
+        check(system, boot, volumes, thorough, report, f"{loader.kind} loads")
+    if loader.is_fallback:
+        text = "the next boot starts the kept kernel, and not the usual one"
+        report.add(WARNING, text, system.sudo("mystrium-fallback status"))
+    for boot in loader.displaced:
+        check(system, boot, volumes, thorough, report.at_most(WARNING), "the usual kernel is")
+    try:
+        others = loader.other_releases if thorough else []
+    except CannotTell:  # as has been reported
+        others = []
+    for release in others:
+        if not all(map(Tree(system.root, release).has, _needed(volumes))):
+            text = f"Linux {release} lacks the modules, but {loader.kind} does not load it unasked"
+            report.add(NOTE, text)
+
+
+def check(
+    system: System, boot: Boot, volumes: list[Volume], thorough: bool, report: Report, role: str = ""
+) -> None:
+    """Unless it is to be thorough, it reads no initramfs that no volume depends on."""
+    report = report if volumes else report.at_most(WARNING)
+    name = system.name_of(boot.kernel)
+    try:
+        release = boot.release
+    except CannotTell as error:
+        if volumes or thorough:
+            level = UNKNOWN if boot.kernel.exists() else FAIL
+            report.add(level, str(error), "# reinstall the package of the kernel that it should be")
+        return
+    report.add(OK, f"{role} {name}, which is Linux {release}")
+    if torn := kernels.torn_file(system, boot):
+        reinstall = system.sudo(f"apt reinstall {shlex.quote(f'linux-image-{release}')}")
+        report.add(FAIL, f"{system.name_of(torn)} is cut short", reinstall)
+    if "fips=1" in boot.arguments.split():
+        fixes = [system.edit(system.name_of(boot.cmdline))] if boot.cmdline else _without_fips(system)
+        report.add(FAIL, "the modules refuse to load with fips=1", *fixes)
+
+    tree = Tree(system.root, release)
+    early, unsure = ([v for v in volumes if v.is_early is value] for value in (True, None))
+    repack = system.pack(boot) if early else ""
+    kernels.check(system, tree, _needed(volumes), boot.arguments, repack, report)
+    if early:
+        images.check(system, boot, tree, early, _needed(early), report)
+    if unsure:
+        _check_in_case(system, boot, tree, unsure, report)
+    if thorough and not early and not unsure:
+        images.check(system, boot, tree, [], _needed(volumes), report.at_most(NOTE))
+    if roots := [volume for volume in volumes if volume.is_root]:
+        _check_root_argument(system, boot, roots, report)
+
+
+def _needed(volumes: list[Volume]) -> list[str]:
+    wanted = (module for volume in volumes for module in volume.modules)
+    return list(dict.fromkeys(wanted)) or list(modules.ESSENTIAL)
+
+
+def _without_fips(system: System) -> list[str]:
+    if system.has("/etc/debian_version"):
+        return [system.sudo(r"sed -i 's/\bfips=1\b//' /etc/default/grub", "update-grub")]
+    return [system.sudo("grubby --update-kernel=ALL --remove-args=fips=1")]
+
+
+def _check_in_case(
+    system: System, boot: Boot, tree: Tree, unsure: list[Volume], report: Report
+) -> None:
+    """The root could not be traced. That matters only if the initramfs cannot open them all."""
+    trial = Report()
+    images.check(system, boot, tree, unsure, _needed(unsure), trial)
+    for finding in (finding for finding in trial.findings if finding.level in (FAIL, UNKNOWN)):
+        names = " or ".join(volume.name for volume in unsure)
+        text = f"cannot tell whether the root lies on {names}; if so: {finding.text}"
+        report.add(UNKNOWN, text, "# open the volumes, and check again; or, to be safe:", *finding.fixes)
+
+
+def _check_root_argument(system: System, boot: Boot, roots: list[Volume], report: Report) -> None:
+    mount = fstab.at(fstab.read(system.path("/etc/fstab")), "/")
+    given, names = boot.root_argument, {name for volume in roots for name in volume.names}
+    wanted = mount.source if mount and mount.type != "overlay" else f"/dev/mapper/{roots[0].name}"
+    fix = "# then have the boot loader take it over, as with: sudo update-grub"
+    if settings := boot.cmdline or next(system.root.glob("boot/armbianEnv.txt"), None):
+        fix = system.edit(system.name_of(settings))
+    below = roles.mappings_below(system, given)
+    if system.has(CONVERSION_PLAN):  # the converter overrules it
+        return
+    if not given and boot.cmdline and (boot.cmdline.exists() or boot.device_tree):
+        text = f"the first line of {system.name_of(boot.cmdline)} needs root={wanted}"
+        report.add(FAIL, text, fix)
+    elif not given:
+        report.add(NOTE, "the kernel's arguments were not found, so root= was not checked")
+    elif given in (wanted, *(f"/dev/mapper/{v.name}" for v in roots)) and below is None:
+        return
+    elif below is None and not given.startswith("/dev/mapper/"):
+        report.add(UNKNOWN, f"cannot find root={given}, which should be {wanted}", fix)
+    elif not (below or set()) & names and roles.mappings_below(system, wanted) != set():
+        report.add(FAIL, f"root={given} does not lie in the volume: write root={wanted}", fix)

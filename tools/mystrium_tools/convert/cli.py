@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The command line."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..system import CannotTell, block, fstab
+from ..system.block import Device
+from ..system.tree import read_text
+from . import CIPHERS, Refusal, backups, devices, passphrases, process, redo
+from .backups import Backups
+from .job import Job, Wishes
+from .library import Volume
+from .root import finish, prepare
+from .subject import PLAIN
+from .user import User
+
+
+def within(low: int, high: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"must be from {low} to {high}")
+        return int(text)
+
+    return number
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="mystrium-convert",
+        allow_abbrev=False,
+        description="Change a LUKS volume's cipher in place, or encrypt an ext4 file system. "
+        "It shows its plan and asks first. After an interruption, run it again.",
+    )
+    subject, add = parser.add_mutually_exclusive_group(required=True), parser.add_argument
+    subject.add_argument("device", nargs="?", metavar="DEVICE", help="a partition or an image")
+    subject.add_argument("--root", action="store_true", help="this system's root, at the next boot")
+    subject.add_argument("--after-boot", action="store_true", help=argparse.SUPPRESS)
+    add("--to", choices=CIPHERS, type=str.lower, default="mystrium", help="default: mystrium")
+    add("-n", "--dry-run", action="store_true", help="check, show the plan, and change nothing")
+    add("-y", "--yes", action="store_true", help="do not ask whether to go on")
+    add("-d", "--key-file", action="append", default=[], metavar="FILE", help="for each keyslot")
+    add("--drop-keyslots", action="store_true", help="with --yes, give up those without a key")
+    add("--backup-dir", type=Path, metavar="DIR", help=f"default: {backups.DEFAULT}")
+    add("--sector-size", type=int, choices=(512, 4096), help="default: 4096 where that is safe")
+    add("--pbkdf-memory", type=within(32, 4 << 20), metavar="KIB", help="the most for Argon2")
+    add("--pbkdf-force-iterations", type=within(4, 1 << 20), metavar="N", help="skip the timing")
+    add("--console", action="store_true", help="with --root: I can type at the boot's console")
+    options = parser.parse_args()
+    if options.root and options.backup_dir:
+        parser.error("with --root the backup goes to the boot partition, so omit --backup-dir")
+    return options
+
+
+@contextmanager
+def open_device(name: str) -> Iterator[Device]:
+    path = block.find(name if "=" in name and "/" not in name else str(Path(name).absolute()))
+    if path and path.is_file():
+        attached = devices.run("losetup", "--noheadings", "--output=NAME", "--associated", path)
+        if not attached:
+            with devices.loop(path) as loop:
+                yield loop
+            return
+        path = Path(attached.split()[0])
+    if not path or not (device := block.at(path)):
+        raise Refusal(f"{name} is no block device or image; lsblk lists the devices")
+    yield device
+
+
+def check_role(device: Device) -> None:
+    """What the running system needs of the device."""
+    if device in block.holding(Path("/")) + block.holding(Path("/usr")):
+        raise Refusal(f"the system runs from {device.path}: use mystrium-convert --root")
+    if device in block.holding(Path("/boot")):
+        raise Refusal(f"{device.path} holds /boot, which the boot loader must be able to read")
+    for line in read_text(Path("/proc/swaps")).splitlines()[1:]:
+        area = Path(fstab.unescape(line.split()[0]))
+        if device in (partition.stack() if (partition := block.at(area)) else block.holding(area)):
+            raise Refusal(f"{device.path} holds swap, which could deadlock: sudo swapoff {area}")
+
+
+def check_fstab(device: Device) -> None:
+    """fsck at boot would try to repair a volume that it takes for a file system."""
+    for mount in fstab.read(Path("/etc/fstab")):
+        if not mount.source.startswith(("UUID=", "LABEL=")) and block.named(mount.source) == device:
+            raise Refusal(
+                f"line {mount.line} of /etc/fstab would name the volume, and not what is in it.\n"
+                f"Change {mount.source} there to UUID={block.probe(device.path).get('UUID')}, "
+                "and add the option nofail."
+            )
+
+
+def convert(job: Job, options: argparse.Namespace) -> None:
+    device, user = job.device, job.user
+    check_role(device)
+    if options.dry_run and redo.pending(device.path):
+        return user.say(f"{device.path} is half changed. A real run would finish the conversion.")
+    job.backups.check(device)
+    job.recover()
+    subject = job.examine()
+    if not job.is_begun(subject):
+        if subject.kind == PLAIN:
+            check_fstab(device)
+        goal = job.prepare(subject, ask=not options.dry_run or bool(job.key_files))
+        user.say("The plan:", *job.describe(subject, goal), backups.DATA_FIRST)
+        if options.dry_run:
+            return None
+        if not options.yes:
+            user.confirm()
+        elif not options.drop_keyslots:
+            job.refuse_to_lose_slots(subject, goal)
+        job.begin(subject, goal)
+    elif options.dry_run:
+        state = "halfway to" if subject.halfway else "already on"
+        return user.say(f"{device.path} is {state} {subject.spelling}.")
+    job.finish()
+    user.say(f"{device.path} is on {CIPHERS[options.to].spelling}.")
+    if not job.is_done(subject) or job.backups.is_outdated(device.path):
+        user.say(f"Copy {job.backups.save(device.path)} to a safe place.", backups.LIMITS)
+    if subject.kind == PLAIN:
+        with Volume(device.path).load() as volume:
+            line = f"data UUID={volume.text('uuid')} none luks,nofail"
+        user.say("To be asked for it at boot, add a line like this to /etc/crypttab:", f"    {line}")
+    return user.say("Before you reboot, run: sudo mystrium-check")
+
+
+def run(options: argparse.Namespace) -> None:
+    if os.geteuid():
+        raise Refusal("this needs root: run it with sudo")
+    user = User()
+    process.prepare(user)
+    cost = options.pbkdf_memory, options.pbkdf_force_iterations
+    wishes = Wishes(options.to, options.sector_size, *cost)
+    key_files = {name: passphrases.read_key_file(name) for name in options.key_file}
+    if options.after_boot:
+        finish.run(user)
+    elif options.root:
+        prepare.run(wishes, key_files, user, options)
+    else:
+        folder = Backups((options.backup_dir or backups.DEFAULT).absolute())
+        with open_device(options.device) as device:
+            convert(Job(device, wishes, folder, user, key_files), options)
+
+
+def main() -> int:
+    options = parse_arguments()
+    try:
+        run(options)
+    except (Refusal, CannotTell, OSError) as error:
+        print(f"mystrium-convert: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nmystrium-convert: interrupted; run it again to go on", file=sys.stderr)
+        return 1
+    return 0

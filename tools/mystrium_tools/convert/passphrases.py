@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Getting the passphrases, from key files first and then by asking."""
+
+from pathlib import Path
+
+from . import MIB, Refusal
+from .library import ANY_SLOT, Volume
+from .user import User
+
+MAX_KEY_FILE = 8 * MIB  # as in cryptsetup
+TRIES = 3
+
+KeyFiles = dict[str, bytes]
+
+
+def read_key_file(name: str) -> bytes:
+    with Path("/dev/stdin" if name == "-" else name).open("rb") as file:
+        content = file.read(MAX_KEY_FILE + 1)
+    if not 0 < len(content) <= MAX_KEY_FILE:
+        raise Refusal(f"the key file {name} is empty, or over {MAX_KEY_FILE // MIB} MiB")
+    return content
+
+
+def new(key_files: KeyFiles, user: User) -> dict[int, bytes]:
+    if key_files:
+        return dict(enumerate(key_files.values()))
+    for _ in range(TRIES):
+        if not (passphrase := user.secret("New passphrase: ")):
+            break
+        if user.secret("Repeat the passphrase: ") == passphrase:
+            return {0: passphrase}
+        user.say("They differ.")
+    raise Refusal("no passphrase was chosen, so nothing was changed")
+
+
+def of_each_slot(volume: Volume, key_files: KeyFiles, user: User) -> dict[int, bytes]:
+    """Nobody knows their keyslot's number, so each answer is tried on all that are left."""
+    found: dict[int, bytes] = {}
+
+    def left() -> list[int]:
+        return [slot for slot in volume.slots() if slot not in found]
+
+    def offer(passphrase: bytes) -> bool:
+        found.update({slot: passphrase for slot in left() if volume.unlocks(passphrase, slot)})
+        return passphrase in found.values()
+
+    for name, content in key_files.items():
+        if not offer(content):
+            raise Refusal(_opens_nothing(name, content))
+    mistakes = 0
+    while left() and mistakes < TRIES:
+        way_out = " (or nothing, to give them up)" if found else ""
+        if not (passphrase := user.secret(f"For {name_slots(left())}, a passphrase{way_out}: ")):
+            break
+        if not offer(passphrase):
+            user.say("That opens none of them.")
+            mistakes += 1
+    if not found:
+        raise Refusal("no keyslot was opened, so nothing was changed")
+    return found
+
+
+def of_any_slot(volume: Volume, key_files: KeyFiles, user: User) -> bytes:
+    for content in key_files.values():
+        if volume.unlocks(content, ANY_SLOT):
+            return content
+    for name, content in key_files.items():
+        raise Refusal(_opens_nothing(name, content))
+    for _ in range(TRIES):
+        if not (passphrase := user.secret("To go on converting, any passphrase: ")):
+            break
+        if volume.unlocks(passphrase, ANY_SLOT):
+            return passphrase
+        user.say("That opens no keyslot.")
+    raise Refusal("no keyslot was opened, so the conversion is still unfinished")
+
+
+def name_slots(slots: list[int]) -> str:
+    return f"keyslot{'s' * (len(slots) > 1)} {', '.join(map(str, slots))}"
+
+
+def invisible_bytes(content: bytes) -> str | None:
+    """What an editor may have added to a passphrase. As in cryptsetup, it is part of the key."""
+    if content.startswith(b"\xef\xbb\xbf"):
+        return "its byte order mark"
+    return "its final line ending" if content.endswith(b"\n") else None
+
+
+def _opens_nothing(name: str, content: bytes) -> str:
+    extra = invisible_bytes(content)
+    return f"the key file {name} opens no keyslot" + (f"; {extra} counts too" if extra else "")

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Making this process fit to hold keys and to change disks."""
+
+import ctypes
+import fcntl
+import os
+import resource
+import signal
+
+from .user import User
+
+LOCK = "/run/mystrium-convert.lock"
+MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4
+
+
+def prepare(user: User) -> None:
+    os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:/usr/local/sbin:/usr/sbin:/sbin"
+    os.environ["LC_ALL"] = "C"  # we read what dumpe2fs prints
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, and so clear up
+
+    # Python cannot wipe a passphrase, so at least keep it off every disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    ctypes.CDLL(None).mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)
+
+    lock = os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o600)  # held until we exit
+    os.set_inheritable(lock, True)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        user.say("Waiting for another mystrium-convert to end.")
+        fcntl.flock(lock, fcntl.LOCK_EX)

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Talking to the user from the initramfs: on the console, and through remote.py over ssh."""
+
+import os
+import subprocess
+import termios
+import time
+from pathlib import Path
+
+from ..user import User
+
+ASKPASS = Path("/lib/cryptsetup/askpass")
+FIFO = Path("/lib/cryptsetup/passfifo")  # askpass reads it as well as the console
+SHARED = Path("/run/mystrium-convert-root")
+TRANSCRIPT, QUESTION = SHARED / "transcript", SHARED / "question"
+DONE = SHARED / "done"  # cryptsetup's own script takes over
+
+
+class Console(User):
+    def __init__(self) -> None:
+        super().__init__()
+        SHARED.mkdir(mode=0o700, exist_ok=True)
+        self.patience: float | None = None  # in seconds
+
+    def write(self, text: str) -> None:
+        super().write(text)
+        with TRANSCRIPT.open("ab") as transcript:
+            transcript.write(os.fsencode(text))
+
+    def secret(self, prompt: str) -> bytes:
+        settings = termios.tcgetattr(0) if os.isatty(0) else None
+        QUESTION.write_text(f"{time.monotonic_ns()}\n{prompt}\n")
+        try:
+            command = str(ASKPASS), prompt
+            return subprocess.run(command, stdout=subprocess.PIPE, timeout=self.patience).stdout
+        except subprocess.TimeoutExpired:
+            if settings:  # askpass was killed with the echo off
+                termios.tcsetattr(0, termios.TCSAFLUSH, settings)
+            self.say("")
+            return b""
+        finally:
+            QUESTION.unlink()

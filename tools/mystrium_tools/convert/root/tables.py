@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The edits of the system's files, from text to text. Making one twice is like making it once."""
+
+import re
+from collections.abc import Iterable
+
+from ...system import crypttab, fstab
+
+ROOT_ARGUMENT = re.compile(r"(?<!\S)root=(\S*)")
+
+
+def _with_lines(text: str, lines: Iterable[str]) -> str:
+    added = "".join(f"{line}\n" for line in lines)
+    return text + ("\n" if added and text and not text.endswith("\n") else "") + added
+
+
+def _with_field(text: str, line: int, field: int, value: str) -> str:
+    lines = text.split("\n")
+    start, end = list(re.finditer(r"[^ \t\r]+", lines[line - 1]))[field].span()
+    lines[line - 1] = lines[line - 1][:start] + value + lines[line - 1][end:]
+    return "\n".join(lines)
+
+
+def crypttab_with(text: str, name: str, uuid: str) -> str:
+    if any(entry.name == name for entry in crypttab.parse(text)):
+        return text
+    return _with_lines(text, [f"{name} UUID={uuid} none luks,initramfs"])
+
+
+def fstab_with_root(text: str, source: str) -> str:
+    for mount in fstab.parse(text):
+        if mount.target == "/":
+            text = _with_field(text, mount.line, 0, source)
+    return text
+
+
+def cmdline_with_root(text: str, source: str) -> str:
+    """The firmware reads the first line only."""
+    first, newline, rest = text.partition("\n")
+    return ROOT_ARGUMENT.sub(lambda _: f"root={source}", first) + newline + rest
+
+
+def modules_with(text: str, modules: Iterable[str]) -> str:
+    """For /etc/initramfs-tools/modules, where a carriage return would be part of the name."""
+    listed = {line.strip(" \t").partition(" ")[0] for line in text.split("\n")}
+    return _with_lines(text, (module for module in modules if module not in listed))
