@@ -138,7 +138,7 @@ unpack_python() (
 
 	mkdir -p "$1"
 	cd "$1" || exit
-	wanted=$(closure "$1" "$root_suites" python3-minimal libpython3-stdlib | grep -vE '^dpkg|^tar$')
+	wanted=$(closure "$1" "$root_suites" "${PYTHON_PACKAGES[@]}" | grep -vE '^dpkg|^tar$')
 	# shellcheck disable=SC2086 # one word for each package
 	download "$1" "$root_suites" $wanted
 	unpack ./*.deb
@@ -161,6 +161,6 @@ make_python() {
 
 prepare_python() {
 	prepare_root
-	python=$cache/python-$arch-$(digest <<<"$root_suites")
+	python=$cache/python-$arch-$(digest <<<"$root_suites ${PYTHON_PACKAGES[*]}")
 	once "$python" make_python
 }

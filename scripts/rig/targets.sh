@@ -10,6 +10,8 @@ NEW_TARGETS=("armhf 7.2" "arm64 7.3" "amd64 7.3" "armel 6.1" "riscv64 6.12" "arm
 # The guests' usual user space, whatever the host's release is.
 ROOT_SUITES="bookworm bookworm-security"
 ROOT_PACKAGES=(busybox cryptsetup-bin dmsetup e2fsprogs fio kcapi-tools kmod libgcc-s1 strace)
+# With GUEST_PYTHON. The tools run blkid and losetup, and BusyBox's will not do.
+PYTHON_PACKAGES=(python3-minimal libpython3-stdlib mount util-linux)
 
 # The stock modules that a guest gets, as patterns below the kernel's module directory.
 STOCK_MODULES=(

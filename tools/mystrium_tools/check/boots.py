@@ -27,47 +27,53 @@ def check_loader(
     except CannotTell:  # as has been reported
         others = []
     for release in others:
-        if not all(map(Tree(system.root, release).has, _needed(volumes))):
+        if not all(map(Tree(system.root, release).has, needed(volumes))):
             text = f"Linux {release} lacks the modules, but {loader.kind} does not load it unasked"
             report.add(NOTE, text)
 
 
 def check(
-    system: System, boot: Boot, volumes: list[Volume], thorough: bool, report: Report, role: str = ""
+    system: System, boot: Boot, volumes: list[Volume], thorough: bool, report: Report, role: str
 ) -> None:
-    """Unless it is to be thorough, it reads no initramfs that no volume depends on."""
     report = report if volumes else report.at_most(WARNING)
-    name = system.name_of(boot.kernel)
     try:
-        release = boot.release
+        report.add(OK, f"{role} {system.name_of(boot.kernel)}, which is Linux {boot.release}")
+    except CannotTell:
+        return check_files(system, boot, volumes, thorough, report if volumes else report.at_most(NOTE))
+    repack = system.pack(boot) if any(volume.is_early for volume in volumes) else ""
+    tree = Tree(system.root, boot.release)
+    kernels.check(system, tree, needed(volumes), boot.arguments, repack, report)
+    return check_files(system, boot, volumes, thorough, report)
+
+
+def check_files(
+    system: System, boot: Boot, volumes: list[Volume], thorough: bool, report: Report
+) -> None:
+    """All that the loader reads. Unless thorough, no initramfs that no volume depends on."""
+    try:
+        tree = Tree(system.root, boot.release)
     except CannotTell as error:
-        if volumes or thorough:
-            level = UNKNOWN if boot.kernel.exists() else FAIL
-            report.add(level, str(error), "# reinstall the package of the kernel that it should be")
+        level = UNKNOWN if boot.kernel.exists() else FAIL
+        report.add(level, str(error), "# reinstall the package of the kernel that it should be")
         return
-    report.add(OK, f"{role} {name}, which is Linux {release}")
     if torn := kernels.torn_file(system, boot):
-        reinstall = system.sudo(f"apt reinstall {shlex.quote(f'linux-image-{release}')}")
+        reinstall = system.sudo(f"apt reinstall {shlex.quote(f'linux-image-{boot.release}')}")
         report.add(FAIL, f"{system.name_of(torn)} is cut short", reinstall)
     if "fips=1" in boot.arguments.split():
         fixes = [system.edit(system.name_of(boot.cmdline))] if boot.cmdline else _without_fips(system)
         report.add(FAIL, "the modules refuse to load with fips=1", *fixes)
-
-    tree = Tree(system.root, release)
     early, unsure = ([v for v in volumes if v.is_early is value] for value in (True, None))
-    repack = system.pack(boot) if early else ""
-    kernels.check(system, tree, _needed(volumes), boot.arguments, repack, report)
     if early:
-        images.check(system, boot, tree, early, _needed(early), report)
+        images.check(system, boot, tree, early, needed(early), report)
     if unsure:
         _check_in_case(system, boot, tree, unsure, report)
     if thorough and not early and not unsure:
-        images.check(system, boot, tree, [], _needed(volumes), report.at_most(NOTE))
+        images.check(system, boot, tree, [], needed(volumes), report.at_most(NOTE))
     if roots := [volume for volume in volumes if volume.is_root]:
         _check_root_argument(system, boot, roots, report)
 
 
-def _needed(volumes: list[Volume]) -> list[str]:
+def needed(volumes: list[Volume]) -> list[str]:
     wanted = (module for volume in volumes for module in volume.modules)
     return list(dict.fromkeys(wanted)) or list(modules.ESSENTIAL)
 
@@ -83,7 +89,7 @@ def _check_in_case(
 ) -> None:
     """The root could not be traced. That matters only if the initramfs cannot open them all."""
     trial = Report()
-    images.check(system, boot, tree, unsure, _needed(unsure), trial)
+    images.check(system, boot, tree, unsure, needed(unsure), trial)
     for finding in (finding for finding in trial.findings if finding.level in (FAIL, UNKNOWN)):
         names = " or ".join(volume.name for volume in unsure)
         text = f"cannot tell whether the root lies on {names}; if so: {finding.text}"

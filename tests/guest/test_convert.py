@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""mystrium-convert DEVICE, when nothing interrupts it."""
+
+import json
+
+import pytest
+
+from guest.converting import ADIANTUM, MYSTRIUM, PRELUDE
+from guest.machines import PYTHON, on
+from guest.python_tools import FILES
+
+DUMP = "cryptsetup luksDump --dump-json-metadata $disk"
+
+
+@on(PYTHON)
+async def test_keyslots_and_tokens_are_kept(guest):
+    result = await guest.run(
+        f"""{PRELUDE}
+        scratch_loop 12M
+        volume $disk -c {ADIANTUM} -s 256 --sector-size 512 --key-slot 3 --label mine
+        cryptsetup close data
+        head -c 64 /dev/urandom >key; printf forgotten >lost
+        add='cryptsetup luksAddKey -d passphrase --pbkdf pbkdf2 --pbkdf-force-iterations 1000'
+        $add -S0 $disk key; $add -S7 $disk lost
+        cryptsetup config -S0 --priority prefer $disk
+        for slot in 0 7; do
+            echo '{{"type": "test'$slot'", "keyslots": ["'$slot'"]}}' | cryptsetup token import $disk
+        done
+        cryptsetup luksUUID $disk >uuid
+        md5sum $disk >whole
+        echo secret | errors convert -y -d key $disk >out/silently
+        printf 'secret\\r\\n\\r\\nno\\r\\n' | errors convert -d key $disk >out/declined
+        md5sum -c whole
+        printf 'wrong\\nsecret\\n\\nYES\\n' | convert -d key $disk >out/log
+        intact $disk {MYSTRIUM}
+        grep 'Label:.*mine' dump
+        cryptsetup luksUUID $disk | cmp - uuid
+        cryptsetup open --test-passphrase -S0 -d key $disk
+        fails cryptsetup open --test-passphrase -d lost $disk
+        {DUMP} >out/header
+
+        dd if=/dev/zero of=$disk bs=1M count=2 conv=fsync
+        cryptsetup luksHeaderRestore -q $disk --header-backup-file /share/backups/$(cat uuid).header
+        intact $disk {MYSTRIUM}
+        [ $(ls /share/backups | grep -c $(cat uuid)) = 1 ]
+        """,
+        FILES,
+    )
+    assert "keyslot 7 would be lost" in result.text("silently")
+    assert "nothing was changed" in result.text("declined")
+    log = result.text("log")
+    assert "DESTROY keyslot 7, of a test7 token" in log and "100%, 0:00:00 left" in log
+    assert "none of the data" in log
+    header = json.loads(result.text("header"))
+    assert sorted(header["keyslots"]) == ["0", "3"] and header["keyslots"]["0"]["priority"] == 2
+    for slot in header["keyslots"].values():
+        assert (slot["area"]["encryption"], slot["kdf"]["type"]) == ("aes-xts-plain64", "argon2id")
+    assert [token["keyslots"] for token in header["tokens"].values()] == [["0"], []]
+    assert header["segments"]["0"]["sector_size"] == 4096
+
+
+@on(PYTHON)
+async def test_an_open_luks1_volume_stays_in_use(guest):
+    result = await guest.run(
+        f"""{PRELUDE}
+        scratch_loop 14M
+        volume $disk --type luks1 -c aes-xts-plain64 -s 512
+        cryptsetup refresh -d passphrase --allow-discards data
+        cryptsetup luksUUID $disk >uuid
+        mount /dev/mapper/data /mnt
+        while [ ! -e stop ]; do
+            head -c 99999 /dev/urandom >latest
+            dd if=latest of=/mnt/busy conv=fsync 2>/dev/null; sleep 0.2
+        done &
+        convert -y -d passphrase $disk
+        touch stop; wait $!
+        dmsetup table >out/tables
+        echo $(md5sum <latest | cut -c-32) ' /mnt/busy' >>hashes
+        umount /mnt; cryptsetup close data
+        intact $disk {MYSTRIUM}
+        cryptsetup luksUUID $disk | cmp - uuid
+        """,
+        FILES,
+    )
+    (table,) = result.text("tables").splitlines()
+    assert f"crypt {MYSTRIUM}" in table and "allow_discards" in table
+
+
+@on(PYTHON)
+async def test_a_plain_image_is_encrypted_and_can_go_back(guest):
+    result = await guest.run(
+        f"""{PRELUDE}
+        scratch_loop 48M
+        fill $disk
+        losetup -d $disk
+        printf 'one\\ntwo\\nsecret\\nsecret\\nyes\\n' | convert ${{disk##*/}} >out/log
+        [ -z "$(losetup -a)" ]
+        losetup $disk ${{disk##*/}}
+        intact $disk {MYSTRIUM}
+        fails grep -q 'GLIBC_2' $disk
+        convert -y -d passphrase --to AES $disk
+        intact $disk aes-xts-plain64
+        convert --to aes $disk >out/again
+        """,
+        FILES,
+    )
+    assert "They differ." in result.text("log") and "sectors of 4096" in result.text("log")
+    assert "is on aes-xts-plain64" in result.text("again")
+
+
+@pytest.mark.deep
+@on(PYTHON)
+async def test_luks1_on_mystrium_goes_back_to_adiantum(guest):
+    await guest.run(
+        f"""{PRELUDE}
+        scratch_loop 12M
+        volume $disk --type luks1 -c mystrium -s 256
+        cryptsetup close data
+        convert -y -d passphrase --to adiantum $disk
+        intact $disk {ADIANTUM}
+        """,
+        FILES,
+    )
+
+
+@on(PYTHON)
+async def test_large_sectors_only_where_they_work(guest):
+    result = await guest.run(
+        f"""{PRELUDE}
+        plan() {{ convert -n -d passphrase $disk | grep sectors >>out/plans; }}
+        scratch_loop 8M
+        luks_format --offset 4096 --sector-size 512 $disk
+        cryptsetup open -d passphrase $disk data
+        plan
+        mkfs.ext4 -q -b1024 /dev/mapper/data; plan
+        errors convert -n --sector-size 4096 $disk >out/refusal
+        mkfs.ext4 -qF -b4096 /dev/mapper/data
+        cryptsetup close data; plan
+        truncate -s +512 ${{disk##*/}}; losetup -c $disk; plan
+        """,
+        FILES,
+    )
+    assert [line.split()[4] for line in result.text("plans").splitlines()] == [
+        *("512", "512", "4096", "512")
+    ]
+    assert "does not allow sectors of 4096" in result.text("refusal")
+
+
+REFUSALS = {
+    "nothing known": "refused $disk",
+    "no block device": "refused /dev/gone",
+    "swap, and not LUKS": "mkswap $disk; refused $disk",
+    "unmount it first": "fill $disk; mount -o ro $disk /mnt; refused $disk; umount /mnt",
+    "/etc/fstab": "echo $disk /srv ext4 >/etc/fstab; refused $disk; rm /etc/fstab",
+    "outlast a power cut": "refused --backup-dir /tmp $disk",
+    "e2fsck failed": "debugfs -wR 'clri <2>' $disk; refused $disk",
+    "too full": "fill $disk; mount $disk /mnt; fallocate -l 20M /mnt/x; umount /mnt; refused $disk",
+    "final line ending": "luks_format --offset 4096 $disk; echo secret >k; refused -d k $disk",
+    "on the volume itself": "volume $disk; mount -o ro /dev/mapper/data /mnt\n"
+    "refused --backup-dir /mnt/b $disk; umount /mnt",
+    "name the partition": "refused /dev/mapper/data",
+    "not as large": "cryptsetup resize -d passphrase -b 4096 data; refused $disk; dmsetup remove data",
+    "in use by other": 'dmsetup create other --table "0 8 linear $disk 0"; refused $disk\n'
+    "dmsetup remove other",
+    "cannot use": "unload; mv /lib/modules/*/extra/mystrium.ko .; refused $disk\n"
+    "mv mystrium.ko /lib/modules/*/extra",
+    "halfway to aes": "cryptsetup reencrypt --init-only -d passphrase --pbkdf pbkdf2 "
+    "--pbkdf-force-iterations 1000 $disk; refused $disk",
+    "integrity tags": "luks_format --offset 4096 --integrity hmac-sha256 --integrity-no-wipe $disk\n"
+    "refused $disk",
+}
+
+
+@on(PYTHON)
+async def test_refusals_change_nothing(guest):
+    steps = "\n".join(REFUSALS.values())
+    result = await guest.run(
+        f"""{PRELUDE}
+        refused() {{
+            sync; cp ${{disk##*/}} before
+            errors convert -y -d passphrase "$@" | head -n 1 >>out/refusals
+            sync; cmp ${{disk##*/}} before
+        }}
+        scratch_loop 40M
+        {steps}
+        """,
+        FILES,
+    )
+    for expected, line in zip(REFUSALS, result.text("refusals").splitlines(), strict=True):
+        assert line.startswith("mystrium-convert: ") and expected in line
