@@ -53,7 +53,7 @@ def test_clang_is_silent(target, tmp_path):
     assert "clang" in output("readelf", "-p", ".comment", tmp_path / "mystrium.ko")
 
 
-@each_target
+@pytest.mark.parametrize("target", deep_targets, ids=str)  # scripts/lint has the others
 def test_no_frame_over_1024_bytes_and_no_extra_warning(target):
     process = run(GUEST, "check", target.arch, target.kernel, TOP)
     assert process.returncode == 0, process.stdout

@@ -135,6 +135,8 @@ def test_workload_reaches_every_branch_and_index(library, tracer):
     for backend in backends(library.target.folder):
         assert any(function.endswith(f"_{backend}") for function, _ in can_leak.values())
     missed = sorted((*can_leak[address], address) for address in can_leak.keys() - ran)
-    # There an inlined memset() has paths for sizes that no key leaves.
-    excused = {"cryptmt3_setkey"} if library.target.arch == "amd64" else set()
+    excused = {
+        "amd64": {"cryptmt3_setkey"},  # an inlined memset() has paths for sizes that no key leaves
+        "arm64": {"hash_pairs"},  # GCC copies a branch, for masks that lie at address 0
+    }.get(library.target.arch, set())
     assert [place for place in missed if place[0] not in excused] == []
