@@ -5,12 +5,12 @@ from guest import python_tools
 
 ADIANTUM = "xchacha12,aes-adiantum-plain64"
 MYSTRIUM = "xymmer-mystrium-plain64"
-OPTIONS = "--backup-dir /share/backups --pbkdf-memory 32 --pbkdf-force-iterations 4"
+OPTIONS = "--pbkdf-memory 32 --pbkdf-force-iterations 4"
 
 PRELUDE = f"""{python_tools.INSTALL}
         printf secret >passphrase
         mkdir -p /var/tmp
-        convert() {{ mystrium-convert {OPTIONS} "$@"; }}
+        convert() {{ mystrium-convert --backup-dir /share/backups {OPTIONS} "$@"; }}
 
         # fill DEVICE [MKFS-OPTION...]: files from end to end, whose hashes go to ./hashes.
         fill() {{
@@ -18,8 +18,8 @@ PRELUDE = f"""{python_tools.INSTALL}
             shift
             mkfs.ext4 -qF -b4096 -m0 -N256 "$@" $device
             mount $device /mnt
-            head -c 300000 /dev/urandom >noise
-            fallocate -l $(($(stat -fc %a /mnt) * 4096 - 6000000)) /mnt/middle
+            head -c 150000 /dev/urandom >noise
+            fallocate -l $(($(stat -fc %a /mnt) * 4096 - 3000000)) /mnt/middle
             for n in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16; do
                 {{ echo $n; cat noise; }} >/mnt/$n
             done

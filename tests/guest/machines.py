@@ -2,7 +2,7 @@
 """The guests, and what a test can ask of one."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -100,8 +100,12 @@ ARMHF = [guest for guest in EACH_ARCH if guest.target.arch == "armhf"]
 # With cryptsetup 2.8, which can reencrypt LUKS2 to a cipher that it does not know.
 NEW_CRYPTSETUP = [Guest(Target("amd64", "6.12"), AVX2, "forky", suite="forky", deep=True)]
 
-# For the tools that are written in Python
-PYTHON = [Guest(Target("amd64", "6.1"), AVX2, "python", python=True)]
+# For the tools that are written in Python, with cryptsetup 2.6, 2.7 and 2.8. QEMU is slow at AVX.
+PYTHON = [Guest(Target("amd64", "6.1"), AVX2[1:], "python", "core2duo", python=True)]
+EACH_CRYPTSETUP = PYTHON + [
+    replace(PYTHON[0], variant=f"python-{suite}", suite=suite, deep=True)
+    for suite in ("trixie", "forky")
+]
 
 # With crypto.af_alg_restrict at its default
 RESTRICTED = [

@@ -6,13 +6,13 @@ import json
 import pytest
 
 from guest.converting import ADIANTUM, MYSTRIUM, PRELUDE
-from guest.machines import PYTHON, on
+from guest.machines import EACH_CRYPTSETUP, PYTHON, on
 from guest.python_tools import FILES
 
 DUMP = "cryptsetup luksDump --dump-json-metadata $disk"
 
 
-@on(PYTHON)
+@on(EACH_CRYPTSETUP)
 async def test_keyslots_and_tokens_are_kept(guest):
     result = await guest.run(
         f"""{PRELUDE}
@@ -24,7 +24,8 @@ async def test_keyslots_and_tokens_are_kept(guest):
         $add -S0 $disk key; $add -S7 $disk lost
         cryptsetup config -S0 --priority prefer $disk
         for slot in 0 7; do
-            echo '{{"type": "test'$slot'", "keyslots": ["'$slot'"]}}' | cryptsetup token import $disk
+            echo '{{"type": "test'$slot'", "keyslots": ["'$slot'"]}}' |
+                cryptsetup token import $disk
         done
         cryptsetup luksUUID $disk >uuid
         md5sum $disk >whole
@@ -40,7 +41,8 @@ async def test_keyslots_and_tokens_are_kept(guest):
         {DUMP} >out/header
 
         dd if=/dev/zero of=$disk bs=1M count=2 conv=fsync
-        cryptsetup luksHeaderRestore -q $disk --header-backup-file /share/backups/$(cat uuid).header
+        cp /share/backups/$(cat uuid).header backup
+        cryptsetup luksHeaderRestore -q $disk --header-backup-file backup
         intact $disk {MYSTRIUM}
         [ $(ls /share/backups | grep -c $(cat uuid)) = 1 ]
         """,
@@ -59,7 +61,7 @@ async def test_keyslots_and_tokens_are_kept(guest):
     assert header["segments"]["0"]["sector_size"] == 4096
 
 
-@on(PYTHON)
+@on(EACH_CRYPTSETUP, quick=[])
 async def test_an_open_luks1_volume_stays_in_use(guest):
     result = await guest.run(
         f"""{PRELUDE}
@@ -86,7 +88,7 @@ async def test_an_open_luks1_volume_stays_in_use(guest):
     assert f"crypt {MYSTRIUM}" in table and "allow_discards" in table
 
 
-@on(PYTHON)
+@on(EACH_CRYPTSETUP, quick=[])
 async def test_a_plain_image_is_encrypted_and_can_go_back(guest):
     result = await guest.run(
         f"""{PRELUDE}
@@ -123,7 +125,7 @@ async def test_luks1_on_mystrium_goes_back_to_adiantum(guest):
     )
 
 
-@on(PYTHON)
+@on(PYTHON, quick=[])
 async def test_large_sectors_only_where_they_work(guest):
     result = await guest.run(
         f"""{PRELUDE}
@@ -136,7 +138,7 @@ async def test_large_sectors_only_where_they_work(guest):
         errors convert -n --sector-size 4096 $disk >out/refusal
         mkfs.ext4 -qF -b4096 /dev/mapper/data
         cryptsetup close data; plan
-        truncate -s +512 ${{disk##*/}}; losetup -c $disk; plan
+        truncate -s $((8 * 1048576 + 512)) ${{disk##*/}}; losetup -c $disk; plan
         """,
         FILES,
     )
@@ -159,19 +161,20 @@ REFUSALS = {
     "on the volume itself": "volume $disk; mount -o ro /dev/mapper/data /mnt\n"
     "refused --backup-dir /mnt/b $disk; umount /mnt",
     "name the partition": "refused /dev/mapper/data",
-    "not as large": "cryptsetup resize -d passphrase -b 4096 data; refused $disk; dmsetup remove data",
+    "not as large": "cryptsetup resize -d passphrase -b 4096 data; refused $disk\n"
+    "dmsetup remove data",
     "in use by other": 'dmsetup create other --table "0 8 linear $disk 0"; refused $disk\n'
     "dmsetup remove other",
     "cannot use": "unload; mv /lib/modules/*/extra/mystrium.ko .; refused $disk\n"
     "mv mystrium.ko /lib/modules/*/extra",
     "halfway to aes": "cryptsetup reencrypt --init-only -d passphrase --pbkdf pbkdf2 "
     "--pbkdf-force-iterations 1000 $disk; refused $disk",
-    "integrity tags": "luks_format --offset 4096 --integrity hmac-sha256 --integrity-no-wipe $disk\n"
-    "refused $disk",
+    "integrity tags": "luks_format --offset 4096 --integrity hmac-sha256 --integrity-no-wipe "
+    "$disk; refused $disk",
 }
 
 
-@on(PYTHON)
+@on(PYTHON, quick=[])
 async def test_refusals_change_nothing(guest):
     steps = "\n".join(REFUSALS.values())
     result = await guest.run(

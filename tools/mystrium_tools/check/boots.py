@@ -39,7 +39,9 @@ def check(
     try:
         report.add(OK, f"{role} {system.name_of(boot.kernel)}, which is Linux {boot.release}")
     except CannotTell:
-        return check_files(system, boot, volumes, thorough, report if volumes else report.at_most(NOTE))
+        return check_files(
+            system, boot, volumes, thorough, report if volumes else report.at_most(NOTE)
+        )
     repack = system.pack(boot) if any(volume.is_early for volume in volumes) else ""
     tree = Tree(system.root, boot.release)
     kernels.check(system, tree, needed(volumes), boot.arguments, repack, report)
@@ -60,7 +62,9 @@ def check_files(
         reinstall = system.sudo(f"apt reinstall {shlex.quote(f'linux-image-{boot.release}')}")
         report.add(FAIL, f"{system.name_of(torn)} is cut short", reinstall)
     if "fips=1" in boot.arguments.split():
-        fixes = [system.edit(system.name_of(boot.cmdline))] if boot.cmdline else _without_fips(system)
+        fixes = (
+            [system.edit(system.name_of(boot.cmdline))] if boot.cmdline else _without_fips(system)
+        )
         report.add(FAIL, "the modules refuse to load with fips=1", *fixes)
     early, unsure = ([v for v in volumes if v.is_early is value] for value in (True, None))
     if early:
@@ -93,7 +97,9 @@ def _check_in_case(
     for finding in (finding for finding in trial.findings if finding.level in (FAIL, UNKNOWN)):
         names = " or ".join(volume.name for volume in unsure)
         text = f"cannot tell whether the root lies on {names}; if so: {finding.text}"
-        report.add(UNKNOWN, text, "# open the volumes, and check again; or, to be safe:", *finding.fixes)
+        report.add(
+            UNKNOWN, text, "# open the volumes, and check again; or, to be safe:", *finding.fixes
+        )
 
 
 def _check_root_argument(system: System, boot: Boot, roots: list[Volume], report: Report) -> None:

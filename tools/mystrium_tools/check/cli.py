@@ -31,7 +31,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("-q", "--quiet", action="store_true", help="print only problems")
-    add("-l", "--list-volumes", action="store_true", help="only list the volumes that need a module")
+    add(
+        "-l", "--list-volumes", action="store_true", help="only list the volumes that need a module"
+    )
     add("-r", "--root", default="/", metavar="DIR", help="check the system that is mounted at DIR")
     options = parser.parse_args()
     if not options.root or not Path(options.root).is_dir():
@@ -115,5 +117,10 @@ def main() -> int:
         print(*report.findings, "", verdict, sep="\n")
     elif problems := [finding for finding in report.findings if finding.is_problem]:
         banner = "\n********** {} **********\n".format
-        print(banner("mystrium-check: READ THIS BEFORE YOU REBOOT"), *problems, banner(verdict), sep="\n")
+        print(
+            banner("mystrium-check: READ THIS BEFORE YOU REBOOT"),
+            *problems,
+            banner(verdict),
+            sep="\n",
+        )
     return status

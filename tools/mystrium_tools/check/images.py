@@ -28,16 +28,25 @@ def check(
     if not boot.initramfs and not boot.auto_initramfs:
         fix = system.sudo("update-grub")
         if boot.cmdline:
-            config = system.name_of(next(p for p in boot.kernel.parents if any(p.glob("[cC]onfig.txt"))))
-            fix = r"printf '\n[all]\nauto_initramfs=1\n' | " + system.sudo(f"tee -a {config}/config.txt")
+            config = system.name_of(
+                next(p for p in boot.kernel.parents if any(p.glob("[cC]onfig.txt")))
+            )
+            fix = r"printf '\n[all]\nauto_initramfs=1\n' | " + system.sudo(
+                f"tee -a {config}/config.txt"
+            )
         return report.add(FAIL, f"{subject} is loaded without an initramfs", system.pack(boot), fix)
     for choice in boot.initramfs or [tuple(filter(None, [boot.auto_initramfs]))]:
         name = f"{subject}: {','.join(map(system.name_of, choice))}"
         paths = [system.path(system.name_of(path)) for path in choice]
-        sizes = {path: file.stat().st_size if file.is_file() else 0 for path, file in zip(choice, paths, strict=True)}
+        sizes = {
+            path: file.stat().st_size if file.is_file() else 0
+            for path, file in zip(choice, paths, strict=True)
+        }
         if not all(sizes.values()):
             lost = min(sizes, key=lambda path: sizes[path])
-            report.add(FAIL, f"{subject}: {system.name_of(lost)} is missing", system.pack(boot, lost))
+            report.add(
+                FAIL, f"{subject}: {system.name_of(lost)} is missing", system.pack(boot, lost)
+            )
             continue
         pack = system.pack(boot, max(sizes, key=lambda path: sizes[path]))
         try:
@@ -50,7 +59,9 @@ def check(
         if level != OK:
             report.add(level, f"{name} {text}", *fixes, pack)
         elif early and not boot.cmdline and _is_older(paths, tree.file("mystrium")):
-            report.add(WARNING, f"{name} is older than the modules, so it has an earlier build", pack)
+            report.add(
+                WARNING, f"{name} is older than the modules, so it has an earlier build", pack
+            )
         else:
             report.add(OK, f"{name} has the modules")
     return None
@@ -77,7 +88,10 @@ def _faults(
         others = image.releases() - {boot.release}
         if others and not present:
             yield FAIL, f"was made for Linux {min(others)}, and so lacks {' '.join(missing)}"
-        yield FAIL, f"lacks {' '.join(missing)}" + ", so the passphrase will seem wrong" * bool(early)
+        yield (
+            FAIL,
+            f"lacks {' '.join(missing)}" + ", so the passphrase will seem wrong" * bool(early),
+        )
     for path in image.contents.keys() & present.values():
         if why := kernels.will_not_unpack(system, tree, path, image.contents[path][:8]):
             yield FAIL, f"has {Path(path).name}, which {why}"
@@ -105,12 +119,14 @@ def _faults_of_line(
             if volume.is_root or not (volume.entry and volume.entry.has("x-initrd.attach")):
                 yield FAIL, f"has no line for {volume.name} in its crypttab, and will not unlock it"
         elif volume.is_root and not OTHER_WAYS.search(arguments):
-            fix = "# add rd.luks.uuid= (dracut) or cryptdevice= (mkinitcpio) to the kernel's arguments"
+            fix = "# add rd.luks.uuid= (dracut) or cryptdevice= (mkinitcpio) to the command line"
             yield UNKNOWN, f"may not unlock {volume.name}, which nothing tells it of", fix
     elif volume.device and system.find(entry.source) != volume.device:
         yield FAIL, f"looks for {volume.name} on {entry.source}, and not on {volume.device}"
-    elif volume.entry and not volume.dump and any(
-        entry.options.get(name) != volume.entry.options.get(name) for name in PLAIN_OPTIONS
+    elif (
+        volume.entry
+        and not volume.dump
+        and any(entry.options.get(name) != volume.entry.options.get(name) for name in PLAIN_OPTIONS)
     ):
         yield FAIL, f"has other options for {volume.name} than /etc/crypttab has"
     elif (script := entry.options.get("keyscript")) and not image.has_program(Path(script).name):

@@ -55,7 +55,9 @@ def _not_built(system: System, tree: Tree, module: str, repack: str, report: Rep
     elif re.match(r"[0-5]\.|6\.0\.", release):
         fix = "# install a later kernel, and once that has booted, remove this one"
         report.add(FAIL, f"{subject} is not built, and needs Linux 6.1 or later", fix)
-    elif any(f"{switch}=n" in read_text(f) for f in system.root.glob("usr/src/mystrium-*/left-out")):
+    elif any(
+        f"{switch}=n" in read_text(f) for f in system.root.glob("usr/src/mystrium-*/left-out")
+    ):
         report.add(
             FAIL,
             f"{subject} is left out by {switch}=n",
@@ -72,13 +74,18 @@ def _without_headers(system: System, release: str) -> list[str]:
     """Two kinds of Raspberry Pi kernel have none."""
     if re.fullmatch(r"[\d.]+(-v\w+(-16k)?)?\+", release):
         packages = "$(dpkg-query -Wf '${Package} ' 'linux-image-*+rpt-*')"
-        return ["# it is from rpi-update; go back:", system.sudo(f"apt reinstall raspi-firmware {packages}")]
+        return [
+            "# it is from rpi-update; go back:",
+            system.sudo(f"apt reinstall raspi-firmware {packages}"),
+        ]
     if not release.endswith("-rpi-v8") or not system.has("/usr/lib/arm-linux-gnueabihf/libc.so.6"):
         return []
     if system.has("/usr/lib/aarch64-linux-gnu/libc.so.6"):
         return []
     if system.has("/boot/firmware/kernel7l.img"):
-        line = r"printf '\n[all]\narm_64bit=0\n' | " + system.sudo("tee -a /boot/firmware/config.txt")
+        line = r"printf '\n[all]\narm_64bit=0\n' | " + system.sudo(
+            "tee -a /boot/firmware/config.txt"
+        )
         return ["# boot the 32-bit kernel, and then never upgrade to trixie, which lacks it:", line]
     return ["# this board needs the 64-bit system. Do not set arm_64bit=0: a Pi 4 would not boot"]
 
@@ -97,7 +104,9 @@ def is_torn_tree(path: Path) -> bool:
     """A device tree's header has its size."""
     with path.open("rb") as file:
         head = file.read(8)
-    return len(head) < 8 or (head[:4] == b"\xd0\x0d\xfe\xed" and path.stat().st_size < int.from_bytes(head[4:]))
+    return len(head) < 8 or (
+        head[:4] == b"\xd0\x0d\xfe\xed" and path.stat().st_size < int.from_bytes(head[4:])
+    )
 
 
 def check_running(system: System, report: Report) -> None:
@@ -121,5 +130,5 @@ def check_running(system: System, report: Report) -> None:
         report.add(
             NOTE,
             f"crypto.af_alg_restrict={limit} blocks AF_ALG for these ciphers; disks still open",
-            "sudo sysctl crypto.af_alg_restrict=0  # only for kcapi-enc and the like, for all users",
+            "sudo sysctl crypto.af_alg_restrict=0  # for kcapi-enc and the like, and all users",
         )

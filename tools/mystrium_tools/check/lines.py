@@ -39,7 +39,12 @@ def check(system: System, volumes: Volumes, volume: Volume, report: Report) -> N
     for cause, fix in faults:
         again = "# then check again: the initramfs may need rebuilding" if volume.is_early else ""
         report.add(FAIL, f"{volume.name}: {cause}", fix, again)
-    if not by_hook and ":" in entry.key and not entry.has("keyscript") and not system.has(entry.key):
+    if (
+        not by_hook
+        and ":" in entry.key
+        and not entry.has("keyscript")
+        and not system.has(entry.key)
+    ):
         report.add(UNKNOWN, f"{volume.name}: cannot see its key file, which is on another device")
 
 
@@ -62,7 +67,10 @@ def _for_anyone(system: System, volumes: Volumes, volume: Volume, entry: Entry) 
 
 def _for_systemd(system: System, entry: Entry) -> Iterator[Fault]:
     if system.has(SYSTEMD) and not system.has(GENERATOR):
-        yield "nothing reads crypttab", system.install("systemd-cryptsetup", "systemd-udev", "systemd")
+        yield (
+            "nothing reads crypttab",
+            system.install("systemd-cryptsetup", "systemd-udev", "systemd"),
+        )
     elif system.has(SYSTEMD) and entry.has("keyscript"):
         yield "systemd ignores keyscript=; add the option initramfs", system.edit(TABLE)
     elif not entry.has("keyscript") and ":" not in entry.key:
@@ -88,7 +96,10 @@ def _for_the_hook(system: System, volume: Volume, entry: Entry) -> Iterator[Faul
     unreadable = [
         f"{name}={value!r}"
         for name, value in options.items()
-        if (name in NUMBERS and not re.fullmatch(r"0*[1-9]\d*" if name in POSITIVE else r"\d+", value))
+        if (
+            name in NUMBERS
+            and not re.fullmatch(r"0*[1-9]\d*" if name in POSITIVE else r"\d+", value)
+        )
         or (name in ("cipher", "hash") and not volume.dump and not re.fullmatch(r"\S+", value))
         or (name in ("header", "keyscript") and value != entry.options.get(name))
     ]
@@ -109,5 +120,7 @@ def _for_the_hook(system: System, volume: Volume, entry: Entry) -> Iterator[Faul
         yield from faults
     elif key != "none" and volume.is_root:
         settings = "/etc/cryptsetup-initramfs/conf-hook"
-        if not fnmatch.fnmatchcase(key, shell_settings(system.path(settings)).get("KEYFILE_PATTERN", "")):
+        if not fnmatch.fnmatchcase(
+            key, shell_settings(system.path(settings)).get("KEYFILE_PATTERN", "")
+        ):
             yield f"KEYFILE_PATTERN does not match its key file, {drops}", system.edit(settings)

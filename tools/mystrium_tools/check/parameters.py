@@ -39,7 +39,9 @@ def report_garbling(volume: Volume, report: Report) -> None:
     for spelling in _spellings(volume):
         if _iv_mode(spelling) in ("lmk", "tcw"):
             fix = f"# stop writing to it, and restore its data to a volume with {RECOMMENDED}"
-            report.add(FAIL, f"{volume.name}: {spelling} reads back other data than was written", fix)
+            report.add(
+                FAIL, f"{volume.name}: {spelling} reads back other data than was written", fix
+            )
 
 
 def _spellings(volume: Volume) -> list[str]:
@@ -77,14 +79,21 @@ def _check_size(system: System, volume: Volume, path: Path, report: Report) -> N
         if device and number:
             disk = shlex.quote(str(list(device.stack())[1].path))
             trim = f"echo ,{(size - excess) // 512} | sudo sfdisk --no-reread -N {number} {disk}"
-        text = f"the size of {path} is no multiple of its {sector}-byte sectors, so it will not open"
+        text = (
+            f"the size of {path} is no multiple of its {sector}-byte sectors, so it will not open"
+        )
         report.add(FAIL, f"{volume.name}: {text}", trim)
 
     cipher = volume.algorithms[0]
     if size > 2 << 40 and (cipher == "mystrium" or cipher.endswith("-plain")):
         wide = RECOMMENDED if "mystrium" in cipher else f"{cipher}64"
         fix = f"# copy its data to a new volume with --cipher {wide}"
-        if volume.dump and wide == RECOMMENDED and "header" not in options and "capi:" not in cipher:
+        if (
+            volume.dump
+            and wide == RECOMMENDED
+            and "header" not in options
+            and "capi:" not in cipher
+        ):
             fix = f"sudo mystrium-convert {'--root' if volume.is_root else shlex.quote(str(path))}"
         text = "over 2 TiB with 32-bit sector numbers, so tweaks repeat"
         report.add(WARNING, f"{volume.name}: {text}", fix)

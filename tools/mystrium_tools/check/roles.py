@@ -43,7 +43,9 @@ def _below(system: System, volumes: Volumes, place: str, depth: int = 0) -> set[
             answers.append(set())
         elif (names := mappings_below(system, mount.source)) is not None:
             answers.append(names)
-        elif mount is present and system.root == block.LIVE and (stack := block.holding(Path(place))):
+        elif (
+            mount is present and system.root == block.LIVE and (stack := block.holding(Path(place)))
+        ):
             answers.append({device.mapping for device in stack})  # /dev/root
         else:
             answers.append({name} if name in (entry.name for entry in volumes.table) else None)
@@ -96,7 +98,12 @@ def _check_root(system: System, volume: Volume, report: Report) -> None:
         text = f"{volume.name}: the system is on it, but it is not in /etc/crypttab"
         add = f"echo {line} | {system.sudo('tee -a /etc/crypttab')}"
         report.add(FAIL, text, add, "# then rebuild the initramfs as this check will tell you")
-    elif volume.entry and volume.opened and len(volume.names) > 1 and not volume.entry.has("initramfs"):
+    elif (
+        volume.entry
+        and volume.opened
+        and len(volume.names) > 1
+        and not volume.entry.has("initramfs")
+    ):
         other = volume.opened.name
         report.add(
             WARNING,
@@ -113,7 +120,9 @@ def _check_boot(system: System, volume: Volume, report: Report) -> None:
             f"{volume.name}: holds /boot, and GRUB cannot unlock {volume.algorithms[0]}",
             "# move /boot to a spare partition PART of the disk DISK; this erases PART",
             system.sudo("mkfs.ext4 -L boot -d /boot PART"),
-            system.sudo(r"sed -i -e '$a LABEL=boot /boot ext4 defaults 0 2' -e '\|\s/boot\s|d' /etc/fstab"),
+            system.sudo(
+                r"sed -i -e '$a LABEL=boot /boot ext4 defaults 0 2' -e '\|\s/boot\s|d' /etc/fstab"
+            ),
             system.sudo("mount LABEL=boot /boot  # and /boot/efi again, if there is one"),
             system.sudo(f"{grub}-install DISK", f"{grub}-mkconfig -o /boot/{grub}/grub.cfg"),
         )

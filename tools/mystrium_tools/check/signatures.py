@@ -34,7 +34,9 @@ def enforcer(system: System, tree: Tree, arguments: str) -> str | None:
         "sys/module/module/parameters/sig_enforce"
     ):
         return "module.sig_enforce"
-    if re.search(r"(?<!\S)lockdown=[ic]|\[[ic]", f"{arguments} {now('sys/kernel/security/lockdown')}"):
+    if re.search(
+        r"(?<!\S)lockdown=[ic]|\[[ic]", f"{arguments} {now('sys/kernel/security/lockdown')}"
+    ):
         return "lockdown"
     return None
 
@@ -74,5 +76,7 @@ def _is_trusted(system: System, tree: Tree, serial: str, signer: str) -> bool:
     enrolled = b"".join(map(read_bytes, lists))
     if re.sub(r"[\s:]", "", serial).lower() in enrolled.hex():
         return True
-    loaded = re.search(rf"asymmetri.* {re.escape(signer)}: ", read_text(system.machine / "proc/keys"))
+    loaded = re.search(
+        rf"asymmetri.* {re.escape(signer)}: ", read_text(system.machine / "proc/keys")
+    )
     return os.fsencode(signer) not in enrolled and bool(loaded)

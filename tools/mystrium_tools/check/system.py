@@ -59,7 +59,9 @@ class System:
     def running(self) -> str:
         """The kernel that runs, if it is one of this system's."""
         release = read_text(self.machine / "proc/sys/kernel/osrelease").strip()
-        return release if self.root == LIVE or Tree(self.root, release or "-").path().is_dir() else ""
+        return (
+            release if self.root == LIVE or Tree(self.root, release or "-").path().is_dir() else ""
+        )
 
     @cached_property
     def mounts(self) -> list[fstab.Mount]:
@@ -83,7 +85,9 @@ class System:
     def install(self, debian: str, fedora: str, arch: str) -> str:
         if self.has("/etc/debian_version"):
             return self.sudo(f"apt install {debian}")
-        return self.sudo(f"pacman -S {arch}" if self.has("/etc/pacman.conf") else f"dnf install {fedora}")
+        return self.sudo(
+            f"pacman -S {arch}" if self.has("/etc/pacman.conf") else f"dnf install {fedora}"
+        )
 
     def headers(self, release: str) -> str:
         tree, quoted = Tree(self.root, release), shlex.quote(release)
@@ -96,7 +100,9 @@ class System:
         return self.install(debian, f"kernel-devel-{quoted}", f"{package}-headers")
 
     def build(self, release: str, again: bool = False) -> str:
-        versions = (path.name.partition("-")[2] for path in self.root.glob("usr/src/mystrium-[0-9]*"))
+        versions = (
+            path.name.partition("-")[2] for path in self.root.glob("usr/src/mystrium-[0-9]*")
+        )
         if not (version := max(versions, key=kernel_image.version_key, default=None)):
             where = "" if self.root == LIVE else ", inside that system"
             return self.sudo(f"make -C SOURCE install  # SOURCE is a clone of Mystrium{where}")
@@ -133,7 +139,9 @@ class System:
     def _hooks_copy(self, boot: Boot, image: Path) -> bool:
         """Raspberry Pi OS copies the newest release of each flavour, to the name of its choice."""
         flavour = boot.release.rpartition("-rpi-")[2]
-        rivals = (path.name.partition("-")[2] for path in self.root.glob(f"boot/vmlinuz-*-rpi-{flavour}"))
+        rivals = (
+            path.name.partition("-")[2] for path in self.root.glob(f"boot/vmlinuz-*-rpi-{flavour}")
+        )
         settings = shell_settings(self.path("/etc/default/raspi-firmware"))
         return (
             image == boot.auto_initramfs

@@ -82,7 +82,9 @@ def survey(system: System, report: Report) -> Volumes:
         if volume.modules:
             found.ours.append(volume)
         # The line may already describe a volume that is to replace the open one.
-        if volume.opened and (volume.modules or not modules.needed_for(volume.opened.algorithms or ())):
+        if volume.opened and (
+            volume.modules or not modules.needed_for(volume.opened.algorithms or ())
+        ):
             covered.add(volume.opened.name)
     for mapping in (mapping for mapping in mappings if mapping.name not in covered):
         volume = Volume(mapping.name, mapping.device, mapping.algorithms or [], opened=mapping)
@@ -121,7 +123,10 @@ def _read_algorithms(
             found.absent.append(volume.name)
             report.add(NOTE, f"{volume.name}: {what} is not here", "# attach it, and check again")
         else:
-            fixes = "sudo blkid  # then attach it, or correct its line:", system.edit("/etc/crypttab")
+            fixes = (
+                "sudo blkid  # then attach it, or correct its line:",
+                system.edit("/etc/crypttab"),
+            )
             report.add(UNKNOWN, f"{volume.name}: cannot find {what}", still_open, *fixes)
 
     if has_header and header:  # without its locks, cryptsetup leaves a damaged header as it is
@@ -133,7 +138,9 @@ def _read_algorithms(
         return
     if volume.opened and volume.opened.algorithms is not None:
         volume.algorithms = volume.opened.algorithms
-        still_open = "# it is still open: if its header is lost, copy its data off before you reboot"
+        still_open = (
+            "# it is still open: if its header is lost, copy its data off before you reboot"
+        )
         if not volume.modules:
             return
 
@@ -147,7 +154,9 @@ def _read_algorithms(
     elif not stated or entry.has("luks", "header"):
         debug = f"sudo cryptsetup luksDump --debug {shlex.quote(str(header))}"
         text = f"{volume.name}: {header} has no readable LUKS header"
-        report.add(UNKNOWN, text, still_open, f"{debug}  # if it is not LUKS, say plain in crypttab")
+        report.add(
+            UNKNOWN, text, still_open, f"{debug}  # if it is not LUKS, say plain in crypttab"
+        )
 
 
 def _has_cryptsetup() -> bool:

@@ -124,7 +124,9 @@ def convert(job: Job, options: argparse.Namespace) -> None:
     if subject.kind == PLAIN:
         with Volume(device.path).load() as volume:
             line = f"data UUID={volume.text('uuid')} none luks,nofail"
-        user.say("To be asked for it at boot, add a line like this to /etc/crypttab:", f"    {line}")
+        user.say(
+            "To be asked for it at boot, add a line like this to /etc/crypttab:", f"    {line}"
+        )
     return user.say("Before you reboot, run: sudo mystrium-check")
 
 

@@ -61,7 +61,7 @@ def is_claimed(device: Device) -> bool:
 @contextmanager
 def memory_file(size: int, head: bytes = b"") -> Iterator[Path]:
     """A sparse file that ends with this process."""
-    with open(os.memfd_create("mystrium-convert"), "wb", buffering=0) as file:
+    with os.fdopen(os.memfd_create("mystrium-convert"), "wb", buffering=0) as file:
         file.write(head)
         file.truncate(size)
         yield Path(f"/proc/{os.getpid()}/fd/{file.fileno()}")

@@ -92,7 +92,7 @@ def inherit(metadata: Json, old: int, new: int) -> None:
 
 
 def retarget(metadata: Json, spelling: str) -> None:
-    """Change the cipher of a reencryption that is yet to begin. Its digest must then be repaired."""
+    """Change the cipher of a reencryption that is yet to begin. Its digest then needs repair."""
     for entry in metadata["segments"].values():
         if "backup-final" in entry.get("flags", ()):
             entry["encryption"] = spelling

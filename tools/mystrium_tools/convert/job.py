@@ -100,7 +100,9 @@ class Job:
                 yield f"- Take all of {name} as a key, {extra} too. That cannot be typed."
         for slot in self.lost_slots(subject, goal):
             tokens = subject.metadata.get("tokens", {}).values()
-            users = "".join(f", of a {t['type']} token" for t in tokens if str(slot) in t["keyslots"])
+            users = "".join(
+                f", of a {t['type']} token" for t in tokens if str(slot) in t["keyslots"]
+            )
             yield f"- DESTROY keyslot {slot}{users}. Its passphrase will open the volume no more."
         yield f"- Keep a backup of the new header in {self.backups.folder}."
 

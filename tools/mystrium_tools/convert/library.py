@@ -6,7 +6,17 @@ import errno
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import POINTER, Structure, byref, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import (
+    POINTER,
+    Structure,
+    byref,
+    c_char_p,
+    c_int,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -19,7 +29,9 @@ LOG_ERROR = 1
 ACTIVATE_READONLY, ACTIVATE_PRIVATE, ACTIVATE_KEYRING_KEY = 1 << 0, 1 << 4, 1 << 11
 VOLUME_KEY_NO_SEGMENT, VOLUME_KEY_DIGEST_REUSE = 1 << 0, 1 << 2
 PBKDF_NO_BENCHMARK = 1 << 1
-INITIALIZE_ONLY, MOVE_FIRST_SEGMENT, RESUME_ONLY, RECOVERY, REPAIR_NEEDED = (1 << n for n in range(5))
+INITIALIZE_ONLY, MOVE_FIRST_SEGMENT, RESUME_ONLY, RECOVERY, REPAIR_NEEDED = (
+    1 << n for n in range(5)
+)
 MODE_ENCRYPT, DIRECTION_BACKWARD = 1, 1
 SLOT_ACTIVE, SLOT_ACTIVE_LAST = 2, 3
 
@@ -175,11 +187,15 @@ class Volume:
         arguments = *_split(spelling), uuid.encode(), given, c_size_t(size), byref(parameters)
         self._call("format", b"LUKS2", *arguments)
 
+    def set_cost(self, cost: Argon2) -> None:
+        """For new keyslots. It also decides whether the digests of new keys are timed."""
+        self._call("set_pbkdf_type", byref(cost.struct()))
+
     def add_slot(
         self, slot: int, key: Key | None, passphrase: bytes, cost: Argon2, flags: int = 0
     ) -> int:
         """Without a key it takes the one that format() made."""
-        self._call("set_pbkdf_type", byref(cost.struct()))
+        self.set_cost(cost)
         cipher = KEYSLOT_CIPHER.spelling.encode(), c_size_t(KEYSLOT_CIPHER.key_size)
         self._call("keyslot_set_encryption", *cipher)
         secrets = key, c_size_t(len(key or b"")), passphrase, c_size_t(len(passphrase))

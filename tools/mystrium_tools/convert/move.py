@@ -61,7 +61,9 @@ def _release_hotzone(device: Device, top: Device, passphrase: bytes) -> bool:
             if unfinished and (step := _lead_of(overlay, device)):
                 _run(device.path, alias.path, passphrase, _one_step(), step=step)
                 if _lead_of(overlay, device):
-                    raise Refusal("cannot catch up with the open volume: reboot, and run this again")
+                    raise Refusal(
+                        "cannot catch up with the open volume: reboot, and run this again"
+                    )
                 unfinished = _recover(device.path, alias.path, passphrase)
     for layer in (*reversed(stack), top):
         if layer.attribute("dm/suspended") == "1":

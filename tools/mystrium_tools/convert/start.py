@@ -123,9 +123,11 @@ def _initialize(
     parameters.luks2.contents = ParamsLuks2(sector_size=goal.sector_size)
     parameters.flags |= library.INITIALIZE_ONLY
     with Volume(draft, data).load() as volume:
+        volume.set_cost(goal.cost)
         volume.reencrypt_init(parameters, passphrase, (old_slot, slot), KEYSLOT_CIPHER.spelling)
     with _editing(draft) as metadata:
         header.retarget(metadata, goal.cipher.spelling)
     with Volume(draft, data).load() as volume:
+        volume.set_cost(goal.cost)
         repair = ParamsReencrypt(flags=library.REPAIR_NEEDED)
         volume.reencrypt_init(repair, passphrase, (old_slot, slot))

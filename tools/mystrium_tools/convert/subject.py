@@ -85,7 +85,9 @@ def _volume(device: Device) -> Subject:
     if subject.spelling.startswith("capi:"):
         raise Refusal("cryptsetup cannot reencrypt from a capi: spelling: copy the data instead")
     if subject.data_size % subject.sector_size:
-        raise Refusal(f"the size of {device.path} is no multiple of its sectors: see mystrium-check")
+        raise Refusal(
+            f"the size of {device.path} is no multiple of its sectors: see mystrium-check"
+        )
     if (top := subject.top) and (top.size != subject.data_size or top.attribute("ro") == "1"):
         raise Refusal(f"{top.mapping} is read-only, or not as large as the volume: close it first")
     return subject

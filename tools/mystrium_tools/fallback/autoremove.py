@@ -19,6 +19,8 @@ def protect(root: Path, *releases: str) -> None:
         # Whatever else a release holds could not be in a package's name, or in apt's syntax.
         patterns = (re.sub(r"[^a-z0-9-]", ".", release) for release in sorted(set(releases)))
         rules = (f'APT::NeverAutoRemove:: "^linux-.*-{name}(-unsigned)?$";\n' for name in patterns)
-        content = f"// Written by mystrium-fallback, for the kernel that it keeps.\n{''.join(rules)}"
+        content = (
+            f"// Written by mystrium-fallback, for the kernel that it keeps.\n{''.join(rules)}"
+        )
         if read_bytes(path) != content.encode():
             files.replace(path, content.encode())

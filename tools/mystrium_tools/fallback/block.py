@@ -42,10 +42,11 @@ def state(config: str) -> State:
 def edit(config: str, wanted: State) -> str:
     """The last os_prefix counts, so the block goes to the end unless it is whole and unopposed."""
     newline = "\r\n" if "\r\n" in config else "\n"
-    before, found, after = config.partition(_text(state(config), newline))
-    alone = state(before + after) is State.ABSENT and not re.search("os_prefix|include", after)
-    if found and alone and wanted is not State.ABSENT:
-        return before + _text(wanted, newline) + after
+    if State.ABSENT not in (wanted, present := state(config)):
+        before, found, after = config.partition(_text(present, newline))
+        opposed = re.search("os_prefix|include", after)
+        if found and not opposed and state(before + after) is State.ABSENT:
+            return before + _text(wanted, newline) + after
     rest = _strip(config)
     if wanted is not State.ABSENT and rest and not rest.endswith("\n"):
         rest += newline

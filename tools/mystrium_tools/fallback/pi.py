@@ -73,7 +73,7 @@ class Pi:
         except (Failure, OSError) as error:
             if self._would_lock_out(release):
                 raise Refusal(
-                    f"Linux {release} has no Mystrium, so it must not replace the kernel that has.\n"
+                    f"Linux {release} lacks Mystrium, so it must not replace a kernel with it.\n"
                     f"There is nothing to fall back on: {error}.\n"
                     f"Run: sudo apt install linux-headers-{release} && sudo dpkg --configure -a"
                 ) from error
@@ -105,7 +105,11 @@ class Pi:
         self.update()
 
     def forget(self) -> None:
-        if self.needs.volumes and self._state() in (State.ON, State.HELD) and (why := self._fault()):
+        if (
+            self.needs.volumes
+            and self._state() in (State.ON, State.HELD)
+            and (why := self._fault())
+        ):
             raise Failure(f"only the kept kernel can open the root: {why}")
         self._switch(State.ABSENT)
         kept.discard(self.firmware)
@@ -149,7 +153,7 @@ class Pi:
         autoremove.protect(self.root, *([manifest.release] if manifest else []))
 
     def _check_overlays(self, manifest: kept.Manifest) -> None:
-        """A power cut may have stopped the copying. Junk that booted before is no reason to stay."""
+        """A power cut may have stopped the copying. Junk that has booted does not count."""
         for name in manifest.hashes:
             old, new = self.firmware / FOLDER / name, self._usual().overlays / Path(name).name
             torn = name.endswith(".dtbo") and new.is_file() and is_torn_tree(new)
@@ -186,7 +190,9 @@ class Pi:
             raise Failure(f"the files in {self.firmware / FOLDER} are damaged")
         boot = pi_firmware.select(self.firmware, self.board, self._config(State.ON))
         loaded = [boot.kernel, boot.cmdline, *(path for way in boot.initramfs for path in way)]
-        ours = all(path.is_file() and path.is_relative_to(self.firmware / FOLDER) for path in loaded)
+        ours = all(
+            path.is_file() and path.is_relative_to(self.firmware / FOLDER) for path in loaded
+        )
         if not ours or not boot.initramfs:
             raise Failure("with this config.txt, the firmware looks for files that were not kept")
         return manifest

@@ -41,5 +41,7 @@ class Needs:
     def fault(self, files: BootFiles) -> str | None:
         """Why these files may not open the root."""
         report = Report()
-        boots.check_files(self.system, pi.as_boot(self.system.root, files), self.volumes, False, report)
+        boots.check_files(
+            self.system, pi.as_boot(self.system.root, files), self.volumes, False, report
+        )
         return next((f.text for f in report.findings if f.level in (FAIL, UNKNOWN)), None)

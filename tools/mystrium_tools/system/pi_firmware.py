@@ -166,7 +166,7 @@ def _select_under(
 
     auto = None
     if _is_on(config.get("auto_initramfs", "")):
-        auto = file(re.sub(r"kernel([^/.]*)[^/]*$", r"initramfs\1", kernel))
+        auto = file(re.sub(r"kernel([^/.]*)[^/]*$", r"initramfs\1", kernel, flags=re.I))
         auto = auto if auto != file(kernel) else None
     named = tuple(file(name) for name in config.get("initramfs", "").split(",") if name)
     choices = [choice for choice in (named, (auto,) if auto and auto.is_file() else ()) if choice]

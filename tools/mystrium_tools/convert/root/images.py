@@ -42,7 +42,9 @@ def rebuild(
             devices.run("mkinitramfs", "-o", draft, boot.release)
             verify(boot, initramfs.read([draft], lambda path: path.endswith("/authorized_keys")))
             for target in targets(boot):
-                if (lacking := draft.stat().st_size + spare - shutil.disk_usage(target.parent).free) > 0:
+                if (
+                    lacking := draft.stat().st_size + spare - shutil.disk_usage(target.parent).free
+                ) > 0:
                     raise Refusal(f"{target.parent} needs {lacking // MIB + 1} MiB more room")
         os.sync()
         for draft, boot in drafts.items():

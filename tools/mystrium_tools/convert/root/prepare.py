@@ -74,7 +74,9 @@ def check_loader(loader: Loader, wishes: Wishes, device: Device) -> fstab.Mount:
             raise Refusal("the kernel's arguments must have root=, and no cryptopts=")
         known = modules.Tree(ROOT, boot.release)
         if wishes.to == "mystrium" and not known.has("mystrium"):
-            raise Refusal(f"Mystrium is not built for Linux {boot.release}: see sudo mystrium-check")
+            raise Refusal(
+                f"Mystrium is not built for Linux {boot.release}: see sudo mystrium-check"
+            )
     return mount
 
 
@@ -99,7 +101,9 @@ def make_plan(subject: Subject, wishes: Wishes, boot: fstab.Mount) -> Plan:
 
 def verify(plan: Plan, boot: Boot, image: Initramfs) -> None:
     wanted = {"dm_crypt", "dm_snapshot", "loop", CIPHERS[plan.wishes.to].modules[0]}
-    missing = wanted - image.modules(boot.release).keys() - modules.Tree(ROOT, boot.release).built_in
+    missing = (
+        wanted - image.modules(boot.release).keys() - modules.Tree(ROOT, boot.release).built_in
+    )
     missing |= {name for name in ("cryptsetup", "askpass") if not image.has_program(name)}
     missing |= {CONVERSION_PLAN} - image.sizes.keys()
     names = {entry.name for entry in crypttab.parse(image.text("cryptroot/crypttab"))}
@@ -144,7 +148,9 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     plan = make_plan(subject, wishes, partition)
     begin_now = subject.kind != PLAIN and not subject.halfway
     goal = job.prepare(subject, ask=begin_now and (not options.dry_run or bool(key_files)))
-    user.say("The plan:", *job.describe(subject, goal), *describe_boot(plan, ways), backups.DATA_FIRST)
+    user.say(
+        "The plan:", *job.describe(subject, goal), *describe_boot(plan, ways), backups.DATA_FIRST
+    )
     if options.dry_run:
         return None
     if not options.yes:

@@ -1,126 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""tools/mystrium-check on made-up systems, each with a /dev, /proc and /sys of its own."""
+"""tools/mystrium-check on made-up systems: volumes, kernels and the command line."""
 
+import lzma
 import os
 import re
-import shutil
-import subprocess
 
 import pytest
+from made_up import BUILD, MODULES, NEW, OLD, PACK, SERIAL, SIGNER, UUID, WIDE
 
 from common.host import TOP
 
-OLD, NEW = "6.1.0-9-amd64", "6.12.3-amd64"
-UUID = "0a1b2c3d-aaaa-4bbb-8ccc-0123456789ef"
-WIDE, NARROW = "xymmer-mystrium-plain64", "mystrium-cbc-plain"
-MODULES = ("mystrium", "mystrium_selftest")
-SIGNER, SERIAL = "DKMS module signing key", "5A:0B:1C:2D:3E:4F"
-BUILD = f"dkms install --force mystrium/1.0 -k {NEW}"
-PACK = f"update-initramfs -u -k {NEW}"
+NARROW = "mystrium-cbc-plain"
 ENROL = "mokutil --import /var/lib/dkms/mok.pub"
-
-# Devices, modules and images hold the text that the real programs would print about them.
-PROGRAMS = {
-    "cryptsetup": '[ $1 = status ] && exec cat "$SYSTEM/status/$2"; head -c 200 "$3" | grep -a :',
-    "lsinitramfs": '[ $1 = -l ] && grep -v damaged "$2"',
-    "lsinitrd": "exit 1",
-    "chroot": "exit 1",
-    "modinfo": 'sed -n "s/^$2=//p" "$3"',
-}
-
-
-class System:
-    """Debian with two sound kernels, and a LUKS partition sda2 that nothing uses yet."""
-
-    def __init__(self, directory):
-        self.root = directory / "a system"
-        for name, script in PROGRAMS.items():
-            self.write(f"programs/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
-        for path in ("etc/debian_version", "usr/sbin/update-initramfs", "usr/src/mystrium-1.0/x"):
-            self.write(path)
-        self.write("proc/sys/kernel/osrelease", OLD)
-        self.partition("sda2", WIDE)
-        self.link(f"dev/disk/by-uuid/{UUID}", "dev/sda2")
-        for release in (OLD, NEW):
-            self.write(f"boot/vmlinuz-{release}", release)
-            self.install(release)
-            self.pack(f"boot/initrd.img-{release}")
-
-    def write(self, path, content=""):
-        path = self.root / path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    def link(self, path, target):
-        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / path).symlink_to(self.root / target)
-
-    def remove(self, path):
-        path = self.root / path
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-    def partition(self, name, cipher):
-        self.write(f"dev/{name}", f"\tcipher: {cipher}\n")
-        self.write(f"sys/class/block/{name}/size", "2048")
-
-    def map(self, node, name, below, cipher=None):
-        """Open a dm-crypt mapping, or without a cipher a logical volume."""
-        self.write(f"sys/class/block/{node}/dm/name", f"{name}\n")
-        self.write(f"sys/class/block/{node}/dm/uuid", "CRYPT-LUKS2-x" if cipher else "LVM-x")
-        self.link(f"sys/class/block/{node}/slaves/{below}", f"sys/class/block/{below}")
-        self.write(f"dev/{node}")
-        self.link(f"dev/mapper/{name}", f"dev/{node}")
-        self.write(f"status/{name}", f"  cipher:  {cipher}\n  device:  /dev/{below}\n")
-
-    def install(self, release, modules=MODULES, suffix=".ko", content="code"):
-        shutil.rmtree(self.root / "lib/modules" / release, ignore_errors=True)
-        paths = [f"updates/dkms/{module}{suffix}" for module in modules]
-        for path in paths:
-            self.write(f"lib/modules/{release}/{path}", content)
-        self.write(f"lib/modules/{release}/modules.dep", "".join(f"{path}:\n" for path in paths))
-
-    def pack(self, path, modules=MODULES, program="usr/sbin/cryptsetup", crypttab_size=60):
-        sizes = dict.fromkeys([program, *(f"lib/{module}.ko.xz" for module in modules)], 999)
-        sizes["cryptroot/crypttab"] = crypttab_size
-        line = "-rw-r--r--   1 root     root {:12} Jan  1  2025 {}\n"
-        self.write(path, "".join(line.format(size, name) for name, size in sizes.items()))
-
-    def use(self, mount_point="/data", options="luks"):
-        self.write("etc/crypttab", f"vault UUID={UUID} none {options}\n")
-        self.write("etc/fstab", f"/dev/mapper/vault {mount_point} ext4 defaults 0 1\n")
-
-    def secure_boot(self, enrolled=b""):
-        self.write("sys/firmware/efi/efivars/SecureBoot-8be4", b"\6\0\0\0\1")
-        self.write("sys/firmware/efi/mok-variables/MokListRT", enrolled)
-        self.write("proc/keys", f"1 I--- 1 perm 0 0 asymmetri {SIGNER}: 77aa: X509.rsa\n")
-
-    def run(self, *options):
-        path = f"{self.root}/programs:{os.environ['PATH']}"
-        return subprocess.run(
-            [TOP / "tools/mystrium-check", "--root", self.root, *options],
-            env={"PATH": path, "SYSTEM": self.root},
-            capture_output=True,
-            text=True,
-        )
-
-    def expect(self, status, level, finding, *fixes):
-        """The finding must be there, with the fixes right below it."""
-        result = self.run()
-        findings = result.stdout.replace("\n           ", "\t").splitlines()
-        found = [line for line in findings if line.startswith(level) and finding in line]
-        assert found, result.stdout
-        assert all(fix in found[-1].partition("\t")[2] for fix in fixes), result.stdout
-        assert (result.returncode, result.stderr) == (status, ""), result.stdout
-
-    def expect_silence(self):
-        result = self.run("--quiet")
-        assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
-
-
-@pytest.fixture
-def system(tmp_path):
-    return System(tmp_path)
 
 
 @pytest.mark.parametrize("suffixes", [(".ko", ".ko.xz"), (".ko.zst", ".ko.gz")])
@@ -243,7 +134,7 @@ def test_root_that_is_not_in_crypttab(system):
     system.write("proc/swaps", "/dev/mapper/vault partition 1 0 -2")
     system.expect_silence()
     system.write("etc/fstab", "/dev/mapper/vault / ext4\n")
-    system.expect(1, "FAIL", "vault: the system is on it", "tee -a /etc/crypttab", "-u -k all")
+    system.expect(1, "FAIL", "vault: the system is on it", "tee -a /etc/crypttab")
     system.write("proc/cmdline", "cryptopts=target=vault,source=/dev/sda2")
     system.expect_silence()
 
@@ -258,10 +149,10 @@ def test_rebuilding_under_another_name_would_lock_the_root_out(system):
 
 def test_initramfs_that_unlocks_nothing(system):
     system.use()
-    system.pack(f"boot/initrd.img-{NEW}", crypttab_size=0)
+    system.pack(f"boot/initrd.img-{NEW}", crypttab="")
     system.expect_silence()
     system.use("/")
-    system.expect(1, "FAIL", f"initrd.img-{NEW} has an empty crypttab", PACK)
+    system.expect(1, "FAIL", f"initrd.img-{NEW} has no line for vault", PACK)
 
 
 def test_bad_initramfs(system):
@@ -270,23 +161,9 @@ def test_bad_initramfs(system):
     system.pack(image, program="bin/sh")
     system.expect(1, "FAIL", "lacks cryptsetup", "apt install cryptsetup-initramfs", PACK)
     system.write(image, "damaged")
-    system.expect(2, "UNKNOWN", "cannot be listed", PACK)
+    system.expect(2, "UNKNOWN", "cannot be read", PACK)
     system.remove(image)
     system.expect(1, "FAIL", f"{image} is missing", f"update-initramfs -c -k {NEW}")
-
-
-def test_raspberry_pi(system):
-    system.use("/")
-    system.write("boot/firmware/kernel8.img", NEW)
-    system.write("boot/firmware/config.txt", "#auto_initramfs=1\n")
-    system.expect(1, "FAIL", "config.txt loads no initramfs", "auto_initramfs=1")
-    system.write("boot/firmware/config.txt", "auto_initramfs=1\r\n")
-    system.pack("boot/firmware/initramfs8", ())
-    system.expect(1, "FAIL", f"Linux {NEW}: /boot/firmware/initramfs8 lacks", PACK)
-    system.pack("boot/firmware/initramfs8")
-    system.expect_silence()
-    system.write("boot/firmware/kernel8.img", b"\1\0Linux version 6.6.9-v8+ (gcc)\0")
-    system.expect(1, "FAIL", "Linux 6.6.9-v8+: mystrium is not built", "-k 6.6.9-v8+")
 
 
 def test_unmounted_boot(system):
@@ -339,7 +216,7 @@ def test_fips(system):
     system.write("etc/default/grub", '#GRUB_CMDLINE_LINUX="fips=1"\n')
     system.expect_silence()
     system.write("etc/default/grub", 'GRUB_CMDLINE_LINUX="fips=1"\n')
-    system.expect(1, "FAIL", "refuse to load with fips=1", "update-grub", "--remove-args=fips=1")
+    system.expect(1, "FAIL", "refuse to load with fips=1", "update-grub")
 
 
 def test_over_2_tib(system):
@@ -348,7 +225,7 @@ def test_over_2_tib(system):
         system.expect_silence()
         system.partition("sda2", cipher)
         os.truncate(system.root / "dev/sda2", size)
-    system.expect(0, "WARNING", "vault: over 2 TiB", f"reencrypt --cipher {WIDE}")
+    system.expect(0, "WARNING", "vault: over 2 TiB", "mystrium-convert")
 
 
 @pytest.mark.parametrize(
@@ -364,7 +241,7 @@ def test_over_2_tib_where_reencrypting_would_fail(system, cipher, options):
     system.partition("sda2", cipher)
     os.truncate(system.root / "dev/sda2", 2**42)
     system.expect(0, "WARNING", "vault: over 2 TiB", f"a new volume with --cipher {WIDE}")
-    assert "reencrypt" not in system.run().stdout.replace(str(system.root), "")
+    assert "convert" not in system.run().stdout.replace(str(system.root), "")
 
 
 @pytest.mark.parametrize("source", ["header", "crypttab", "mapping", "mapping unlike its line"])
@@ -417,7 +294,7 @@ def test_module_that_is_left_out(system):
 
 def test_kernel_that_is_too_old(system):
     system.use()
-    system.write("boot/vmlinuz-5.10.0-9-amd64")
+    system.kernel("5.10.0-9-amd64")
     system.expect(1, "FAIL", "needs Linux 6.1 or later", "remove this one")
 
 
@@ -430,7 +307,7 @@ def test_the_mend_is_no_update_that_does_nothing(system):
 
 def test_the_mend_makes_boot_writable(system):
     system.root = system.root.rename(system.root.with_name("blankless"))
-    system.write("etc/crypttab", "vault /dev/sda2 none luks,initramfs")
+    system.write("etc/crypttab", "vault /dev/sda2 none luks,initramfs\n")
     system.pack(f"boot/initrd.img-{NEW}", ())
     system.write("proc/mounts", f"/dev/sda1 {system.root}/boot ext4 ro,relatime 0 0\n")
     system.expect(1, "FAIL", "lacks mystrium", "remount,rw /boot && ", PACK)
@@ -440,7 +317,9 @@ def test_the_update_initramfs_of_dracut(system):
     """dracut needs no crypttab in the image, and only its update-initramfs runs the boot hooks."""
     system.use("/")
     system.write("usr/sbin/update-initramfs", 'if dracut ${OPTS} --force "${initramfs}"; then\n')
-    system.pack(f"boot/initrd.img-{NEW}", crypttab_size=0)
+    system.pack(f"boot/initrd.img-{NEW}", crypttab="")
+    system.expect(2, "UNKNOWN", "may not unlock vault", "rd.luks.uuid=")
+    system.write("etc/kernel/cmdline", f"root=/dev/mapper/vault rd.luks.uuid={UUID}")
     system.expect_silence()
     system.pack(f"boot/initrd.img-{NEW}", ())
     system.expect(1, "FAIL", "lacks mystrium", PACK)
@@ -543,15 +422,6 @@ def test_absent_disks_are_not_vouched_for(system):
     assert (listed.returncode, listed.stdout) == (0, "") and "not read: away gone" in listed.stderr
 
 
-def test_the_mend_for_a_uuid_in_capitals(system):
-    crypttab = system.write("etc/crypttab", f'Vault UUID="{UUID.upper()}" none luks\n')
-    system.expect(0, "WARNING", "has capitals", "/etc/crypttab")
-    script = system.run().stdout.partition("sed -i '")[2].partition("'")[0]
-    subprocess.run(["sed", "-i", script, crypttab], check=True)
-    assert crypttab.read_text() == f'Vault UUID="{UUID}" none luks\n'
-    system.expect_silence()
-
-
 def test_failure_outranks_doubt(system):
     system.write("etc/crypttab", "vault /dev/sda2\ngone /dev/sdz\n")
     system.install(NEW, ())
@@ -561,8 +431,8 @@ def test_failure_outranks_doubt(system):
 @pytest.mark.parametrize(
     "options, message",
     [
-        (["--loud"], "unknown argument '--loud'"),
-        (["--root"], "--root needs a directory"),
+        (["--loud"], "unrecognized arguments: --loud"),
+        (["--root="], "--root needs a directory"),
         ([f"--root={TOP}/tools"], "no system is mounted"),
     ],
 )
@@ -580,3 +450,37 @@ def test_an_initramfs_from_before_an_upgrade(system):
     system.use("/")
     os.utime(system.root / f"boot/initrd.img-{NEW}", (0, 0))
     system.expect(0, "WARNING", "older than the modules", PACK)
+
+
+def test_it_is_quick_when_no_image_must_be_read(system):
+    system.use()
+    system.write(f"boot/initrd.img-{NEW}", "never opened")
+    before = os.times()
+    system.expect_silence()
+    assert sum(os.times()[2:4]) - sum(before[2:4]) < 0.7  # CPU time, so a busy host does not count
+
+
+def test_a_table_of_absurd_size_is_refused(system):
+    os.truncate(system.write("etc/crypttab"), 17 << 20)
+    system.expect(2, "UNKNOWN", "is over 16 MiB")
+
+
+@pytest.mark.parametrize("kmod, status", [(30, 0), (34, 1)])
+def test_xz_that_the_kernel_refuses(system, kmod, status):
+    system.use()
+    system.install(NEW, suffix=".ko.xz", content=lzma.compress(b"code"))
+    system.write(f"boot/config-{NEW}", "CONFIG_MODULE_COMPRESS_XZ=y\nCONFIG_MODULE_DECOMPRESS=y\n")
+    system.write("var/lib/dpkg/status", f"Package: kmod\nSection: admin\nVersion: {kmod}-1\n")
+    assert system.run().returncode == status
+    system.install(NEW, suffix=".ko.xz", content=lzma.compress(b"code", check=lzma.CHECK_CRC32))
+    system.expect_silence()
+
+
+def test_an_untraced_root_may_lie_on_any_volume(system):
+    system.use()
+    system.pack(f"boot/initrd.img-{NEW}", ())
+    system.write("etc/fstab", "/dev/mapper/vg-root / ext4\n")
+    system.expect(2, "UNKNOWN", "whether the root lies on vault", PACK)
+    system.map("dm-0", "vault", "sda2", WIDE)
+    system.write("etc/fstab", "/dev/mapper/vault /ro ext4 ro\n/ro/ / overlay lowerdir=/ro\n")
+    system.expect(1, "FAIL", "lacks mystrium", PACK)

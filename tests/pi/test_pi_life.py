@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The life of a Pi, with DKMS compiling in the guest. Each test goes on from the one before.
+
+Before each reboot, mystrium-check says whether the disks will open. The next boot must agree.
+"""
+
+import re
+from dataclasses import dataclass
+
+import pytest
+from card import Card
+from firmware import PI2, PI3
+from pi_system import CLONE, System, manual
+
+pytestmark = pytest.mark.deep
+
+APT = "apt-get -qy"
+SWITCH = manual("config.txt").strip()
+KEPT_STARTS = "THE NEXT BOOT STARTS THE KEPT LINUX"
+HASH = "find /usr/lib/python3.11 /usr/sbin -type f -exec md5sum {} + >/boot/firmware/test/hashes"
+
+# A key in the encrypted root opens the data disk.
+MORE_DISKS = f"""
+head -c 32 /dev/urandom >/etc/data.key
+cryptsetup luksFormat -q -d /etc/data.key --cipher xymmer-mystrium-plain64 --sector-size 4096 \\
+    --offset 4096 --pbkdf pbkdf2 --pbkdf-force-iterations 1000 /dev/mmcblk0p3
+cryptsetup open -d /etc/data.key /dev/mmcblk0p3 data
+mkfs.ext4 -q -d /usr/local/sbin /dev/mapper/data
+echo "data UUID=$(cryptsetup luksUUID /dev/mmcblk0p3) /etc/data.key luks" >>/etc/crypttab
+echo "/dev/mapper/data /srv/data ext4 defaults 0 2" >>/etc/fstab
+{manual("swap").replace("/dev/sdX1", "/dev/mmcblk0p4")}
+"""
+MORE_DISKS_ARE_OPEN = """
+systemctl start dev-mapper-swap.swap
+grep ^/dev/dm- /proc/swaps
+cryptsetup status swap | grep xymmer-mystrium-plain64
+diff -r -x lost+found /srv/data /usr/local/sbin
+"""
+
+
+@dataclass
+class Pi:
+    card: Card
+    prediction: str | None = None
+
+    def reboot(self, script, series):
+        """Into a kernel of this series, with the root open, as the check has promised."""
+        assert self.prediction == "0"
+        boot = self.card.boot(f"{script}\npredict", seconds=3600).passed()
+        assert re.fullmatch(rf"{series}\.\d+[-+]\w+-arm\w+ /dev/mapper/root", boot.field("running"))
+        self.prediction = boot.field("check")
+        return boot.console
+
+    def config(self):
+        return (self.card.firmware_partition() / "config.txt").read_text()
+
+
+def new_pi(directory, board):
+    flavour = {"armhf": "armmp", "arm64": "arm64"}[board.arch]
+    wanted = re.search("apt install (.*)", manual("install"))[1].split()
+    system = System(directory / "root", board, "libc6-dev", f"linux-headers-{flavour}", *wanted)
+    system.add_clone()
+    for folder, kind in ("good", flavour), ("bad", f"rt-{flavour}"):
+        system.offer(folder, f"linux-image-6.12-{kind}", f"linux-headers-6.12-{kind}")
+    return Pi(Card.write(directory / "card", system, spare_mib=300))
+
+
+@pytest.fixture(scope="module", params=[PI2, PI3], ids=str)
+def pi(request, tmp_path_factory):
+    return new_pi(tmp_path_factory.mktemp("pi"), request.param)
+
+
+def test_the_quick_start(pi):
+    script = f"{HASH}\ncd /{CLONE}\n{manual('install')}\npredict"
+    boot = pi.card.boot(script, seconds=3600).passed()
+    assert "Ready. To convert the root" in boot.console
+    pi.prediction = boot.field("check")
+
+
+def test_the_conversion_and_a_kernel_upgrade(pi):
+    script = f"""
+        md5sum --quiet -c /boot/firmware/test/hashes
+        cryptsetup status root; grep mystrium-neon /proc/crypto
+        {manual("status")}
+        {MORE_DISKS}
+        {APT} install /root/good/*.deb
+    """
+    console = pi.reboot(script, "6.1")
+    assert "xymmer-mystrium-plain64" in console and "Kept kernel:  Linux 6.1." in console
+    assert KEPT_STARTS not in console and f"\n{SWITCH}\n" in pi.config()
+
+
+def test_a_kernel_whose_build_fails(pi):
+    """Its image comes before its headers, so the firmware's files are already overwritten."""
+    script = f"""
+        {MORE_DISKS_ARE_OPEN}
+        sed -i '1i #error planted' /usr/src/mystrium-*/*.c
+        {APT} install /root/bad/linux-image-*.deb
+        {APT} install /root/bad/linux-headers-*rt*.deb || true
+        grep -m1 planted /var/lib/dkms/mystrium/*/build/make.log
+    """
+    console = pi.reboot(script, "6.12")
+    assert f"{KEPT_STARTS} 6.12." in console and f"\n{SWITCH[1:]}\n" in pi.config()
+
+
+def test_the_kept_kernel_boots(pi):
+    script = f"""
+        {MORE_DISKS_ARE_OPEN}
+        sed -i '/^os_prefix/s/^/#/' /boot/firmware/config.txt
+        predict
+        echo "@@usual $status"
+        sync /boot/firmware/config.txt
+    """
+    assert pi.prediction == "0"
+    boot = pi.card.boot(script, cut_at=r"@@usual \d\n[^@]*@@exit")
+    assert re.fullmatch(r"6\.12\.\d+\+\w+-arm\w+ /dev/mapper/root", boot.field("running"))
+    pi.prediction = boot.field("usual")
+
+
+def test_the_broken_kernel_does_not_boot_until_one_line_is_edited(pi, tmp_path):
+    assert pi.prediction == "1"
+    boot = pi.card.boot("")
+    assert "cryptsetup failed" in boot.console and not boot.field("running")
+
+    edited = pi.config().replace(SWITCH, SWITCH[1:]).replace("\n", "\r\n")
+    (tmp_path / "config.txt").write_text(edited)
+    pi.card.put("", tmp_path / "config.txt")
+    boot = pi.card.boot("predict").passed()
+    assert "-rt-" not in boot.field("running") and boot.field("check") == "0"
