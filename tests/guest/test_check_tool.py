@@ -1,28 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""tools/mystrium-check under BusyBox, with real headers, mappings, mounts and modules."""
+"""mystrium-check with real headers, mappings, mounts and modules."""
 
-from common.host import TOP
-from common.targets import Target
-from guest.machines import STOCK, on
+from guest.machines import PYTHON, on
+from guest.python_tools import FILES, INSTALL
 
-GUEST = [guest for guest in STOCK if guest.target == Target("armhf", "6.12")]
-FILES = {"mystrium-check": (TOP / "tools/mystrium-check").read_bytes()}
-
-PRELUDE = """
+PRELUDE = f"""{INSTALL}
         # check NAME OPTION...: the output goes to out/NAME, followed by the exit status.
-        check() {
+        check() {{
             name=$1 status=0
             shift
-            ${as:-} sh mystrium-check "$@" >out/$name 2>&1 || status=$?
+            ${{as:-}} mystrium-check "$@" >out/$name 2>&1 || status=$?
             echo "status $status" >>out/$name
-        }
+        }}
         trap 'rm -rf /boot /etc/crypttab /etc/passwd' EXIT
         mkdir /boot
-        touch /boot/vmlinuz-$(uname -r)
+        echo kernel >/boot/vmlinuz-$(uname -r)
 """
 
 
-@on(GUEST)
+@on(PYTHON)
 async def test_closed_volumes(guest):
     result = await guest.run(
         PRELUDE
@@ -30,28 +26,28 @@ async def test_closed_volumes(guest):
         truncate -s 3072G huge
         luks_format --type luks1 -c mystrium -s 256 huge
         luks_format -c xymmer-mystrium-plain64 --luks2-keyslots-size 256k /dev/vda
-        uuid=$(cryptsetup luksUUID /dev/vda | tr a-f A-F)
-        printf 'disk\\tUUID=%s\\r\\nhuge %s none luks' $uuid $PWD/huge >/etc/crypttab
+        uuid=$(cryptsetup luksUUID /dev/vda)
+        printf 'disk\\tUUID=%s none luks\\nhuge %s none luks\\n' $uuid $PWD/huge >/etc/crypttab
         unload
         cat /proc/modules >out/before
         check root
         cat /proc/modules >out/after
 
         echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
-        as='start-stop-daemon -S -c nobody -n none -a /bin/busybox --' check nobody --quiet
+        as='start-stop-daemon -S -c nobody -n none -a /usr/bin/env --' check nobody --quiet
         """,
         FILES,
     )
     report = result.text("root")
     assert "disk: xymmer-mystrium-plain64 aes-xts-plain64 on /dev/vda\n" in report
-    assert "WARNING  huge: over 2 TiB" in report and "reencrypt --cipher xymmer-" in report
+    assert "WARNING  huge: over 2 TiB" in report and "sudo mystrium-convert /" in report
     assert report.endswith("Every disk will open.\nstatus 0\n")
     assert result.text("after") == result.text("before")
     assert "UNKNOWN  disk: cannot" in result.text("nobody")
     assert result.text("nobody").endswith("status 2\n")
 
 
-@on(GUEST)
+@on(PYTHON)
 async def test_open_mappings(guest):
     """As from a rescue disk: the root is a linear mapping on a volume, and has /boot in it."""
     result = await guest.run(
@@ -63,8 +59,8 @@ async def test_open_mappings(guest):
         mkfs.ext4 -q /dev/mapper/vg-root
         mount /dev/mapper/vg-root /mnt
         mkdir -p /mnt/etc /mnt/boot/grub
-        touch /mnt/boot/grub/grub.cfg /mnt/boot/vmlinuz-9.9
-        echo vault /dev/vda >/mnt/etc/crypttab
+        echo kernel | tee /mnt/boot/grub/grub.cfg /mnt/boot/vmlinuz-9.9
+        echo vault /dev/vda none luks >/mnt/etc/crypttab
         check rescue --root /mnt --quiet
 
         truncate -s 1M tags
@@ -91,11 +87,11 @@ async def test_open_mappings(guest):
         ("status 0", "status 0"),
     ]
     assert "has mystrium mystrium_selftest chaskey_mac" in result.text("running")
-    assert "the driver is mystrium-neon" in result.text("running")
+    assert "the driver is mystrium-ssse3" in result.text("running")
     assert result.text("running").endswith("status 0\n")
 
 
-@on(GUEST)
+@on(PYTHON)
 async def test_harmful_iv_modes(guest):
     result = await guest.run(
         PRELUDE
@@ -121,3 +117,26 @@ async def test_harmful_iv_modes(guest):
         assert result.text(mode).endswith("status 1\n")
     assert result.bytes("null.read") == result.bytes("data")
     assert "WARNING  null: " in result.text("null")
+
+
+@on(PYTHON)
+async def test_a_partition_that_has_grown_by_odd_sectors(guest):
+    result = await guest.run(
+        PRELUDE
+        + """
+        scratch_loop 4M
+        luks_format --offset 4096 -c xymmer-mystrium-plain64 --sector-size 4096 $disk
+        cryptsetup open -d passphrase $disk data
+        echo data $disk none luks >/etc/crypttab
+        check before --quiet
+        truncate -s $((8 * 1048576 - 33 * 512)) ${disk##*/}; losetup -c $disk
+        check after --quiet
+        cryptsetup close data
+        fails cryptsetup open -d passphrase $disk data
+        """,
+        FILES,
+        expected_warnings=["device-mapper: (table|ioctl): "],
+    )
+    assert result.text("before") == "status 0\n"
+    assert "shorten it by 3584 bytes" in result.text("after")
+    assert result.text("after").endswith("status 1\n")

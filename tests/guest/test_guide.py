@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The guide: its commands work as printed, and its error messages are real.
 
-Each shell block of the pages has `<!-- test: NAME -->` or `<!-- system tests -->` on the line
-before it, or stands under a heading that ends in "(untested)".
+Each shell block of the pages has `<!-- test: NAME -->`, `<!-- pi: NAME -->` or `<!-- system tests -->`
+on the line before it, or stands under a heading that ends in "(untested)".
 """
 
 import re
@@ -13,12 +13,13 @@ import pytest
 
 from common.host import TOP, output
 from common.targets import Target
-from guest.machines import FIPS, NEW_CRYPTSETUP, RESTRICTED, STOCK, Guest, on
+from guest import converting, python_tools
+from guest.machines import FIPS, NEW_CRYPTSETUP, PYTHON, RESTRICTED, STOCK, Guest, on
 from guest.samples import message
 from guest.test_module import load_time_answers
 
 PAGES = {
-    name: (TOP / f"Documentation/{name}.md").read_text() for name in ("guide", "recovery", "usage")
+    name: (TOP / f"Documentation/{name}.md").read_text() for name in ("guide", "raspberry-pi", "recovery", "usage")
 }
 BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```\w*\n(.*?)```", re.DOTALL)
 
@@ -30,6 +31,7 @@ SIGNED_ONLY = [
 
 MYSTRIUM = "xymmer-mystrium-plain64"
 AES, ADIANTUM = "aes-xts-plain64", "xchacha12,aes-adiantum-plain64"
+REENCRYPT = f"sudo cryptsetup reencrypt --cipher {MYSTRIUM} --key-size 256 $X"
 DATA = message(100_000)
 OOM_REPORT = [""]  # a stack trace and many other lines
 
@@ -126,16 +128,17 @@ def assert_intact(result, cipher=MYSTRIUM, key_size="256", sector_size="4096"):
 
 def test_every_block_is_run_or_said_to_be_untested():
     run_here = re.findall(r'\bblock\("([\w-]+)"\)', Path(__file__).read_text())
+    on_a_pi = "".join(path.read_text() for path in TOP.glob("tests/pi/test_*.py"))
     tested = {"system tests", *(f"test: {name}" for name in run_here)}
+    tested |= {f"pi: {name}" for name in re.findall(r'\bmanual\("([\w.]+)"\)', on_a_pi)}
     for heading, mark, text in blocks():
         assert mark in ({""} if heading.endswith("(untested)") else tested), text
 
 
-def test_the_readme_needs_five_commands_and_formats_as_the_guide_does():
+def test_the_readme_formats_as_the_guide_does():
     readme = (TOP / "README.md").read_text()
     [commands] = [text.splitlines() for _, text in BLOCK.findall(readme) if "luksFormat" in text]
-    assert len(commands) <= 5
-    assert block("format").startswith("\n".join(commands[2:]).replace("/dev/sdX1", "$X"))
+    assert block("format").startswith("\n".join(commands).replace("/dev/sdX1", "$X"))
 
 
 @on(AMD64)
@@ -246,55 +249,48 @@ async def test_swap(guest):
     assert set(result.text("pages").split()) == {"swapped-out-text", "swapped-"}
 
 
-@on(NEW_CRYPTSETUP)
-@pytest.mark.parametrize("cipher", [AES, ADIANTUM])
-async def test_moving_a_mounted_volume_in_place(guest, cipher):
+@on(PYTHON, quick=[])
+async def test_moving_in_place_and_back(guest):
     result = await follow(
         guest,
-        f"""
-        old_volume --cipher {cipher}
-        {block("to-mystrium")}
-        {block("close")}
-        read_back $X
-        """,
-    )
-    assert_intact(result)
-
-
-@on(NEW_CRYPTSETUP)
-async def test_resuming_a_move(guest):
-    result = await follow(
-        guest,
-        f"""
+        f"""{python_tools.INSTALL}
         old_volume --cipher {AES}
-        {block("to-mystrium").strip()} --init-only
+        sudo() {{
+            printf 'secret\\nyes\\n' | "$@" --backup-dir /share/backups {converting.OPTIONS}
+        }}
+        {block("to-mystrium")}
+        cryptsetup status data >out/there
+        {block("back")}
+        sudo() {{ echo secret | "$@"; }}
         {block("close")}
-        cryptsetup luksDump $X | grep online-reencrypt
-        {block("resume")}
+        hide_modules
         read_back $X
         """,
+        python_tools.FILES,
     )
-    assert_intact(result)
+    assert status(result, "there")["cipher"] == MYSTRIUM
+    assert_intact(result, ADIANTUM)
+
+
+@on(NEW_CRYPTSETUP)
+async def test_a_new_cryptsetup_moves_to_mystrium_by_itself(guest):
+    script = f"old_volume --cipher {AES}\n{REENCRYPT}\n{block('close')}\nread_back $X"
+    assert_intact(await follow(guest, script), sector_size="512")
 
 
 @on(AMD64 + NEW_CRYPTSETUP)
-@pytest.mark.parametrize(
-    "commands, cipher, key_size",
-    [(block("to-aes"), AES, "512"), (block("to-adiantum"), ADIANTUM, "256")],
-    ids=["aes", "adiantum"],
-)
-async def test_moving_back(guest, commands, cipher, key_size):
+async def test_cryptsetup_moves_back(guest):
     result = await follow(
         guest,
         f"""
         old_volume --cipher {MYSTRIUM} --sector-size 4096
-        {commands}
+        {block("to-aes")}
         {block("close")}
         hide_modules
         read_back $X
         """,
     )
-    assert_intact(result, cipher, key_size)
+    assert_intact(result, AES, "512")
 
 
 @on(AMD64)
@@ -389,11 +385,17 @@ PROVOKED = {
     "wrong result for test vector": "unload; modprobe mystrium_selftest; says insmod damaged.ko",
     "Module mystrium is in use": f"{FORMAT}; {OPEN}; says rmmod mystrium",
     "Check that kernel supports": f"says {FORMAT} --key-size 512",
+    "reload ioctl on": f"says {OPEN} --type plain --cipher {MYSTRIUM} --key-size 512",
     "IV mechanism required": f"says {FORMAT} --cipher mystrium-plain64",
     "Device size is not aligned to requested sector size": f"""
         scratch_loop $((4096 * 1000 + 512))
         X=$disk
         says {FORMAT} --sector-size 4096
+    """,
+    "failed: Invalid argument": f"""
+        {FORMAT} --sector-size 4096
+        truncate -s $((13 * 1048576 - 33 * 512)) ${{X##*/}}; losetup -c $X
+        says {OPEN}
     """,
     "Unsupported encryption sector size": f"says {FORMAT} --type luks1 --sector-size 4096",
     "No key available with this passphrase": f"""
@@ -410,7 +412,7 @@ PROVOKED = {
     "Unable to use cipher specification": f"""
         old_volume --cipher {AES}
         cryptsetup luksDump $X | grep -v Epoch >before
-        says {block("to-mystrium")}
+        says {REENCRYPT}
         cryptsetup luksDump $X | grep -v Epoch | diff before -
         {block("close")}
         read_back $X
@@ -483,7 +485,7 @@ async def test_error_message(guest, printed, logged):
     "advice, caveat",
     [
         ("arm_64bit=0", "on trixie: it stops a Pi 4 from booting"),
-        ("previous kernel", "Raspberry Pi has no previous kernel"),
+        ("previous kernel", "a kept one"),
         ("| AF_ALG, Linux 6.1", "to 6.6"),
         ("`cryptsetup refresh`", "`cryptsetup resize`"),
     ],

@@ -60,11 +60,11 @@ class Card:
     """Partition 1 is the firmware's and 2 the root; 3 and 4 are small and empty."""
 
     def __init__(self, image, board):
-        self.image, self.board = image, board
+        self.image, self.board, self.loader = image, board, firmware.choose
         self.fat = ("-i", f"{image}@@{FIRMWARE_START}M")
 
     @classmethod
-    def write(cls, image, system, spare_mib=112):
+    def write(cls, image, system, spare_mib=112, uuid="random"):
         boot_files = system.root / "boot/firmware"
         moved = boot_files.rename(image.with_name("boot-files"))
         boot_files.mkdir()
@@ -78,7 +78,7 @@ class Card:
         pipe("/sbin/sfdisk", "-q", image, stdin=table.encode())
         fat = ("-F32", f"--offset={FIRMWARE_START * MIB // 512}", "-nbootfs")
         output("/sbin/mkfs.vfat", *fat, image, str((ROOT_START - FIRMWARE_START) * 1024))
-        ext4 = ("-qF", "-b4096", "-Lrootfs", f"-Eoffset={ROOT_START * MIB},nodiscard")
+        ext4 = ("-qF", "-b4096", f"-U{uuid}", f"-Eoffset={ROOT_START * MIB},nodiscard")
         output("/sbin/mkfs.ext4", *ext4, "-d", system.root, image, f"{root_size}M")
 
         card = cls(image, system.board)
@@ -106,7 +106,7 @@ class Card:
         path = self.image.with_name("script")
         path.write_text(PRELUDE + script)
         self.put("test", path)
-        files = firmware.choose(self.firmware_partition(), self.board)
+        files = self.loader(self.firmware_partition(), self.board)
         command = [
             {"armhf": "qemu-system-arm", "arm64": "qemu-system-aarch64"}[self.board.arch],
             *("-M", self.board.machine, "-accel", "tcg,thread=single"),

@@ -1,24 +1,137 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """mystrium-convert --root on an emulated Pi, with modules that the host has built."""
 
+import shutil
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import firmware
 import pytest
-from card import Card
-from firmware import PI2
-from pi_system import System
+from card import PASSPHRASE, Card
+from firmware import PI2, PI3
+from pi_system import DISK_ID, System, manual
+
+from common.host import need, output
 
 CHEAP = "--pbkdf-memory 32 --pbkdf-force-iterations 4"
-MYSTRIUM = "xymmer-mystrium-plain64"
+CONVERT = f"sudo mystrium-convert --root {CHEAP}"
+MYSTRIUM, ADIANTUM = "xymmer-mystrium-plain64", "xchacha12,aes-adiantum-plain64"
+HASH = "find /usr -type f -exec md5sum {} + >/var/hashes"
+VERIFY = "md5sum --quiet -c /var/hashes; cryptsetup status root; predict"
 
 
-def new_card(directory, board, *packages):
+def new_system(directory, board, *packages):
     system = System(directory / "root", board, "cryptsetup-initramfs", *packages)
     system.install_prebuilt()
-    return Card.write(directory / "card", system)
+    return system
 
 
-def test_a_pi_goes_to_an_encrypted_root(tmp_path):
-    card = new_card(tmp_path, PI2)
-    card.boot(f"sudo mystrium-convert --root {CHEAP}").passed()
-    boot = card.boot("cryptsetup status root; mystrium-fallback status; predict").passed()
-    assert MYSTRIUM in boot.console and boot.field("check") == "0"
-    assert card.boot("").passed().field("running").endswith(" /dev/mapper/root")
+def assert_converted(boot, cipher=MYSTRIUM):
+    assert boot.passed().field("running").endswith(" /dev/mapper/root")
+    assert f"cipher:  {cipher}" in boot.console and boot.field("check") == "0"
+
+
+def test_a_pi_boots_into_an_encrypted_root(tmp_path):
+    """The short path. Most of the time goes to mkinitramfs, so it ends before the second run."""
+    card = Card.write(tmp_path / "card", new_system(tmp_path, PI3), spare_mib=64)
+    card.boot(f"{CONVERT}; ln -s /dev/null /etc/systemd/system/mystrium-convert.service").passed()
+    assert_converted(card.boot("cryptsetup status root; predict"))
+
+
+@pytest.mark.deep
+def test_power_cuts_on_the_way(tmp_path):
+    card = Card.write(tmp_path / "card", new_system(tmp_path, PI2))
+    card.boot(f"{HASH}; sync; {CONVERT}", cut_at="Building the initramfs")
+    card.boot(CONVERT).passed()
+    for moment in (
+        "Repeat the passphrase",
+        "Preparing the new header",
+        "Moving the data",
+        r"MiB, [3-9]\d%",
+        "The root is converted",
+        "Building the initramfs",
+    ):
+        card.boot("", cut_at=moment)
+    assert_converted(card.boot(VERIFY))
+    boot = card.boot(f"{VERIFY}; ls /boot/firmware/mystrium-kept /boot/firmware/*-backup/*.header")
+    assert_converted(boot)
+    assert "mystrium-convert:" not in boot.console
+
+
+def unlock_over_ssh(port, key, seconds=1500):
+    """Once for the conversion, and once more for the root."""
+    ssh = ["ssh", "-F/dev/null", f"-p{port}", "-i", key, "-oBatchMode=yes", "-oConnectTimeout=60"]
+    ssh += ["-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "root@127.0.0.1"]
+    seen, deadline = "", time.monotonic() + seconds
+    while "set up successfully" not in seen and time.monotonic() < deadline:
+        time.sleep(5)
+        options = {"input": PASSPHRASE, "text": True, "capture_output": True}
+        process = subprocess.run([*ssh, "cryptroot-unlock"], **options)
+        seen += process.stdout + process.stderr
+    return seen
+
+
+@pytest.mark.deep
+def test_without_a_screen_to_adiantum_and_then_to_mystrium(tmp_path):
+    need("openssh-client")
+    output("ssh-keygen", "-q", "-ted25519", "-N", "", "-f", key := tmp_path / "key")
+    system = new_system(tmp_path, PI3, "dropbear-initramfs")
+    system.write("root/.ssh/authorized_keys", key.with_suffix(".pub").read_text())
+    card = Card.write(tmp_path / "card", system)
+    script = f"""
+        mystrium-convert --root --dry-run && exit 1
+        printf '%s\\n' phy-generic dwc2 cdc_ether >>/etc/initramfs-tools/modules
+        dropbearkey -t ed25519 -f /etc/dropbear/initramfs/dropbear_ed25519_host_key
+        {manual("ssh")}
+        {HASH}
+        sudo() {{ [ "$1" = reboot ] || "$@" --yes {CHEAP}; }}
+        {manual("back")}
+    """
+    console = card.boot(script).passed().console
+    assert "nobody could type the passphrase" in console and "* over ssh" in console
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    network = f"user,id=cable,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22"
+    with ThreadPoolExecutor() as pool:
+        seen = pool.submit(unlock_over_ssh, port, key)
+        boot = card.boot(
+            f"""{VERIFY}
+            echo IP=off >/etc/initramfs-tools/conf.d/no-cable
+            printf '{PASSPHRASE}' >/run/key; {CONVERT} --key-file /run/key
+            """,
+            type_at=None,
+            options=["-netdev", network, "-device", "usb-net,netdev=cable"],
+        )
+    assert "MiB, 100%" in seen.result()
+    assert_converted(boot, ADIANTUM)
+    assert_converted(card.boot(VERIFY))
+
+
+def as_grub_would(partition, board):
+    _, kernel, *arguments, _, image = (partition / "grub/grub.cfg").read_text().split()
+    files = (partition / name.lstrip("/") for name in (kernel, image, board.device_tree))
+    return firmware.BootFiles(*files, " ".join(arguments))
+
+
+@pytest.mark.deep
+def test_debian_with_grub(tmp_path):
+    """Partition 1 is /boot here. GRUB itself does not run."""
+    system, uuid = new_system(tmp_path, PI3), "6d797374-7269-456d-8000-726f6f740002"
+    files, release = system.root / "boot/firmware", system.release
+    (files / "initramfs8").rename(files / f"initrd.img-{release}")
+    for name in ("config.txt", "cmdline.txt", "kernel8.img"):
+        (files / name).unlink()
+    for path in system.root.glob(f"boot/*-{release}"):
+        shutil.move(path, files)
+    entry = f"linux /vmlinuz-{release} root=UUID={uuid} ro console={PI3.serial0}"
+    system.write("boot/firmware/grub/grub.cfg", f"{entry}\ninitrd /initrd.img-{release}\n")
+    system.write("etc/fstab", f"UUID={uuid} / ext4 rw 0 1\nPARTUUID={DISK_ID}-01 /boot vfat rw\n")
+    output("sed", "-i", "s#/boot/firmware#/boot#", system.root / "etc/systemd/system/test.service")
+    card = Card.write(tmp_path / "card", system, uuid=uuid)
+    card.loader = as_grub_would
+    card.boot(f"{HASH}; {CONVERT}").passed()
+    assert_converted(card.boot(VERIFY))
+    assert_converted(card.boot(VERIFY))

@@ -22,6 +22,7 @@ FILES = {
     "etc/crypttab": "root /dev/vda none luks,initramfs\n",
     "etc/fstab": "/dev/mapper/root / ext4 defaults 0 0\n/dev/vdb /boot ext4 defaults 0 0\n",
     "etc/initramfs-tools/conf.d/quick": "COMPRESSLEVEL=1\nRESUME=none\n",
+    "etc/kernel/cmdline": f"root=/dev/mapper/root rd.luks.name={UUID}=root\n",
     "etc/dracut.conf.d/quick.conf": 'compress="zstd -1"\n',
 }
 

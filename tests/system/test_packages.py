@@ -73,10 +73,20 @@ def test_lintian_is_clean(debs):
 
 def test_each_tool_runs_and_has_a_manual_page(unpacked):
     tools = list(unpacked.glob("usr/*bin/*"))
-    assert {tool.name for tool in tools} == {f"mystrium-{x}" for x in ("bench", "check", "rescue")}
+    names = ("bench", "check", "convert", "fallback", "rescue")
+    assert {tool.name for tool in tools} == {f"mystrium-{name}" for name in names}
     for tool in tools:
         assert tool.name in output(tool, "--help")
         assert (unpacked / f"usr/share/man/man8/{tool.name}.8.gz").exists()
+
+
+def test_mkinitcpio_is_told_of_every_module(tree, tmp_path):
+    (tmp_path / "etc").mkdir()
+    (tmp_path / "etc/mkinitcpio.conf").touch()
+    output("make", "install", f"DESTDIR={tmp_path}", cwd=tree)
+    script = 'MODULES=(ext4); . etc/mkinitcpio.conf.d/mystrium.conf; echo "${MODULES[*]}"'
+    listed = output("bash", "-c", script, cwd=tmp_path).split()
+    assert set(listed) == {"ext4", *(f"{module}?" for module in MODULES)}
 
 
 def test_dkms_and_the_hooks_know_every_module(debs, unpacked, source):
