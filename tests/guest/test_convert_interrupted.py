@@ -24,7 +24,10 @@ CONVERT = f"mystrium-convert --backup-dir /backups {OPTIONS} -y -d passphrase /d
 TRACE = "strace -y -e trace=fsync -o /share/trace"
 MOUNT = f"{PRELUDE}\nmkdir /backups; mount -t ext4 /dev/vda1 /backups"
 BEFORE = {
-    "luks2": (10, f"volume /dev/vda2 -c {ADIANTUM} -s 256 --sector-size 512; cryptsetup close data"),
+    "luks2": (
+        10,
+        f"volume /dev/vda2 -c {ADIANTUM} -s 256 --sector-size 512; cryptsetup close data",
+    ),
     "luks1": (10, "volume /dev/vda2 --type luks1 -c aes-xts-plain64; cryptsetup close data"),
     "plain": (42, "fill /dev/vda2"),
 }

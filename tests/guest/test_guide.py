@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The guide: its commands work as printed, and its error messages are real.
 
-Each shell block of the pages has `<!-- test: NAME -->`, `<!-- pi: NAME -->` or `<!-- system tests -->`
-on the line before it, or stands under a heading that ends in "(untested)".
+Each shell block of the pages has `<!-- test: NAME -->`, `<!-- pi: NAME -->` or
+`<!-- system tests -->` on the line before it, or stands under a heading that ends in "(untested)".
 """
 
 import re
@@ -19,7 +19,8 @@ from guest.samples import message
 from guest.test_module import load_time_answers
 
 PAGES = {
-    name: (TOP / f"Documentation/{name}.md").read_text() for name in ("guide", "raspberry-pi", "recovery", "usage")
+    name: (TOP / f"Documentation/{name}.md").read_text()
+    for name in ("guide", "raspberry-pi", "recovery", "usage")
 }
 BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```\w*\n(.*?)```", re.DOTALL)
 

@@ -32,9 +32,10 @@ SETTINGS = {
     "etc/systemd/system/test.service": """\
 [Unit]
 After=multi-user.target
+SuccessAction=reboot
 [Service]
 Environment=HOME=/root DEBIAN_FRONTEND=noninteractive
-ExecStart=/bin/sh -c 'sh -eu /boot/firmware/test/script 2>&1; echo "@@exit $$?"; systemctl reboot'
+ExecStart=/bin/sh -c 'sh -eu /boot/firmware/test/script 2>&1; echo "@@exit $$?"'
 StandardOutput=file:/dev/console
 """,
 }

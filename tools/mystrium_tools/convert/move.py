@@ -36,8 +36,8 @@ def opened(device: Device, top: Device, passphrase: bytes, go_on: GoOn) -> None:
         _run(device.path, alias.path, passphrase, go_on, ours.mapping)
     alias, ours = _open_another(device, passphrase, flags)
     table = devices.run("dmsetup", "table", "--showkeys", ours.mapping)
-    numbers = (f" {end.attribute('dev')} " for end in (alias, device))
-    devices.replace_table(top, table.replace(*numbers))
+    aliased, direct = (f" {end.attribute('dev')} " for end in (alias, device))
+    devices.replace_table(top, table.replace(aliased, direct))
     devices.sweep(device)
 
 
