@@ -35,10 +35,13 @@ mystrium_selftest-y := kernel/drivers.o kernel/selftest.o
 
 obj-$(call wanted,MYSTRIUM) += mystrium.o
 mystrium-y := mystrium_glue.o kernel/mystrium_exports.o \
-	      $(call library,mystrium) $(call library,xymmer)
+	      $(call library,mystrium) $(call library,sanse) $(call library,xymmer)
 
 obj-$(call wanted,XYMMER) += xymmer.o
 xymmer-y := xymmer_glue.o
+
+obj-$(call wanted,SANSE) += xymmer_sanse.o
+xymmer_sanse-y := sanse_glue.o
 
 obj-$(call wanted,GIMLI) += gimli.o
 gimli-y := gimli_glue.o $(call library,gimli)

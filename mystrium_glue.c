@@ -81,12 +81,6 @@ static noinline void extend_key(struct mystrium_tfm_ctx *tctx)
 	mutex_unlock(&tctx->lock);
 }
 
-static bool in_one_page(const struct scatterlist *sg, unsigned int len)
-{
-	return len <= sg->length && len <= PAGE_SIZE &&
-	       sg->offset <= PAGE_SIZE - len;
-}
-
 /* Every request from dm-crypt comes this way. */
 static int crypt_in_one_page(const struct mystrium_key *key,
 			     struct skcipher_request *req, bool enc)

@@ -2,9 +2,9 @@
 /*
  * libmystrium: the ciphers of the kernel modules, for any program.  See libmystrium(3).
  *
- * A function that returns int gives 0 or a negative errno value, and after an error
- * has written nothing.  Any number of threads may use one key at once.  Data needs
- * no alignment.  @dst is @src, or does not overlap it.
+ * A function that returns int gives 0 or a negative errno value, and after any error
+ * but -EBADMSG has written nothing.  Any number of threads may use one key at once.
+ * Data needs no alignment.  @dst is @src, or does not overlap it.
  */
 #ifndef MYSTRIUM_H
 #define MYSTRIUM_H
@@ -78,6 +78,24 @@ void mystrium_xymmer_key_free(struct mystrium_xymmer_key *key);
  */
 int mystrium_xymmer(const struct mystrium_xymmer_key *key, void *dst, const void *src, size_t len,
 		    const struct mystrium_string *strings, size_t count, uint64_t offset);
+
+/* Xymmer-SANSE, an authenticated cipher that is safe when a nonce repeats */
+
+#define MYSTRIUM_NONCE_SIZE	16
+#define MYSTRIUM_TAG_SIZE	16
+
+struct mystrium_sanse_key;
+
+int mystrium_sanse_key_new(struct mystrium_sanse_key **key, const void *bytes, size_t len);
+void mystrium_sanse_key_free(struct mystrium_sanse_key *key);
+
+int mystrium_sanse_encrypt(const struct mystrium_sanse_key *key, void *dst, const void *src,
+			   size_t len, void *tag, const void *nonce, const void *ad, size_t ad_len);
+
+/* Gives -EBADMSG, and zeros in @dst, unless @tag is right. */
+int mystrium_sanse_decrypt(const struct mystrium_sanse_key *key, void *dst, const void *src,
+			   size_t len, const void *tag, const void *nonce, const void *ad,
+			   size_t ad_len);
 
 #ifdef __cplusplus
 }

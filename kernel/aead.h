@@ -59,6 +59,12 @@ static inline void aead_walk_text(struct walk *walk, const struct aead_message *
 	walk_start(walk, m->req->dst, m->req->src, m->req->assoclen, m->len);
 }
 
+/* For a second pass, over what the first one wrote */
+static inline void aead_walk_output(struct walk *walk, const struct aead_message *m)
+{
+	walk_start(walk, m->req->dst, m->req->dst, m->req->assoclen, m->len);
+}
+
 static inline void aead_read_tag(const struct aead_message *m, u8 *tag)
 {
 	sg_pcopy_to_buffer(m->req->src, m->src_nents, tag, m->tag_size, aead_tag_offset(m));

@@ -38,6 +38,13 @@ struct walk {
 	bool in_place;
 };
 
+/* Whether one mapping of @sg's page reaches its first @len bytes, which then need no walk */
+static inline bool in_one_page(const struct scatterlist *sg, unsigned int len)
+{
+	return len <= sg->length && len <= PAGE_SIZE &&
+	       sg->offset <= PAGE_SIZE - len;
+}
+
 /*
  * The number of entries that hold @len bytes, or -EINVAL if the list is short
  * or sg_miter cannot follow it.  That loses a page, for sg_copy_buffer() too,

@@ -4,6 +4,7 @@
 
 xymmer-portable		:= g512 loops_generic multimix xymmer
 mystrium-portable	:= mystrium
+sanse-portable		:= sanse
 gimli-portable		:= gimli
 chaskey-portable	:= chaskey
 cryptmt3-portable	:= cryptmt3

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Reads tests/vectors/mystrium.json, for the tests of the model and of the C."""
+"""Reads tests/vectors/, for the tests of the model and of the C."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from testvecs import sample
 
 PATH = Path(__file__).parent / "vectors/mystrium.json"
 LISTS = json.loads(PATH.read_text())
+SANSE = json.loads(PATH.with_name("sanse.json").read_text())["vectors"]
 
 
 def named_input(name, length):
@@ -24,6 +25,12 @@ def cipher_inputs(vector):
     """Return the key, the tweak and the plaintext."""
     plaintext = named_input(vector["plaintext_is"], vector["length"])
     return bytes.fromhex(vector["key"]), bytes.fromhex(vector["tweak"]), plaintext
+
+
+def sanse_inputs(vector):
+    """Return the key, the nonce, the associated data and the plaintext."""
+    plaintext = named_input(vector["plaintext_is"], vector["length"])
+    return *(bytes.fromhex(vector[name]) for name in ("key", "iv", "aad")), plaintext
 
 
 def is_ciphertext(vector, data):

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from analysis import page, pictures, stats
+from analysis import feed_forward, page, pictures, stats
 from analysis.sampler import ANGLES, BITS, Matrix, Sampler
 from common.host import TOP, output, run
 from model.mystrium import STATE, g512
@@ -33,6 +33,11 @@ def matrices(sampler):
 @pytest.fixture(scope="module")
 def histograms(sampler):
     return sampler.bias(2**22)
+
+
+@pytest.fixture(scope="module")
+def outputs(sampler):
+    return sampler.small_words(2**22)
 
 
 def splitmix64(n):
@@ -89,7 +94,7 @@ def test_angles_are_the_models(sampler, monkeypatch):
         assert stats.bias(histogram).magnitude == pytest.approx(exact, abs=0.002)
 
 
-@pytest.mark.parametrize("experiment", ["avalanche", "bias"])
+@pytest.mark.parametrize("experiment", ["avalanche", "bias", "small"])
 @pytest.mark.parametrize(("samples", "jobs"), [(1000, 3), (2, 4)])
 def test_counts_do_not_depend_on_the_cpus(sampler, monkeypatch, experiment, samples, jobs):
     monkeypatch.setattr(sampler, "jobs", 1)
@@ -110,6 +115,30 @@ def test_short_biases_show_in_a_small_sample(histograms):
     assert {row for row, bias in biases.items() if bias.deviations > 4} == {(2, "+"), (4, "-")}
     assert math.log2(biases[2, "+"].magnitude) == pytest.approx(-4.0, abs=0.1)
     assert math.log2(biases[4, "-"].magnitude) == pytest.approx(-8.1, abs=0.4)
+
+
+def test_small_words_are_the_models(sampler):
+    for (width, rounds), counts in sampler.small_words(50).items():
+        expected = [[0] * 2**width for _ in counts]
+        for n in range(50):
+            bits = b"".join(splitmix64(2 * n + i).to_bytes(8, "little") for i in (0, 1))
+            t = [byte % 2**width for byte in bits]
+            words = [a ^ b for a, b in zip(t, g512(t, rounds, width), strict=True)]
+            for x, y in zip(words[::2], words[1::2], strict=True):
+                expected[x][y] += 1
+        assert counts == expected
+
+
+def test_the_bias_outlives_the_feed_forward_of_six_rounds_alone(outputs):
+    six, twelve = (feed_forward.measured_share(outputs[5, rounds], 5) for rounds in (6, 12))
+    assert six.error < 0.07 and abs(six.value - 1) < 3 * six.error
+    assert abs(twelve.value) < 3 * twelve.error
+
+
+def test_chi_squared_is_the_mean_square_of_the_excess_density():
+    spectrum = feed_forward.exact_spectrum(5)
+    squares = [excess**2 for row in feed_forward.excess_density(spectrum, 5) for excess in row]
+    assert sum(squares) / len(squares) == pytest.approx(feed_forward.chi_squared(spectrum, 5))
 
 
 def test_four_rounds_look_random_and_three_do_not(matrices):
@@ -155,11 +184,13 @@ def test_png_is_white_for_never_and_black_for_always():
     assert greys == [255, 0, 0, 255, 128, 255, 0, 255]
 
 
-def test_page_shows_what_was_sampled(matrices, histograms):
-    files = page.render((TOP / page.PAGE).read_text(), matrices, histograms)
+def test_page_shows_what_was_sampled(matrices, histograms, outputs):
+    files = page.render((TOP / page.PAGE).read_text(), matrices, histograms, outputs)
     text = files[page.PAGE].decode()
     assert "on 4,000 states" in text
-    assert "on 2^22 states" in text
+    assert "on 2^22 states" in text and "on 2^22 blocks" in text
+    assert "| 5 | 2^-17.0 |" in text and "| 6 | 2^-20.1 |" in text
+    assert "| 2^-71.6 | 2^68.6 | 2^74.6," in text
     assert f"| 4 | 0 | {stats.gaps(matrices[4]).entry:.5f} |" in text
     assert "| 2 | f(out) + f(in) | 2^-4.0 |" in text
     assert "| 6 | f(out) + f(in) | none seen |" in text

@@ -22,13 +22,14 @@ cpu-x86_64 := x86
 cpu := $(or $(if $(filter 0,$(SIMD)),,$(cpu-$(machine))),none)
 include $(top)/lib/sources.mk
 
+public := mystrium xymmer sanse
 soname := libmystrium.so.1
 exports := $(top)/userspace/libmystrium.map
 
 port-objects := $(if $(filter none,$(cpu)),,port/user/simd.o)
 objects-of = $(addprefix $(O)/,$(foreach name,$(1),$(call library,$(name))) $(port-objects))
 internal-objects := $(call objects-of,$(algorithms))
-public-objects := $(call objects-of,mystrium xymmer) $(O)/userspace/mystrium.o $(O)/userspace/xymmer.o
+public-objects := $(call objects-of,$(public)) $(public:%=$(O)/userspace/%.o)
 
 ifneq ($(cpu),none)
 # As in the kernel, vector registers belong to the back ends: see port/user/simd.c.

@@ -27,6 +27,7 @@ static const struct {
 	{ "cbc(mystrium)", "cbc(mystrium-generic)" },
 	{ "xymmer", "xymmer-generic" },
 	{ "xymmer-stream", "xymmer-stream-generic" },
+	{ "sanse(xymmer)", "sanse(xymmer-generic)" },
 	{ "gimli", "gimli-generic" },
 	{ "gimli-256", "gimli-256-generic" },
 	{ "chaskey", "chaskey-generic" },

@@ -11,9 +11,9 @@
 #define MULTIMIX_MIN_KEY_SIZE	32
 #define MULTIMIX_MAX_KEY_SIZE	63
 
-/* A key stores the masks for the largest disk sector. */
+/* A key stores the masks for the largest disk sector, with a pair before it and one after. */
 #define MULTIMIX_STORED_BYTES	4096
-#define MULTIMIX_STORED_PAIRS	(MULTIMIX_STORED_BYTES / MULTIMIX_PAIR_SIZE)
+#define MULTIMIX_STORED_PAIRS	(MULTIMIX_STORED_BYTES / MULTIMIX_PAIR_SIZE + 2)
 
 /* It may be given those for 64 KiB, and for the block that holds their length. */
 #define MULTIMIX_LONG_PAIRS	(65536 / MULTIMIX_PAIR_SIZE + 1)

@@ -12,6 +12,7 @@ from .sampler import Sampler
 
 AVALANCHE_SAMPLES = 25_000_000  # as in the paper
 BIAS_SAMPLES = 2**30
+SMALL_BLOCKS = 2**26
 
 
 def main() -> None:
@@ -19,9 +20,11 @@ def main() -> None:
         sampler = Sampler(Path(directory))
         say(f"sampling the bias on {sampler.jobs} CPUs")
         histograms = sampler.bias(BIAS_SAMPLES)
+        outputs = sampler.small_words(SMALL_BLOCKS)
         say("sampling the avalanche, which takes five times as long")
         matrices = sampler.avalanche(AVALANCHE_SAMPLES)
-    for name, content in page.render((TOP / page.PAGE).read_text(), matrices, histograms).items():
+    text = (TOP / page.PAGE).read_text()
+    for name, content in page.render(text, matrices, histograms, outputs).items():
         (TOP / name).write_bytes(content)
         say(f"wrote {name}")
 

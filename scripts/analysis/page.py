@@ -5,8 +5,8 @@ from math import log2
 
 from common.markdown import replace_block, table
 
-from . import pictures, stats
-from .sampler import BITS, Histograms, Matrix
+from . import feed_forward, pictures, stats
+from .sampler import BITS, SMALL_ROUNDS, WIDTHS, Histograms, Matrix, OutputPairs
 
 PAGE = "Documentation/security.md"
 MATRICES = "Documentation/avalanche.png"
@@ -41,10 +41,41 @@ def bias_table(histograms: Histograms) -> str:
     return table(caption, ["Rounds", "s", "Bias", "Standard deviations"], rows)
 
 
-def render(page: str, matrices: dict[int, Matrix], histograms: Histograms) -> dict[str, bytes]:
+def small_words_table(outputs: OutputPairs) -> str:
+    rows = []
+    for width in WIDTHS:
+        predicted = feed_forward.chi_squared(feed_forward.exact_spectrum(width), width)
+        shares = (feed_forward.measured_share(outputs[width, r], width) for r in SMALL_ROUNDS)
+        rows.append([width, f"2^{log2(predicted):.1f}", *(f"{v:.2f} ± {e:.2f}" for v, e in shares)])
+    blocks = sum(map(sum, outputs[WIDTHS[0], SMALL_ROUNDS[0]])) / feed_forward.PAIRS_IN_A_BLOCK
+    caption = (
+        f"The share of the predicted bias that is there, **measured** on 2^{log2(blocks):g} "
+        "blocks, ± one standard deviation:"
+    )
+    heading = ["Bits in a word", "Predicted χ²", *(f"{r} rounds" for r in SMALL_ROUNDS)]
+    return table(caption, heading, rows)
+
+
+def extrapolation_table() -> str:
+    blocks = feed_forward.blocks_for_one_deviation(feed_forward.full_spectrum(), 32)
+    size = blocks * BITS / 8
+    row = [
+        f"2^{-log2(blocks * feed_forward.PAIRS_IN_A_BLOCK):.1f}",
+        f"2^{log2(blocks):.1f}",
+        f"2^{log2(size):.1f}, or {size / 1e21:.0f} billion TB",
+    ]
+    heading = ["χ²", "Blocks for one standard deviation", "Bytes under one key"]
+    return table("For words of 32 bits, **computed from the formula**:", heading, [row])
+
+
+def render(
+    page: str, matrices: dict[int, Matrix], histograms: Histograms, outputs: OutputPairs
+) -> dict[str, bytes]:
     """Return what each file should hold."""
     page = replace_block(page, "analysis:avalanche", avalanche_table(matrices))
     page = replace_block(page, "analysis:bias", bias_table(histograms))
+    page = replace_block(page, "analysis:small", small_words_table(outputs))
+    page = replace_block(page, "analysis:extrapolated", extrapolation_table())
     return {
         PAGE: page.encode(),
         MATRICES: pictures.draw_matrices(list(matrices.values())),

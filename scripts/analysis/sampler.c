@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * sampler avalanche|bias FIRST END
+ * sampler avalanche|bias|small FIRST END
  *
  * Runs G512 on the states FIRST to END - 1 of a fixed pseudorandom sequence and
  * writes an array of native 64-bit counts.  Those of separate ranges add up
@@ -15,6 +15,8 @@
 #undef READ_ONCE
 #define READ_ONCE(x) (x)
 #include "../../lib/xymmer/g512.h"
+#include "small_words.h"
+#include "splitmix.h"
 
 #define PAIRS			(G512_WORDS / 2)
 #define HALF			(PAIRS / 2)
@@ -35,16 +37,6 @@ static u64 flips[64 * PAIRS][AVALANCHE_ROUNDS][HALF][64];
 
 /* How often f(out) + f(in) and f(out) - f(in) had each angle, after 2, 4, ... rounds */
 static u64 angles[BIAS_ROUNDS / 2][2][1 << ANGLE_BITS];
-
-/* Output @n of SplitMix64 (Steele, Lea and Flood) with the seed 0 */
-static u64 random_pair(u64 n)
-{
-	u64 z = (n + 1) * 0x9e3779b97f4a7c15;
-
-	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-	z = (z ^ z >> 27) * 0x94d049bb133111eb;
-	return z ^ z >> 31;
-}
 
 /* A trail is a list of half-states: the state after r rounds is trail[r + 1] || trail[r]. */
 static u64 *input(column trail[][HALF], int pair)
@@ -178,7 +170,9 @@ int main(int argc, char **argv)
 		report(sample_avalanche, argv + 2, flips, sizeof(flips));
 	else if (argc == 4 && !strcmp(argv[1], "bias"))
 		report(sample_bias, argv + 2, angles, sizeof(angles));
+	else if (argc == 4 && !strcmp(argv[1], "small"))
+		report(sample_small_words, argv + 2, output_pairs, sizeof(output_pairs));
 	else
-		errx(2, "usage: sampler avalanche|bias FIRST END");
+		errx(2, "usage: sampler avalanche|bias|small FIRST END");
 	return 0;
 }

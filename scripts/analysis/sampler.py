@@ -4,7 +4,7 @@
 import os
 from array import array
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ SOURCE = Path(__file__).with_name("sampler.c")
 BITS = 512
 HALF = BITS // 2
 ANGLES = 256
+WIDTHS, SMALL_ROUNDS = (5, 6), (6, 12)
 
 
 class Matrix(NamedTuple):
@@ -25,6 +26,8 @@ class Matrix(NamedTuple):
 
 # By the number of rounds and the sign of f(in): how many samples fell in each part of the circle
 Histograms = dict[tuple[int, str], list[int]]
+# By the width of a word and the number of rounds: how often two output words had each value
+OutputPairs = dict[tuple[int, int], list[list[int]]]
 
 
 class Sampler:
@@ -55,3 +58,11 @@ class Sampler:
         counts = self.count("bias", samples)
         histograms = [counts[at : at + ANGLES] for at in range(0, len(counts), ANGLES)]
         return {(2 + i // 2 * 2, "+-"[i % 2]): histogram for i, histogram in enumerate(histograms)}
+
+    def small_words(self, blocks: int) -> OutputPairs:
+        counts, side = self.count("small", blocks), 2 ** max(WIDTHS)
+        rows = [counts[at : at + side] for at in range(0, len(counts), side)]
+        return {
+            (width, rounds): [row[: 2**width] for row in rows[i * side :][: 2**width]]
+            for i, (width, rounds) in enumerate(product(WIDTHS, SMALL_ROUNDS))
+        }

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from common.host import Failure
-from model import chaskey, cryptmt3, gimli, mysterion, mystrium, xymmer
+from model import chaskey, cryptmt3, gimli, mysterion, mystrium, sanse, xymmer
 
 from . import linux
 
@@ -28,6 +28,7 @@ HASHES: dict[str, Callable[[bytes], bytes]] = {
 CIPHERS: dict[str, Callable[[bytes], bytes]] = {
     "mystrium": lambda message: mystrium.encrypt(KEY, IV, message),
     "xymmer-stream": lambda message: xymmer.crypt(KEY, IV, message),
+    "sanse": lambda message: sanse.encrypt(KEY, IV[:16], IV[:24], message),
     "gimli": lambda message: gimli.encrypt(KEY, IV[:16], b"", message),
     "cryptmt3": lambda message: cryptmt3.crypt(KEY, IV[:16], message),
     "mysterion": lambda message: mysterion.encrypt(KEY[:16], message),

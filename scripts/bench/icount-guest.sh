@@ -18,7 +18,7 @@ done
 modprobe -q crypto_null || true
 # cryptsetup would count their loading against the cipher that comes first.
 modprobe algif_skcipher
-modprobe brd rd_nr=1 rd_size=$DISK_KIB
+modprobe brd rd_nr=1 rd_size=$((4 * DISK_KIB)) # with room for tags and a journal
 
 # driver_of NAME: the registry holds one reference to each driver, so a second one is a user's.
 driver_of() {
@@ -26,22 +26,71 @@ driver_of() {
 		$1 == "refcnt" && $3 > 1 && field["name"] == name { print field["driver"] }' /proc/crypto
 }
 
-# disk JOB CIPHER NAME KEY-SIZE SECTOR-SIZE: fio through dm-crypt on the RAM disk
-disk() {
-	local key driver
+random_key() {
+	head -c "$1" /dev/urandom | od -An -v -tx1 | tr -d ' \n' | grep . || echo -
+}
 
-	key=$(head -c "$4" /dev/urandom | od -An -v -tx1 | tr -d ' \n')
-	dmsetup create counted --table \
-		"0 $((2 * DISK_KIB)) crypt $2 ${key:--} 0 /dev/ram0 0 1 sector_size:$5"
-	driver=$(driver_of "$3")
-	dd if=/dev/zero of=/dev/mapper/counted bs=1k count=$DISK_KIB conv=fsync 2>/dev/null
+# count_fio JOB NAME: on the mapping "counted"
+count_fio() {
+	local driver
+
+	driver=$(driver_of "$2")
+	dd if=/dev/zero of=/dev/mapper/counted bs=4k count=$((DISK_KIB / 4)) conv=fsync 2>/dev/null
 	# In the terse output, each direction has its KiB and then its KiB/s.
 	fio --minimal --filename=/dev/mapper/counted --direct=1 --bs=256k --loops=8 --thread \
 		--name=write --rw=write --name=read --rw=read --stonewall |
 		awk -F';' -v prefix="@ $1 $driver" '
 			$47 { print prefix, "encrypt", 1000000000, $48 * 1024 }
 			$6 { print prefix, "decrypt", 1000000000, $7 * 1024 }'
+}
+
+# disk JOB CIPHER NAME KEY-SIZE SECTOR-SIZE: fio through dm-crypt on the RAM disk
+disk() {
+	dmsetup create counted --table \
+		"0 $((2 * DISK_KIB)) crypt $2 $(random_key "$4") 0 /dev/ram0 0 1 sector_size:$5"
+	count_fio "$1" "$3"
 	dmsetup remove counted
+}
+
+# open_with_tags CIPHER KEY-SIZE TAG-SIZE MODE, where the mode J has a journal and D has none
+open_with_tags() {
+	local features="2 integrity:$3:aead"
+
+	[ "$2" != 0 ] || features=1
+	dd if=/dev/zero of=/dev/ram0 bs=4k count=1 conv=fsync 2>/dev/null
+	dmsetup create written --table "0 $((8 * DISK_KIB)) linear /dev/ram0 0"
+	dmsetup create tags --table "0 $((2 * DISK_KIB)) integrity /dev/mapper/written 0 $3 $4 \
+		2 block_size:4096 journal_sectors:$((2 * DISK_KIB))"
+	dmsetup create counted --table \
+		"0 $((2 * DISK_KIB)) crypt $1 $(random_key "$2") 0 /dev/mapper/tags 0 $features sector_size:4096"
+}
+
+# tagged JOB NAME CIPHER KEY-SIZE TAG-SIZE MODE: as disk(), with dm-integrity in between
+tagged() {
+	open_with_tags "$3" "$4" "$5" "$6"
+	count_fio "$1" "$2"
+	dmsetup remove counted tags written
+}
+
+sectors_written() {
+	awk '{ print $7 }' "/sys/dev/block/$(dmsetup info -c --noheadings -o major,minor written)/stat"
+}
+
+# wear JOB NAME CIPHER KEY-SIZE TAG-SIZE MODE: for instructions, the bytes that reach the disk
+wear() {
+	local before
+
+	open_with_tags "$3" "$4" "$5" "$6"
+	for operation in 'sequential --rw=write --bs=256k' 'synced --rw=randwrite --bs=4k --fsync=1'; do
+		before=$(sectors_written)
+		# shellcheck disable=SC2086 # a name, and options
+		fio --filename=/dev/mapper/counted --direct=1 --thread --end_fsync=1 --name=$operation >/dev/null
+		# That empties the journal.
+		dmsetup suspend tags
+		dmsetup resume tags
+		echo "@ $1 - ${operation%% *} $((512 * ($(sectors_written) - before))) $((1024 * DISK_KIB))"
+	done
+	dmsetup remove counted tags written
 }
 
 # call JOB NAME KEY-SIZE BYTES: calls of the crypto API, each logged by mystrium_test

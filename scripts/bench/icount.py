@@ -45,6 +45,17 @@ DISKS = {"Mystrium": MYSTRIUM, "Adiantum": ADIANTUM, "AES-256-XTS": XTS}
 BENCHMARKS = [("benchmark", "xymmer-mystrium"), ("benchmark", "xchacha12,aes-adiantum")]
 MESSAGES = [("call", "mystrium", "32", str(size)) for size in (4096, 65536)]
 
+# Authenticated disks: the algorithm, dm-crypt's cipher, and the sizes of its key and its tags
+TAGGED_NULL = "ecb(cipher_null)", "cipher_null-ecb", "0", "16"
+SANSE = "sanse(xymmer)", "capi:sanse(xymmer)-plain64", "32", "16"
+CHACHA, WITH_HMAC = "rfc7539(chacha20,poly1305)", f"authenc(hmac(sha256),{ADIANTUM[2]})"
+TAGGED = {
+    "Xymmer-SANSE": SANSE,
+    "ChaCha20-Poly1305": (CHACHA, f"capi:{CHACHA}-random", "32", "28"),
+    "Adiantum with HMAC-SHA256": (WITH_HMAC, f"capi:{WITH_HMAC}-plain64", "64", "32"),
+}
+JOURNAL = {"on": "J", "off": "D"}
+
 # Each other algorithm and its key size, with those of the usual choice for its job
 RIVALS = {
     "xymmer 32": "hmac(sha256) 32",
@@ -90,6 +101,8 @@ def jobs_of(machine: Machine) -> list[Job]:
         jobs += BENCHMARKS + MESSAGES
     if machine.mystrium == "neon":
         jobs += map(call, dict.fromkeys([*RIVALS.values(), *RIVALS]))
+        jobs += [("tagged", *cipher, "D") for cipher in (TAGGED_NULL, *TAGGED.values())]
+        jobs += [("tagged", *SANSE, "J"), *(("wear", *SANSE, mode) for mode in JOURNAL.values())]
     return jobs
 
 
@@ -118,6 +131,9 @@ def check_drivers(machine: Machine, counts: dict[Job, Count]) -> None:
         MYSTRIUM[2]: rf"mystrium\(xymmer-{machine.mystrium}\)",
         ADIANTUM[2]: rf"adiantum\(xchacha12-{machine.chacha},[^,]+,nhpoly1305-{machine.nh}\)",
         XTS[2]: r"(?!.*(-ce\b|aesni)).*",
+        SANSE[0]: rf"sanse\(xymmer-{machine.mystrium}\)|-",
+        WITH_HMAC: r"(?!.*-ce\b).*sha256-\S*neon.*xchacha12-neon.*nhpoly1305-neon.*",
+        CHACHA: r"rfc7539\(chacha20-neon,poly1305-neon\)",
     }
     for job, (driver, _) in counts.items():
         wrong = any(not re.fullmatch(patterns[name], driver) for name in patterns if name in job)
@@ -144,6 +160,22 @@ def disk_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
         yield [cpu, size, *costs, joined(disk_leads(counts, size))]
 
 
+def tagged_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
+    def cost(cipher: Job) -> list[float]:
+        gross, null = (counts["tagged", *job, "D"].per_byte for job in (cipher, TAGGED_NULL))
+        return [a - b for a, b in zip(gross, null, strict=True)]
+
+    for name, cipher in TAGGED.items():
+        gross = counts["tagged", *cipher, "D"].per_byte
+        yield [cpu, name, *map(joined, (gross, cost(cipher), ratios(cost(cipher), cost(SANSE))))]
+
+
+def journal_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
+    for state, mode in JOURNAL.items():
+        instructions, written = (counts[job, *SANSE, mode].per_byte for job in ("tagged", "wear"))
+        yield [cpu, state, joined(instructions), *(f"{ratio:.2f}" for ratio in written)]
+
+
 def long_row(cpu: str, counts: dict[Job, Count]) -> list[object]:
     ours, theirs, sector, long = (counts[job].per_byte for job in BENCHMARKS + MESSAGES)
     return [cpu, *map(joined, (ours, theirs, ratios(theirs, ours), ratios(long, sector)))]
@@ -161,6 +193,7 @@ def count() -> Report:
     for machine, counts in results.items():
         check_drivers(machine, counts)
 
+    neon = {m.cpu: counts for m, counts in results.items() if m.mystrium == "neon"}
     counted = "**counted under emulation**."
     fio = table(
         f"fio's instructions per byte (write / read), {counted}",
@@ -170,16 +203,27 @@ def count() -> Report:
     rivals = table(
         f"Instructions per byte (hash, or encrypt / decrypt), {counted}",
         ["CPU", "Ours", "Count", "Rival", "Count", "Ours over the rival's"],
-        (row for m, c in results.items() if m.mystrium == "neon" for row in rival_rows(m.cpu, c)),
+        (row for cpu, counts in neon.items() for row in rival_rows(cpu, counts)),
     )
     long = table(
         f"`cryptsetup benchmark`'s instructions per byte (encrypt / decrypt), {counted}",
         ["CPU", "Mystrium", "Adiantum", "The lead that it shows", "A 64 KiB call over a sector's"],
         (long_row(m.cpu, counts) for m, counts in results.items() if not m.headline),
     )
+    tagged = table(
+        f"fio's instructions per byte (write / read), without a journal, {counted}",
+        ["CPU", "Cipher", "In all", "Cipher cost", "That over Xymmer-SANSE's"],
+        (row for cpu, counts in neon.items() for row in tagged_rows(cpu, counts)),
+    )
+    journal = table(
+        f"Xymmer-SANSE's instructions, and the disk's bytes, for each byte, {counted}",
+        ["CPU", "Journal", "Write / read", "Sequential writes", "Random 4 KiB, each synced"],
+        (row for cpu, counts in neon.items() for row in journal_rows(cpu, counts)),
+    )
+    others = {"icount": rivals, "tagged": tagged, "journal": journal}
     leads = {
         machine.headline: [min(disk_leads(counts, size)) for size in SECTORS]
         for machine, counts in results.items()
         if machine.headline
     }
-    return Report({"fio": fio, "long": long}, {"icount": rivals}, leads)
+    return Report({"fio": fio, "long": long}, others, leads)

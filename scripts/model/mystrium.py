@@ -21,14 +21,15 @@ DIGEST = struct.Struct(">8Q")
 Words = Sequence[int]
 
 
-def g512(q: Words, rounds: int) -> Words:
-    """Apply the permutation G512[rounds] to sixteen words."""
+def g512(q: Words, rounds: int, width: int = 32) -> Words:
+    """Apply the permutation G512[rounds] to sixteen words. Only analysis takes narrower ones."""
+    size = 2**width
     for _ in range(rounds):
         x = []
         for i in range(4):
-            high, low = divmod(q[i] * q[4 + i], 2**32)
+            high, low = divmod(q[i] * q[4 + i], size)
             x += [high + q[8 + 2 * i], low + q[9 + 2 * i]]
-        z = [x[i] + x[j] + x[j + 1] & WORD for i, j in enumerate((4, 4, 6, 6, 0, 0, 2, 2))]
+        z = [(x[i] + x[j] + x[j + 1]) % size for i, j in enumerate((4, 4, 6, 6, 0, 0, 2, 2))]
         q = [*z, *q[:8]]
     return q
 

@@ -2,7 +2,7 @@
 """The load-time vectors of Gimli-Cipher and Gimli-Hash."""
 
 from model import gimli
-from testvecs import Table, Vector, sample
+from testvecs import Table, Vector, aead_vector, sample
 
 # (associated data, message); dm-crypt sends 24 bytes of the former
 AEAD_SIZES = [(0, 0), (15, 1), (16, 16), (24, 128), (33, 79)]
@@ -10,27 +10,7 @@ HASH_SIZES = [0, 15, 16, 100]
 
 
 def _aead(ad_size: int, size: int, forged: bool = False) -> Vector:
-    key = sample(f"gimli key {size}", gimli.KEY_SIZE)
-    iv = sample(f"gimli iv {size}", gimli.NONCE_SIZE)
-    assoc = sample(f"gimli assoc {size}", ad_size)
-    ptext = sample(f"gimli ptext {size}", size)
-    ctext = gimli.encrypt(key, iv, assoc, ptext)
-    vector: Vector = {
-        "key": key,
-        "klen": len(key),
-        "iv": iv,
-        "assoc": assoc,
-        "alen": ad_size,
-        "ptext": ptext,
-        "plen": size,
-        "ctext": ctext,
-        "clen": len(ctext),
-    }
-    if forged:
-        # Only the last byte is wrong. testmgr still needs plen, to find the size of the tag.
-        del vector["ptext"]
-        vector |= {"ctext": ctext[:-1] + bytes([ctext[-1] ^ 0x80]), "novrfy": 1}
-    return vector
+    return aead_vector("gimli", gimli.encrypt, gimli.KEY_SIZE, ad_size, size, forged)
 
 
 def _hash(size: int) -> Vector:

@@ -66,6 +66,8 @@ def test_empty_or_unindexed_module(system):
     [
         (WIDE, ["mystrium"], "mystrium_selftest"),
         ("gimli-random", MODULES, "gimli"),
+        ("xymmer-sanse-plain64", MODULES, "xymmer_sanse"),
+        ("capi:sanse(xymmer)-plain64", MODULES, "xymmer_sanse"),
         ("mysterion-xts-plain64", MODULES, "mysterion_cipher"),
         ("aes-xts-plain64\n\tintegrity: chaskey12", MODULES, "chaskey_mac"),
         (f"{WIDE}\n\tintegrity: xymmer", MODULES, "xymmer"),
@@ -76,6 +78,18 @@ def test_each_module_that_a_volume_needs(system, cipher, installed, missing):
     system.partition("sda2", cipher)
     system.install(NEW, installed)
     system.expect(1, "FAIL", f"Linux {NEW}: {missing} is not built", BUILD)
+
+
+def test_a_root_with_tags_needs_dm_integrity(system):
+    modules = [*MODULES, "xymmer_sanse", "dm-integrity"]
+    system.use("/")
+    system.partition("sda2", "xymmer-sanse-plain64\n\tintegrity: aead")
+    for release in (OLD, NEW):
+        system.install(release, modules)
+        system.pack(f"boot/initrd.img-{release}", modules)
+    system.expect_silence()
+    system.pack(f"boot/initrd.img-{NEW}", modules[:-1])
+    system.expect(1, "FAIL", "lacks dm_integrity", PACK)
 
 
 def test_fedora(system):

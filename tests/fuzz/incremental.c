@@ -15,6 +15,7 @@
 #include "../../lib/gimli/gimli.h"
 #include "../../lib/mysterion/mysterion.h"
 #include "../../lib/mystrium/mystrium.h"
+#include "../../lib/sanse/sanse.h"
 #include "../lib/harness/harness.h"
 
 /* More than two SIMD regions */
@@ -150,6 +151,37 @@ static void fuzz_xymmer(void)
 	}
 }
 
+static void fuzz_sanse(void)
+{
+	struct bytes ad = some_message(0), plain = some_message(0);
+	const struct sanse_header header = { material + 32, ad.data, ad.len };
+	struct sanse_state sender, receiver;
+	struct sanse_key key;
+	u8 tag[SANSE_TAG_SIZE];
+
+	check(!sanse_setkey(&key, material, 32, BACKEND_generic));
+	sanse_encrypt(&key, &header, answer, plain.data, plain.len, tag);
+
+	check(!sanse_setkey(&key, material, 32, backend));
+	sanse_begin(&sender, &key, header.nonce);
+	for_each_piece(piece, ad)
+		sanse_associate(&sender, piece.src, piece.len);
+	receiver = sender;
+	sanse_begin_encryption(&sender);
+	for_each_mapped_piece(piece, plain, plain)
+		sanse_first_pass(&sender, piece.dst, piece.src, piece.len);
+	sanse_turn(&sender);
+	for_each_mapped_piece(piece, plain, answer_to(plain))
+		sanse_second_pass(&sender, memmove(piece.dst, piece.src, piece.len), piece.len);
+	sanse_finish(&sender, result);
+	check(!memcmp(result, tag, sizeof(tag)));
+
+	sanse_begin_decryption(&receiver, tag);
+	for_each_mapped_piece(piece, answer_to(plain), plain)
+		sanse_decrypt_piece(&receiver, piece.dst, piece.src, piece.len);
+	check(!sanse_verify(&receiver));
+}
+
 /* The hash is this same sponge, from another start. */
 static void fuzz_gimli(void)
 {
@@ -248,6 +280,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t len)
 {
 	static void (*const algorithms[])(void) = {
 		fuzz_mystrium, fuzz_xymmer, fuzz_gimli, fuzz_chaskey, fuzz_cryptmt3, fuzz_mysterion,
+		fuzz_sanse,
 	};
 
 	if (!len)

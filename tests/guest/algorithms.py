@@ -11,12 +11,13 @@ import pytest
 from common.backends import implementations
 from guest.afalg import Case, Request
 from guest.samples import IV, message
-from model import chaskey, cryptmt3, gimli, mysterion, mystrium, xymmer
+from model import chaskey, cryptmt3, gimli, mysterion, mystrium, sanse, xymmer
 
 # Each module, and the word for it in CONFIG_CRYPTO_*, scripts/testvecs and the manual
 MODULES = {
     "mystrium": "mystrium",
     "xymmer": "xymmer",
+    "xymmer_sanse": "sanse",
     "gimli": "gimli",
     "chaskey_mac": "chaskey",
     "cryptmt3_stream": "cryptmt3",
@@ -123,6 +124,16 @@ HASHES = [
     ),
 ]
 GIMLI = Algorithm("gimli", "gimli", "aead", gimli.encrypt, (32,), 16, backends="GIMLI")
+SANSE = Algorithm(
+    "sanse(xymmer)",
+    "xymmer_sanse",
+    "aead",
+    sanse.encrypt,
+    range(32, 64),
+    16,
+    driver="sanse(xymmer-{implementation})",
+)
+AEADS = [SANSE, GIMLI]
 MYSTERION = Algorithm(
     "mysterion",
     "mysterion_cipher",
@@ -140,7 +151,7 @@ MYSTERION_ECB = replace(
     backends="MYSTERION",
     driver="ecb-mysterion-{implementation}",
 )
-CIPHERS = [MYSTRIUM, *STREAMS, GIMLI, MYSTERION, MYSTERION_ECB]
+CIPHERS = [MYSTRIUM, *STREAMS, *AEADS, MYSTERION, MYSTERION_ECB]
 OTHER_SPELLINGS = [
     replace(MYSTRIUM, name="mystrium(xymmer)", driver="mystrium(xymmer-{implementation})"),
     replace(MYSTRIUM, name="cbc(mystrium)", driver="cbc(mystrium-{implementation})"),

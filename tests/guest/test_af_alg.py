@@ -4,7 +4,7 @@
 from random import Random
 
 from guest.afalg import PAGE, assert_cases, assert_refused, check_replies, encode, random_shape
-from guest.algorithms import CIPHERS, GIMLI, HASHES, MYSTERION_ECB, MYSTRIUM, STREAMS, each
+from guest.algorithms import AEADS, CIPHERS, HASHES, MYSTERION_ECB, MYSTRIUM, STREAMS, each
 from guest.machines import LOADABLE, STOCK, on
 from guest.samples import message
 
@@ -123,10 +123,11 @@ async def test_cut_requests(guest):
 
 
 @on(STOCK)
-async def test_gimli_takes_only_whole_tags(guest):
+@each(AEADS)
+async def test_only_whole_tags_are_taken(guest, algorithm):
     cases = [
         case.but(None if size == 16 else "setauthsize: EINVAL", tag_size=size)
-        for case in samples(guest, GIMLI, [100])
+        for case in samples(guest, algorithm, [100])
         for size in (0, 4, 8, 12, 15, 16, 17, 32)
     ]
     await assert_cases(guest, cases)
@@ -139,11 +140,12 @@ def flip(data, index):
 
 
 @on(STOCK)
-async def test_a_forged_gimli_message_leaves_no_plaintext(guest):
+@each(AEADS)
+async def test_a_forged_message_leaves_no_plaintext(guest, algorithm):
     cases = []
-    for driver in GIMLI.drivers(guest):
+    for driver in algorithm.drivers(guest):
         for length in (33, 4097):
-            genuine = GIMLI.case(driver, length).backwards()
+            genuine = algorithm.case(driver, length).backwards()
             sealed, refused = genuine.request.input, genuine.but("read: EBADMSG")
             # The associated data, the ciphertext and both ends of the tag
             forged = [refused.but(input=flip(sealed, index)) for index in (0, -17, -16, -1)]

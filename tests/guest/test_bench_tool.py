@@ -91,6 +91,7 @@ async def test_table(guest, canned):
         ("Mystrium", "mystrium(xymmer-neon)"),
         ("Adiantum", "adiantum(xchacha12-arm,aes-arm,nhpoly1305-neon)"),
         ("AES-256-XTS", "xts-aes-neonbs"),
+        ("Xymmer-SANSE", "sanse(xymmer-neon)"),
     ]
     for rows in map(ROW.findall, ciphers):
         cases = product(("512", "4096"), ("on", "off"), ("read", "write"))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""QEMU is killed while ext4 writes to Mystrium.
+"""QEMU is killed while ext4 writes to Mystrium, or to Xymmer-SANSE.
 
 That loses the guest's page cache, its queues and whatever dm-crypt is working on, as a crash does.
 It is kinder than a power cut. All that QEMU has handed to the host is kept, flushed or not, so
@@ -17,19 +17,33 @@ from guest.check import Check
 from guest.machines import EACH_ARCH
 from guest.own_boot import OwnBoot, run_alone
 from guest.synced_files import SOURCE, assert_nothing_lost, logged, unfinished
-from guest.volumes import SECTOR_SIZES, assert_preferred_driver, attach, mkfs, volume
-
-KILLS = 20
+from guest.volumes import (
+    SECTOR_SIZES,
+    assert_preferred_driver,
+    attach,
+    attach_with_tags,
+    mkfs,
+    volume,
+)
 
 
 def on_both_volumes(script):
     return "\n".join(map(script, SECTOR_SIZES))
 
 
-FORMAT = Check(on_both_volumes(lambda size: attach(size) + mkfs(size)))
+def with_tags(attach, command):
+    return command if attach is attach_with_tags else ""
 
 
-def write(name):
+def prepare(attach):
+    def script(size):
+        wipe = f"dd if=/dev/zero of={volume(size)} bs=1M count=32 oflag=direct"
+        return f"{attach(size)}{with_tags(attach, wipe)}\n{mkfs(size)}"
+
+    return Check(on_both_volumes(script))
+
+
+def write(attach, name):
     script = on_both_volumes(
         lambda size: (
             f"""
@@ -47,13 +61,17 @@ def write(name):
     return Check(f"{script}\nwait", {"source": SOURCE})
 
 
-def recover(names):
-    """The kernel replays the journal, after which e2fsck must find nothing to fix."""
+def recover(attach, names):
+    """The kernel replays the journal, after which e2fsck must find nothing to fix.
+
+    Reading every sector shows that no tag is bad.
+    """
     return Check(
         on_both_volumes(
             lambda size: (
                 f"""
             {attach(size)}
+            {with_tags(attach, f"dd if={volume(size)} of=/dev/null bs=1M iflag=direct")}
             mount {volume(size)} /mnt
             mkdir out/{size}
             cp -r /mnt/{names} out/{size}
@@ -85,9 +103,9 @@ def kill_after(synced, boot):
     return read_logs(boot)
 
 
-def assert_recovered(guest, result, logs):
+def assert_recovered(guest, result, logs, name):
     """Return how many files are half written on each volume."""
-    assert_preferred_driver(guest, result)
+    assert_preferred_driver(guest, result, name)
     assert result.dmesg.count("recovery complete") == len(SECTOR_SIZES)
     return [
         sum(
@@ -99,25 +117,30 @@ def assert_recovered(guest, result, logs):
 
 
 @pytest.mark.deep
-def test_synced_files_outlive_kills(tmp_path):
+@pytest.mark.parametrize(
+    "name, attach, kills",
+    [("mystrium(xymmer)", attach, 20), ("sanse(xymmer)", attach_with_tags, 6)],
+    ids=["mystrium", "sanse"],
+)
+def test_synced_files_outlive_kills(tmp_path, name, attach, kills):
     """The architectures take turns, each recovering from the last one's crash."""
     disk, guests, random, logs = tmp_path / "disk", cycle(EACH_ARCH), Random("kills"), []
     # A kill that falls between two files does not count.
-    while sum(are_writing(both, 1) for both in logs) < KILLS:
+    while sum(are_writing(both, 1) for both in logs) < kills:
         kill, guest = len(logs), next(guests)
-        checks = recover(kill - 1) if kill else FORMAT, write(kill)
+        checks = recover(attach, kill - 1) if kill else prepare(attach), write(attach, kill)
         options = {"disk": disk, "programs": ["synced_files"]}
         with OwnBoot(guest, tmp_path / str(kill), *checks, **options) as boot:
             logs.append(kill_after(random.randint(2, 12), boot))
         result = boot.passed(0)
         if kill:
-            assert_recovered(guest, result, logs)
+            assert_recovered(guest, result, logs, name)
 
     guest = next(guests)
-    result = run_alone(guest, tmp_path / "last", recover("[0-9]*"), disk=disk)
+    result = run_alone(guest, tmp_path / "last", recover(attach, "[0-9]*"), disk=disk)
     for size in SECTOR_SIZES:
         assert len(list((result.directory / f"out/{size}").iterdir())) == len(logs)
-    half_written = assert_recovered(guest, result, logs)
+    half_written = assert_recovered(guest, result, logs, name)
     synced = sum(len(logged("synced", log)) for both in logs for log in both.values())
     print(f"{len(logs)} kills, {synced} synced files; half written on each volume: {half_written}")
     assert any(half_written)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The stock kcapi-enc and kcapi-dgst, against the models."""
 
-from guest.algorithms import GIMLI, HASHES, MYSTRIUM, OTHER_SPELLINGS, STREAMS, each
+from guest.algorithms import AEADS, HASHES, MYSTRIUM, OTHER_SPELLINGS, STREAMS, each
 from guest.machines import EACH_ARCH, LOADABLE, on
 from guest.samples import IV, KEY, message
 
@@ -25,12 +25,13 @@ async def test_kcapi_enc(guest, algorithm):
 
 
 @on(LOADABLE, quick=EACH_ARCH)
-async def test_kcapi_enc_with_gimli(guest):
+@each(AEADS)
+async def test_kcapi_enc_with_a_tag(guest, algorithm):
     """kcapi-enc writes the associated data first."""
-    nonce, ad = IV[: GIMLI.iv_size], bytes([1, 2])
-    sealed = GIMLI.model(KEY, nonce, ad, message(LENGTH))
+    nonce, ad = IV[: algorithm.iv_size], bytes([1, 2])
+    sealed = algorithm.model(KEY, nonce, ad, message(LENGTH))
     ciphertext, tag = sealed[:LENGTH], sealed[LENGTH:]
-    options = f"-c gimli --iv {nonce.hex()} --keyfd 3"
+    options = f"-c '{algorithm}' --iv {nonce.hex()} --keyfd 3"
     result = await guest.run(
         f"""
         kcapi-enc -e {options} --aad 0102 --taglen 16 -i message -o out/sealed 3<key

@@ -43,7 +43,7 @@ def test_the_table_lists_every_algorithm():
 @on(STOCK, quick=STOCK[:1])
 @each_module
 async def test_commands(guest, module):
-    commands = re.search(rf"(?ims)^## {MODULES[module]}$.*?^```sh$(.*?)^```", PAGE)[1]
+    commands = re.search(rf"(?ims)^## (?:\w+-)?{MODULES[module]}$.*?^```sh$(.*?)^```", PAGE)[1]
     result = await guest.run(
         f"""{PRELUDE}{commands.replace("/dev/sdX1", "$disk")}
         drivers {module} >out/drivers

@@ -12,6 +12,7 @@
 #include "../../lib/gimli/gimli.h"
 #include "../../lib/mysterion/mysterion.h"
 #include "../../lib/mystrium/mystrium.h"
+#include "../../lib/sanse/sanse.h"
 #include "changing.h"
 
 #define MAX_LEN 8400
@@ -77,6 +78,42 @@ static void xymmer(const struct job *job)
 		xymmer_xor(&expanded, &stream, job->dst + at, job->src + at, n);
 }
 
+/* The first bytes are the associated data, and for decryption the next are the tag. */
+static void sanse(const struct job *job)
+{
+	const struct sanse_header header = { iv, job->src, 24 };
+	size_t start = header.ad_len + (job->enc ? 0 : SANSE_TAG_SIZE), len = job->len - start;
+	struct sanse_key expanded;
+
+	sanse_setkey(&expanded, key, sizeof(key), job->backend);
+	if (job->enc)
+		sanse_encrypt(&expanded, &header, job->dst, job->src + start, len, job->dst + len);
+	else
+		sanse_decrypt(&expanded, &header, job->dst, job->src + start, len,
+			      job->src + header.ad_len);
+}
+
+static void sanse_pieces(const struct job *job)
+{
+	struct sanse_key expanded;
+	struct sanse_state state;
+
+	sanse_setkey(&expanded, key, sizeof(key), job->backend);
+	sanse_begin(&state, &expanded, iv);
+	if (!job->enc) {
+		sanse_begin_decryption(&state, iv);
+		for_each_piece(at, n, job, 0)
+			sanse_decrypt_piece(&state, job->dst + at, job->src + at, n);
+		return;
+	}
+	sanse_begin_encryption(&state);
+	for_each_piece(at, n, job, 0)
+		sanse_first_pass(&state, job->dst + at, job->src + at, n);
+	sanse_turn(&state);
+	sanse_second_pass(&state, job->dst, job->len);
+	sanse_finish(&state, job->dst + job->len);
+}
+
 static void gimli(const struct job *job)
 {
 	struct gimli_state state;
@@ -118,6 +155,8 @@ static const struct cipher {
 	{ "mystrium", mystrium },
 	{ "mystrium_pieces", mystrium_pieces },
 	{ "xymmer", xymmer },
+	{ "sanse", sanse },
+	{ "sanse_pieces", sanse_pieces },
 	{ "gimli", gimli },
 	{ "cryptmt3", cryptmt3 },
 	{ "mysterion", mysterion },
@@ -155,6 +194,7 @@ int main(void)
 	static const struct { size_t len, piece, misalignment; } shapes[] = {
 		{ 129, 1, 0 }, { 512, 512, 0 }, { 512, 7, 1 }, { 1024, 64, 0 }, { 2048, 200, 4 },
 		{ 4096, 4096, 0 }, { 4096, 1000, 3 }, { MAX_LEN, MAX_LEN, 0 }, { MAX_LEN, 333, 0 },
+		{ 24 + 4096, 4096, 0 }, { 24 + SANSE_TAG_SIZE + 4096, 4096, 0 },
 	};
 	const size_t ways = 2 * BACKEND_COUNT;
 	int runs = 0;

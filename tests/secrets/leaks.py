@@ -24,6 +24,12 @@ IN_C = {
         "add_key(w, key->rows[0]);\n\tfor",
         INDEX.format("key->rows[0][0]"),
     ),
+    "sanse_verify": Fault(
+        "lib/sanse/sanse.c",
+        "err = verdict(state->tag, right_tag);",
+        "err = 0; for (int i = 0; i < 16 && !err; i++) err = state->tag[i] - right_tag[i];"
+        "err = err ? -EBADMSG : 0;",
+    ),
     "gimli_verify": Fault(
         "lib/gimli/gimli.c",
         "forged = crypto_memneq(state->s, tag, GIMLI_TAG_SIZE);",

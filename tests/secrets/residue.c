@@ -19,6 +19,7 @@
 #include "../../lib/gimli/gimli.h"
 #include "../../lib/mysterion/mysterion.h"
 #include "../../lib/mystrium/mystrium.h"
+#include "../../lib/sanse/sanse.h"
 
 /* Past the stored masks, and ending in part of a block */
 #define LONG 4500
@@ -29,6 +30,8 @@ struct contexts {
 	struct multimix_key multimix_key;
 	struct multimix_state multimix;
 	struct xymmer_stream xymmer;
+	struct sanse_key sanse_key;
+	struct sanse_state sanse;
 	struct gimli_state gimli;
 	struct chaskey_key chaskey_key;
 	struct chaskey_state chaskey;
@@ -54,6 +57,7 @@ static void set_up(void)
 	multimix_setkey(&live.multimix_key, secret, MULTIMIX_MIN_KEY_SIZE, backend);
 	multimix_init(&live.multimix_key, &live.multimix);
 	xymmer_cipher_init(&live.multimix_key, &live.xymmer, secret);
+	sanse_setkey(&live.sanse_key, secret, MULTIMIX_MIN_KEY_SIZE, backend);
 	chaskey_setkey(&live.chaskey_key, secret, CHASKEY_KEY_SIZE, 12);
 	cryptmt3_setkey(&live.cryptmt3_key, secret, CRYPTMT3_MAX_SIZE, backend);
 	cryptmt3_init(&live.cryptmt3_key, &live.cryptmt3, secret, CRYPTMT3_ROW_SIZE);
@@ -153,6 +157,41 @@ static void xymmer_part_of_block(void)
 	xymmer_xor(&live.multimix_key, &live.xymmer, out, secret, 1);
 }
 
+static const struct sanse_header header = { public, public, 24 };
+
+static void sanse_key(void)
+{
+	sanse_setkey(&live.sanse_key, secret, MULTIMIX_MAX_KEY_SIZE, backend);
+}
+
+static void sanse_sector(void)
+{
+	sanse_encrypt(&live.sanse_key, &header, out, secret, 4096, out + 4096);
+}
+
+static void sanse_forged_sector(void)
+{
+	sanse_decrypt(&live.sanse_key, &header, out, secret, 4096, public);
+}
+
+static void sanse_pieces(void)
+{
+	sanse_begin(&checked.sanse, &live.sanse_key, public);
+	sanse_begin_encryption(&checked.sanse);
+	sanse_first_pass(&checked.sanse, out, secret, LONG);
+	sanse_turn(&checked.sanse);
+	sanse_second_pass(&checked.sanse, out, LONG);
+	sanse_finish(&checked.sanse, out);
+}
+
+static void sanse_forged_pieces(void)
+{
+	sanse_begin(&checked.sanse, &live.sanse_key, public);
+	sanse_begin_decryption(&checked.sanse, public);
+	sanse_decrypt_piece(&checked.sanse, out, secret, LONG);
+	sanse_verify(&checked.sanse);
+}
+
 static void gimli_encryption(void)
 {
 	gimli_aead_init(&checked.gimli, secret, public, backend);
@@ -222,6 +261,11 @@ static const struct scenario {
 	SCENARIO(xymmer_cipher_start, ALL_BACKENDS),
 	SCENARIO(xymmer_whole_blocks, ALL_BACKENDS),
 	SCENARIO(xymmer_part_of_block, ALL_BACKENDS),
+	SCENARIO(sanse_key, ALL_BACKENDS),
+	SCENARIO(sanse_sector, ALL_BACKENDS),
+	SCENARIO(sanse_forged_sector, ALL_BACKENDS),
+	SCENARIO(sanse_pieces, ALL_BACKENDS),
+	SCENARIO(sanse_forged_pieces, ALL_BACKENDS),
 	SCENARIO(gimli_encryption, GIMLI_BACKENDS),
 	SCENARIO(gimli_forgery, GIMLI_BACKENDS),
 	SCENARIO(chaskey_tag, NO_BACKENDS),

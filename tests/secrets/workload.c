@@ -13,6 +13,7 @@
 #include "../../lib/gimli/gimli.h"
 #include "../../lib/mysterion/mysterion.h"
 #include "../../lib/mystrium/mystrium.h"
+#include "../../lib/sanse/sanse.h"
 
 /* More than the stored masks, a SIMD region, and two turns of CryptMT3's ring */
 #define LONG 4500
@@ -148,12 +149,37 @@ static void run_xymmer(enum backend backend)
 }
 
 /* Whether a tag is right is public, but not where it is wrong. */
-static void expect_verdict(struct gimli_state state, const u8 *tag, enum backend backend, int expected)
+static void expect_verdict(int verdict, int expected)
 {
-	int verdict = gimli_verify(&state, tag, backend);
-
 	VALGRIND_MAKE_MEM_DEFINED(&verdict, sizeof(verdict));
 	expect(verdict, expected);
+}
+
+/* The last byte is always wrong, and the secrets say which others are. */
+static void forge(u8 tag[16])
+{
+	crypto_xor_cpy(tag, tag, secret.data, 15);
+	tag[15] ^= 1;
+}
+
+static void run_sanse(enum backend backend)
+{
+	static const size_t lengths[] = { 0, 1, 512, 4096, LONG }, ad_sizes[] = { 24, 100 };
+	struct sanse_key key;
+	u8 tag[SANSE_TAG_SIZE];
+
+	expect(sanse_setkey(&key, secret.key, MULTIMIX_MIN_KEY_SIZE, backend), 0);
+	for_each(ad_len, ad_sizes) {
+		const struct sanse_header header = { secret.iv, secret.data, *ad_len };
+
+		for_each(len, lengths) {
+			sanse_encrypt(&key, &header, out, secret.data, *len, tag);
+			expect_verdict(sanse_decrypt(&key, &header, out, out, *len, tag), 0);
+			sanse_encrypt(&key, &header, out, out, *len, tag);
+			forge(tag);
+			expect_verdict(sanse_decrypt(&key, &header, out, out, *len, tag), -EBADMSG);
+		}
+	}
 }
 
 static void run_gimli_cipher(enum backend backend, typeof(gimli_encrypt) crypt)
@@ -168,12 +194,10 @@ static void run_gimli_cipher(enum backend backend, typeof(gimli_encrypt) crypt)
 		crypt(&state, out, secret.data, *len, backend);
 	copy = state;
 	gimli_final(&copy, tag, sizeof(tag), backend);
-	expect_verdict(state, tag, backend, 0);
-
-	/* The last byte is always wrong, and the secrets say which others are. */
-	crypto_xor_cpy(tag, tag, secret.data, sizeof(tag) - 1);
-	tag[sizeof(tag) - 1] ^= 1;
-	expect_verdict(state, tag, backend, -EBADMSG);
+	copy = state;
+	expect_verdict(gimli_verify(&copy, tag, backend), 0);
+	forge(tag);
+	expect_verdict(gimli_verify(&state, tag, backend), -EBADMSG);
 }
 
 static void run_gimli_hash(enum backend backend)
@@ -229,6 +253,7 @@ static void run_all(enum backend backend)
 	run_mystrium_in_pieces(backend, false);
 	run_fused_pass(backend);
 	run_xymmer(backend);
+	run_sanse(backend);
 	run_gimli_cipher(backend, gimli_encrypt);
 	run_gimli_cipher(backend, gimli_decrypt);
 	run_gimli_hash(backend);

@@ -83,7 +83,8 @@ def _faults(
     for index in (path for path in image.contents if path.endswith(f"/{boot.release}/modules.dep")):
         known = modules.listed(image.text(index))
         present = {name: path for name, path in present.items() if name in known}
-    wanted = wanted + ["dm_crypt"] * bool(early and "dm_crypt" in tree.loadable)
+    targets = {"dm_crypt": bool(early), "dm_integrity": any(volume.has_tags for volume in early)}
+    wanted = wanted + [name for name, used in targets.items() if used and name in tree.loadable]
     if missing := [name for name in wanted if name not in present and name not in tree.built_in]:
         others = image.releases() - {boot.release}
         if others and not present:

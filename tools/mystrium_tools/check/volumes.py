@@ -39,6 +39,10 @@ class Volume:
         return modules.needed_for(self.algorithms)
 
     @property
+    def has_tags(self) -> bool:
+        return bool(re.search(r"(?m)^\s*integrity:", self.dump))
+
+    @property
     def names(self) -> set[str]:
         return {self.name, self.opened.name} if self.opened else {self.name}
 

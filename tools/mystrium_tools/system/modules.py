@@ -12,19 +12,22 @@ from .tree import inside, read_text
 ESSENTIAL = ("mystrium", "mystrium_selftest")
 BY_WORD = {
     "xymmer": "xymmer",
+    "sanse": "xymmer_sanse",
     "gimli": "gimli",
     "chaskey": "chaskey_mac",
     "cryptmt3": "cryptmt3_stream",
     "mysterion": "mysterion_cipher",
 }
-XYMMER_INSIDE_MYSTRIUM = re.compile(r"xymmer(:\d+)?-mystrium|mystrium\(xymmer")
+XYMMER_INSIDE_A_MODE = re.compile(
+    r"xymmer(:\d+)?-(?=mystrium|sanse)|(?:(?<=mystrium)|(?<=sanse))\(xymmer"
+)
 LISTED = re.compile(r"^(?:[^:\n]*/)?([^/:\n]+)\.ko[.a-z]*", re.MULTILINE)
 
 
 def needed_for(algorithms: Iterable[str]) -> list[str]:
     """With those that they need in turn."""
     text = " ".join(algorithms)
-    rest = XYMMER_INSIDE_MYSTRIUM.sub("", text)
+    rest = XYMMER_INSIDE_A_MODE.sub("", text)
     others = [module for word, module in BY_WORD.items() if word in rest]
     if "mystrium" in text or "xymmer" in text:
         return [*ESSENTIAL, *others]
