@@ -111,8 +111,9 @@ async def test_harmful_iv_modes(guest):
         """,
         FILES,
     )
+    # tcw fills a long IV from the kernel's stack, so it may be right by luck.
+    assert result.bytes("lmk.read") != result.bytes("data")
     for mode in "lmk", "tcw":
-        assert result.bytes(f"{mode}.read") != result.bytes("data")
         assert f"FAIL     {mode}: " in result.text(mode)
         assert result.text(mode).endswith("status 1\n")
     assert result.bytes("null.read") == result.bytes("data")

@@ -31,16 +31,19 @@ def inside(root: Path, path: str | Path) -> Path:
 
 def read_bytes(path: Path) -> bytes:
     """A small file's content, or nothing if there is no such file."""
+    content = bytearray()
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_TEXT + 1)
+            # In pieces: /proc/sys allocates as much as is asked for, and fails.
+            while len(content) <= MAX_TEXT and (piece := file.read1()):
+                content += piece
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return b""
     except OSError as error:
         raise CannotTell(f"cannot read {path}: {error.strerror}") from error
     if len(content) > MAX_TEXT:
         raise CannotTell(f"{path} is over {MAX_TEXT >> 20} MiB")
-    return content
+    return bytes(content)
 
 
 def read_text(path: Path) -> str:

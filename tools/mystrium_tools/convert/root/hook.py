@@ -25,6 +25,6 @@ def needs() -> Iterator[tuple[str, str]]:
 
 
 def main() -> int:
-    for kind, name in needs():
+    for kind, name in dict.fromkeys(needs()):
         print(kind, name)
     return 0
