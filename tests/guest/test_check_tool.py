@@ -9,7 +9,7 @@ PRELUDE = f"""{INSTALL}
         check() {{
             name=$1 status=0
             shift
-            ${{as:-}} mystrium-check "$@" >out/$name 2>&1 || status=$?
+            ${{as:-}} /usr/bin/mystrium-check "$@" >out/$name 2>&1 || status=$?
             echo "status $status" >>out/$name
         }}
         trap 'rm -rf /boot /etc/crypttab /etc/passwd' EXIT
@@ -34,7 +34,7 @@ async def test_closed_volumes(guest):
         cat /proc/modules >out/after
 
         echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
-        as='start-stop-daemon -S -c nobody -n none -a /usr/bin/env --' check nobody --quiet
+        as="start-stop-daemon -S -c nobody -n none -a $(which python3) --" check nobody --quiet
         """,
         FILES,
     )

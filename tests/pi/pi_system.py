@@ -27,6 +27,8 @@ SETTINGS = {
     "etc/dpkg/dpkg.cfg.d/quick": "force-unsafe-io\n",
     "etc/systemd/system.conf.d/slow.conf": "[Manager]\nDefaultTimeoutStartSec=900\n"
     "DefaultDeviceTimeoutSec=900\n",
+    # QEMU resets the board as soon as its watchdog is armed.
+    "etc/systemd/system.conf.d/watchdog.conf": "[Manager]\nRebootWatchdogSec=off\n",
     "etc/systemd/system/systemd-udev-trigger.service.d/disks.conf": "[Service]\nExecStart=\n"
     "ExecStart=udevadm trigger --action=add --subsystem-match=block\n",
     "etc/systemd/system/test.service": """\

@@ -19,6 +19,8 @@ from .. import MIB, Refusal, devices
 from ..user import User
 
 WITHOUT_CONVERTER = "MYSTRIUM_CONVERT_DONE"  # tells our hook, while the plan is still there
+BOOT_ORDER = "scripts/local-top/ORDER"
+LOOKED_INTO = ("/authorized_keys", BOOT_ORDER)
 
 
 def targets(boot: Boot) -> list[Path]:
@@ -40,7 +42,7 @@ def rebuild(
         for draft, boot in drafts.items():
             user.say(f"Building the initramfs of Linux {boot.release}.")
             devices.run("mkinitramfs", "-o", draft, boot.release)
-            verify(boot, initramfs.read([draft], lambda path: path.endswith("/authorized_keys")))
+            verify(boot, initramfs.read([draft], lambda path: path.endswith(LOOKED_INTO)))
             for target in targets(boot):
                 if (
                     lacking := draft.stat().st_size + spare - shutil.disk_usage(target.parent).free

@@ -104,7 +104,10 @@ def verify(plan: Plan, boot: Boot, image: Initramfs) -> None:
     missing = (
         wanted - image.modules(boot.release).keys() - modules.Tree(ROOT, boot.release).built_in
     )
-    missing |= {name for name in ("cryptsetup", "askpass") if not image.has_program(name)}
+    programs = ("cryptsetup", "askpass", "mystrium-convert-root")
+    missing |= {name for name in programs if not image.has_program(name)}
+    if not re.search(r"(?s)/mystrium-convert .*/cryptroot ", image.text(images.BOOT_ORDER)):
+        missing.add("the script that starts the converter")
     missing |= {CONVERSION_PLAN} - image.sizes.keys()
     names = {entry.name for entry in crypttab.parse(image.text("cryptroot/crypttab"))}
     if not plan.was_plain and plan.mapping not in names:
