@@ -64,11 +64,11 @@ class Card:
         self.fat = ("-i", f"{image}@@{FIRMWARE_START}M")
 
     @classmethod
-    def write(cls, image, system, spare_mib=112, uuid="random"):
+    def write(cls, image, system, spare_mib=48, uuid="random"):
         boot_files = system.root / "boot/firmware"
         moved = boot_files.rename(image.with_name("boot-files"))
         boot_files.mkdir()
-        root_size = int(output("du", "-sm", system.root).split()[0]) * 11 // 10 + spare_mib
+        root_size = int(output("du", "-sm", system.root).split()[0]) * 103 // 100 + spare_mib
         output("truncate", "-s", "2G", image)  # QEMU wants a power of two
         table = f"""label-id: 0x{DISK_ID}
             {FIRMWARE_START}M,{ROOT_START - FIRMWARE_START}M,c
@@ -79,6 +79,7 @@ class Card:
         fat = ("-F32", f"--offset={FIRMWARE_START * MIB // 512}", "-nbootfs")
         output("/sbin/mkfs.vfat", *fat, image, str((ROOT_START - FIRMWARE_START) * 1024))
         ext4 = ("-qF", "-b4096", f"-U{uuid}", f"-Eoffset={ROOT_START * MIB},nodiscard")
+        ext4 += ("-Jsize=4", "-i16384", "-m0")  # an emulated card moves 2 MB a second
         output("/sbin/mkfs.ext4", *ext4, "-d", system.root, image, f"{root_size}M")
 
         card = cls(image, system.board)

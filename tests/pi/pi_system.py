@@ -19,7 +19,8 @@ SETTINGS = {
     "rootfstype=ext4 fsck.repair=yes rootwait\n",
     "etc/fstab": "proc /proc proc defaults 0 0\n"
     f"PARTUUID={DISK_ID}-01 /boot/firmware vfat defaults 0 2\n"
-    f"PARTUUID={DISK_ID}-02 / ext4 defaults,noatime 0 1\n",
+    f"PARTUUID={DISK_ID}-02 / ext4 defaults,noatime 0 1\n"
+    "tmpfs /var/tmp tmpfs defaults 0 0\n",
     "etc/crypttab": "# <target name> <source device> <key file> <options>\n",
     "etc/hostname": "raspberrypi\n",
     "etc/initramfs-tools/conf.d/pi": "MODULES=dep\nCOMPRESSLEVEL=1\n",

@@ -128,8 +128,9 @@ def test_debian_with_grub(tmp_path):
         shutil.move(path, files)
     entry = f"linux /vmlinuz-{release} root=UUID={uuid} ro console={PI3.serial0}"
     system.write("boot/firmware/grub/grub.cfg", f"{entry}\ninitrd /initrd.img-{release}\n")
-    system.write("etc/fstab", f"UUID={uuid} / ext4 rw 0 1\nPARTUUID={DISK_ID}-01 /boot vfat rw\n")
-    output("sed", "-i", "s#/boot/firmware#/boot#", system.root / "etc/systemd/system/test.service")
+    output("sed", "-i", f"s/^PARTUUID={DISK_ID}-02/UUID={uuid}/", system.root / "etc/fstab")
+    for name in ("etc/fstab", "etc/systemd/system/test.service"):
+        output("sed", "-i", "s#/boot/firmware#/boot#", system.root / name)
     card = Card.write(tmp_path / "card", system, uuid=uuid)
     card.loader = as_grub_would
     card.boot(f"{HASH}; {CONVERT}").passed()

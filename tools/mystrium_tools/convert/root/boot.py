@@ -23,6 +23,7 @@ from .plan import Plan
 MOUNT_POINT = Path("/run/mystrium-convert-boot")
 CRYPTTAB, PARAMETERS = Path("/cryptroot/crypttab"), Path("/conf/param.conf")
 DEVICE_SECONDS = 180
+MODULES = ("dm-crypt", "dm-snapshot", "loop")
 
 
 def wait_for(source: str) -> Device:
@@ -83,6 +84,8 @@ def main() -> int:
     try:
         device = wait_for(plan.device)
         try:
+            # Nothing here makes the nodes whose opening would load them.
+            devices.run("modprobe", "-qa", *MODULES, good=(0, 1))
             convert(plan, device, user)
         finally:
             hand_over(plan, device)

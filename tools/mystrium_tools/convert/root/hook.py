@@ -9,7 +9,7 @@ from .. import CIPHERS
 from . import boot, plan, remote
 
 PROGRAMS = ("blkid", "dumpe2fs", "e2fsck", "losetup", "resize2fs")
-MODULES = ("dm-crypt", "dm-snapshot", "loop", "nls_ascii", "nls_cp437", "nls_iso8859-1", "nls_utf8")
+MODULES = (*boot.MODULES, "nls_ascii", "nls_cp437", "nls_iso8859-1", "nls_utf8")
 ENTRY_POINTS = (boot, remote)  # having imported them, this process has all that they use
 
 
