@@ -108,6 +108,7 @@ class Card:
         path.write_text(PRELUDE + script)
         self.put("test", path)
         files = self.loader(self.firmware_partition(), self.board)
+        clock = f"systemd.clock-usec={time.time_ns() // 1000}"  # a Pi has none of its own
         command = [
             {"armhf": "qemu-system-arm", "arm64": "qemu-system-aarch64"}[self.board.arch],
             *("-M", self.board.machine, "-accel", "tcg,thread=single"),
@@ -117,7 +118,7 @@ class Card:
             *(word for port in self.board.serial_ports for word in ("-serial", port)),
             *("-drive", f"if=sd,format=raw,cache=unsafe,file={self.image}"),
             *("-kernel", files.kernel, "-initrd", files.initramfs, "-dtb", files.device_tree),
-            *("-append", f"{ARGUMENTS} {files.arguments}", *options),
+            *("-append", f"{ARGUMENTS} {clock} {files.arguments}", *options),
         ]
         console, answered = "", 0
         with (
