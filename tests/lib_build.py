@@ -25,8 +25,9 @@ def on_entry(file, loop, backend, instructions):
     entry = f"SYM_FUNC_START({loop}_{backend})"
     if entry in (TOP / file).read_text():
         return Fault(file, entry, f"{entry}\n{instructions}")
-    entry = re.search(rf"\.macro\t_{loop}\s+level", (TOP / file).read_text())[0]
-    return Fault(file, entry, f"{entry}\n.ifc \\level, {backend}\n{instructions}\n.endif")
+    assert backend == "avx2", "only its vector length tells a level of x86 from the others"
+    entry = re.search(rf"\.macro\t_{loop}\b.*\n", (TOP / file).read_text())[0]
+    return Fault(file, entry, f"{entry}.if VL == 32\n{instructions}\n.endif\n")
 
 
 def copy_sources(directory, faults):
