@@ -9,7 +9,7 @@ PRELUDE = f"""{INSTALL}
         check() {{
             name=$1 status=0
             shift
-            ${{as:-}} mystrium-check "$@" >out/$name 2>&1 || status=$?
+            ${{as:-}} /usr/bin/mystrium-check "$@" >out/$name 2>&1 || status=$?
             echo "status $status" >>out/$name
         }}
         trap 'rm -rf /boot /etc/crypttab /etc/passwd' EXIT
@@ -34,7 +34,7 @@ async def test_closed_volumes(guest):
         cat /proc/modules >out/after
 
         echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
-        as='start-stop-daemon -S -c nobody -n none -a /usr/bin/env --' check nobody --quiet
+        as="start-stop-daemon -S -c nobody -n none -a $(which python3) --" check nobody --quiet
         """,
         FILES,
     )
@@ -111,8 +111,9 @@ async def test_harmful_iv_modes(guest):
         """,
         FILES,
     )
+    # tcw fills a long IV from the kernel's stack, so it may be right by luck.
+    assert result.bytes("lmk.read") != result.bytes("data")
     for mode in "lmk", "tcw":
-        assert result.bytes(f"{mode}.read") != result.bytes("data")
         assert f"FAIL     {mode}: " in result.text(mode)
         assert result.text(mode).endswith("status 1\n")
     assert result.bytes("null.read") == result.bytes("data")
