@@ -15,7 +15,7 @@ PYTEST = build/venv/bin/pytest $(PYTEST_ARGS)
 PYTHON = PYTHONPATH=scripts /usr/bin/python3
 BENCH = $(PYTHON) -m bench
 
-.PHONY: modules library tools deb install install-library uninstall clean demo shell setup lint \
+.PHONY: modules library tools kit deb install install-library uninstall clean demo shell setup lint \
 	test test-deep bench-a7 bench-a64 bench analysis help
 
 modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
@@ -29,9 +29,12 @@ modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 library: ## build libmystrium, in build/user/; takes CROSS_COMPILE
 	$(MAKE) -f userspace/lib.mk O=build/user
 
-tools: library ## build build/mystrium-rescue
-	$(MAKE) -f tools/rescue/rescue.mk O=build/user
-	cp build/user/mystrium-rescue build/
+tools: library ## build mystrium-rescue and mystrium-mount, in build/
+	$(MAKE) -f tools/tools.mk O=build/user
+	cp build/user/mystrium-* build/
+
+kit: ## build both as self-contained programs, in build/kit/; CPUS='x86-64 arm64 armv6' picks some
+	@packaging/kit/build $(CPUS)
 
 deb: ## build the Debian packages, in build/
 	$(if $(SWITCHES),$(warning The packages take these switches from /etc/mystrium.conf, where they are installed))

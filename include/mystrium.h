@@ -97,6 +97,36 @@ int mystrium_sanse_decrypt(const struct mystrium_sanse_key *key, void *dst, cons
 			   size_t len, const void *tag, const void *nonce, const void *ad,
 			   size_t ad_len);
 
+/* Gimli-Cipher, which works in the same way, but whose nonce must never repeat */
+
+#define MYSTRIUM_GIMLI_KEY_SIZE	32
+
+struct mystrium_gimli_key;
+
+int mystrium_gimli_key_new(struct mystrium_gimli_key **key, const void *bytes, size_t len);
+void mystrium_gimli_key_free(struct mystrium_gimli_key *key);
+
+int mystrium_gimli_encrypt(const struct mystrium_gimli_key *key, void *dst, const void *src,
+			   size_t len, void *tag, const void *nonce, const void *ad, size_t ad_len);
+int mystrium_gimli_decrypt(const struct mystrium_gimli_key *key, void *dst, const void *src,
+			   size_t len, const void *tag, const void *nonce, const void *ad,
+			   size_t ad_len);
+
+/* Mysterion in XTS, on one or more whole blocks of 16 bytes, with a tweak of 16 */
+
+#define MYSTRIUM_MYSTERION_XTS_KEY_SIZE 32
+
+struct mystrium_mysterion_xts_key;
+
+int mystrium_mysterion_xts_key_new(struct mystrium_mysterion_xts_key **key, const void *bytes,
+				   size_t len);
+void mystrium_mysterion_xts_key_free(struct mystrium_mysterion_xts_key *key);
+
+int mystrium_mysterion_xts_encrypt(const struct mystrium_mysterion_xts_key *key, void *dst,
+				   const void *src, size_t len, const void *tweak);
+int mystrium_mysterion_xts_decrypt(const struct mystrium_mysterion_xts_key *key, void *dst,
+				   const void *src, size_t len, const void *tweak);
+
 #ifdef __cplusplus
 }
 #endif

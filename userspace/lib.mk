@@ -22,7 +22,7 @@ cpu-x86_64 := x86
 cpu := $(or $(if $(filter 0,$(SIMD)),,$(cpu-$(machine))),none)
 include $(top)/lib/sources.mk
 
-public := mystrium xymmer sanse
+public := mystrium xymmer sanse gimli mysterion
 soname := libmystrium.so.1
 exports := $(top)/userspace/libmystrium.map
 

@@ -22,12 +22,12 @@ source_line() {
 	fi
 	[[ $mirror ]] ||
 		die "apt has no $label source: add one, or set DEBIAN_MIRROR and DEBIAN_SECURITY_MIRROR"
-	echo "deb [signed-by=$KEYRING] $mirror $1 main"
+	echo "${list_type:-deb} [signed-by=$KEYRING] $mirror $1 main"
 }
 
 # private_apt ARCH SUITES get|cache ARGUMENT...: apt-get or apt-cache, on lists under a day old.
 private_apt() (
-	local state=$cache/apt/$1-${2// /+} suite
+	local state=$cache/apt/$1-${2// /+}${list_type:+-$list_type} suite
 	local options=(
 		-o APT::Architecture="$1" -o APT::Architectures="$1" -o APT::Default-Release=
 		-o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 -o Acquire::Languages=none
@@ -55,6 +55,11 @@ private_apt() (
 # download ARCH SUITES PACKAGE...: into the current directory.
 download() {
 	private_apt "$1" "$2" get -q download "${@:3}" | sed -u '/^Get:/s/ [^ ]*:[^ ]* / /'
+}
+
+# download_source SUITES PACKAGE: the same for a source package.
+download_source() {
+	list_type=deb-src private_apt "$(dpkg --print-architecture)" "$1" get -qq source --download-only "$2"
 }
 
 # dependency ARCH SUITES PACKAGE PATTERN: the first one of PACKAGE that starts with PATTERN.

@@ -11,13 +11,13 @@ NEW_TARGETS=("armhf 7.2" "arm64 7.3" "amd64 7.3" "armel 6.1" "riscv64 6.12" "arm
 ROOT_SUITES="bookworm bookworm-security"
 ROOT_PACKAGES=(busybox cryptsetup-bin dmsetup e2fsprogs fio kcapi-tools kmod libgcc-s1 strace)
 # With GUEST_PYTHON. The tools run blkid and losetup, and BusyBox's will not do.
-PYTHON_PACKAGES=(python3-minimal libpython3-stdlib mount util-linux)
+PYTHON_PACKAGES=(python3-minimal libpython3-stdlib mount util-linux fuse2fs fuse3)
 
 # The stock modules that a guest gets, as patterns below the kernel's module directory.
 STOCK_MODULES=(
 	'crypto/' 'lib/' 'arch/[^/]*/(crypto|lib)/' 'drivers/(dax|md|virtio)/'
 	'drivers/block/(brd|loop|virtio_blk)\.' 'fs/(ext4/|jbd2/|mbcache\.)'
-	'fs/(9p|fscache|netfs)/' 'net/9p/'
+	'fs/(9p|fscache|fuse|netfs)/' 'net/9p/'
 )
 
 # select_target ARCH KVER

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A libFuzzer target for all that mystrium-rescue parses by itself.  Each parser
- * must agree with a second one, written here in another way, and a
- * command line must be refused or else meet what the tool relies on.
+ * A libFuzzer target for all that mystrium-rescue and mystrium-mount parse by
+ * themselves.  Each parser must agree with a second one, written here in another
+ * way, or must refuse its input unless that meets what the tools rely on.
  *
  * checkpatch-ignore: SPLIT_STRING (a regular expression, which nobody greps for)
  */
@@ -11,9 +11,9 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
+#include "../../tools/cli/cli.h"
 #include "../../tools/volume/ext4.h"
 #include "../../tools/volume/parse.h"
-#include "../../tools/rescue/rescue.h"
 
 #define MAX_WORDS 32
 
@@ -31,14 +31,17 @@ static void fuzz_number(const char *text)
 
 #define COUNT	"(:0*(1|2|4|8|16|32|64))?"
 #define DRIVER	"(-[a-z0-9_-]+)?"
-#define IV	"-(plain|plain64|plain64be|benbi|null)"
+#define IV	"-(plain|plain64|plain64be|benbi|null|random)"
 
 static void fuzz_cipher(const char *text)
 {
 	static const char spellings[] =
 		"^(mystrium" COUNT "(-plain)?|"
-		"(xymmer" COUNT "-mystrium|mystrium" COUNT "-cbc)" IV "(:.*)?|"
-		"capi:(mystrium" DRIVER "|(mystrium[(]xymmer|cbc[(]mystrium)" DRIVER "[)])"
+		"(xymmer" COUNT "-mystrium|mystrium" COUNT "-cbc|mysterion" COUNT "-xts|"
+		"xymmer-sanse)" IV "(:.*)?|"
+		"(capi:(mystrium" DRIVER "|"
+		"(mystrium[(]xymmer|cbc[(]mystrium|xts[(](ecb-)?mysterion)" DRIVER "[)])|"
+		"(capi:)?(gimli" DRIVER "|sanse[(]xymmer" DRIVER "[)]))"
 		IV "(:[^:]*)?)$";
 	static regex_t regex;
 	struct cipher_spec spec;
@@ -110,6 +113,73 @@ static void fuzz_ext4(const u8 *data, size_t len)
 		assert(backups[i] && backups[i] < size);
 }
 
+/* What journal.c reads: sections whose laps and entries come from the input */
+static struct {
+	struct integrity_layout layout;
+	const u8 *data;
+	size_t len;
+} disk;
+
+int read_at(int fd, void *buffer, size_t len, u64 position)
+{
+	u64 offset = position - INTEGRITY_SUPERBLOCK_SIZE;
+
+	assert(position >= INTEGRITY_SUPERBLOCK_SIZE && position + len <= disk.layout.first_area);
+	memset(buffer, 0xff, len);
+	for (u8 *unit = buffer; unit < (u8 *)buffer + len; unit += UNIT, offset += UNIT) {
+		u64 section = offset / disk.layout.section_size;
+		u64 index = offset % disk.layout.section_size / UNIT;
+		u8 choice = disk.data[disk.len - 1 - section % disk.len];
+		u64 lap = (choice + (index > 5 && choice > 0xe0)) % 4 + 1;
+
+		put_unaligned_le64(disk.data[offset / UNIT % disk.len], unit);
+		put_unaligned_le64(lap * 0x1111111111111111 ^ (section << 32 | index),
+				   unit + JOURNAL_PAYLOAD);
+	}
+	return 0;
+}
+
+static void fuzz_journal(const struct integrity_layout *layout)
+{
+	u8 sector[MAX_SECTOR_SIZE], tag[MAX_TAG_SIZE];
+	struct journal journal;
+	size_t count = 0;
+
+	if (journal_load(&journal, layout, -1, 0))
+		assert(errno == EUCLEAN && !journal.count);
+	for (u64 at = journal_next(&journal, 0); at != UINT64_MAX; count++) {
+		assert(at < layout->data_size && at % layout->sector_size == 0);
+		assert(!journal_read(&journal, layout, at, sector, tag));
+		at = journal_next(&journal, at + 1);
+	}
+	assert(count == journal.count);
+	journal_free(&journal);
+}
+
+/* The input fills the superblock. */
+static void fuzz_integrity(const u8 *data, size_t len)
+{
+	u8 superblock[INTEGRITY_SUPERBLOCK_SIZE] = {};
+	struct integrity_layout *layout = &disk.layout;
+	u64 last, end;
+
+	memcpy(superblock, data, min_t(size_t, len, sizeof(superblock)));
+	if (parse_integrity_superblock(superblock, layout))
+		return;
+	assert(is_sector_size(layout->sector_size) && layout->tag_size <= MAX_TAG_SIZE);
+	last = layout->data_size - layout->sector_size;
+	end = place_of_sector(layout, last) + layout->sector_size;
+	assert(end < 1ULL << 63 && place_of_tag(layout, last) >= layout->first_area);
+	assert(place_of_tag(layout, last) + layout->tag_size <=
+	       place_of_sector(layout, last - last % layout->area_data));
+	assert(data_within(layout, end) == layout->data_size);
+
+	disk.data = data;
+	disk.len = len;
+	if (layout->first_area < 512 * 1024)
+		fuzz_journal(layout);
+}
+
 static jmp_buf ended;
 
 /* options.c is compiled to call these two. */
@@ -127,6 +197,9 @@ _Noreturn void instead_of_errx(int status, const char *format, ...)
 
 static void fuzz_options(char *text)
 {
+	static const struct command command = {
+		"", "", "OUTPUT", { { "skip-unreadable", "" }, { "force", "" } }
+	};
 	char *argv[MAX_WORDS + 1] = { "mystrium-rescue" };
 	struct options options;
 	struct volume_spec o;
@@ -138,7 +211,7 @@ static void fuzz_options(char *text)
 	opterr = 0;
 	if (setjmp(ended))
 		return;
-	parse_options(&options, argc, argv);
+	parse_options(&options, &command, argc, argv);
 	o = options.spec;
 
 	assert(o.device && options.output);
@@ -161,6 +234,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t len)
 	fuzz_options(text);
 	fuzz_luks1(data, len);
 	fuzz_ext4(data, len);
+	fuzz_integrity(data, len);
 	free(text);
 	return 0;
 }

@@ -52,11 +52,12 @@ def build_incremental(library, faults, program):
 
 def build_rescue(library, faults, program):
     copy_sources(program.parent, faults)
-    copy = program.parent / "tools/rescue"
+    copy = program.parent / "tools/cli"
     flags = [*SANITIZERS.split(), "-fsanitize=fuzzer-no-link"]
     renames = ["-Derrx=instead_of_errx", "-Dexit=instead_of_exit"]
     library.cc(*flags, *renames, "-c", copy / "options.c")
-    parsers = [copy / f"../volume/{name}.c" for name in ("cipher_spec", "ext4", "iv_mode", "parse")]
+    names = "cipher_spec", "ext4", "integrity", "iv_mode", "journal", "parse"
+    parsers = [copy / f"../volume/{name}.c" for name in names]
     link(library, program, HERE / "rescue.c", *parsers, "options.o")
 
 
@@ -84,6 +85,11 @@ FUZZERS = {
             b"capi:cbc(mystrium)-plain",
             b"capi:mystrium(xymmer-neon)-benbi:x",
             b"mystrium:16-cbc-null",
+            b"capi:sanse(xymmer-neon)-random",
+            b"mysterion:2-xts-plain64",
+            b"xymmer-sanse-plain64",
+            b"gimli-random",
+            struct.pack("<8sBBHIQIB", b"integrt", 4, 15, 16, 3, 4096, 8, 0) + bytes(range(64)),
             b"-l 8 --keyfile-offset 8 -S 3 in out",
             b"-c mystrium -o 8 -p 8 -s 256 -h sha256 --sector-size 4096 --iv-large-sectors in out",
             b"--header header --key-file key --skip-unreadable --force in out",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Volumes that the first release wrote still open."""
+"""Volumes that releases wrote still open."""
 
 import pytest
 

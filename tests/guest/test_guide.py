@@ -6,14 +6,14 @@ Each shell block of the pages has `<!-- test: NAME -->`, `<!-- pi: NAME -->` or
 """
 
 import re
-from functools import cache
 from pathlib import Path
 
 import pytest
 
-from common.host import TOP, output
+from common.host import TOP
 from common.targets import Target
 from guest import converting, python_tools
+from guest.disk_tools import programs
 from guest.machines import FIPS, NEW_CRYPTSETUP, PYTHON, RESTRICTED, STOCK, Guest, on
 from guest.samples import message
 from guest.test_module import load_time_answers
@@ -48,7 +48,7 @@ sudo() {
     cryptsetup*luksFormat*) set -- "$@" --pbkdf pbkdf2 --pbkdf-force-iterations 1000 ;;
     esac
     case $1 in
-    cryptsetup | */mystrium-rescue) echo secret | "$@" ;;
+    cryptsetup | ./mystrium-*) echo secret | "$@" ;;
     *) "$@" ;;
     esac
 }
@@ -89,7 +89,7 @@ read_back() {
 
 modules=/usr/lib/modules/$(uname -r)/extra
 trap 'swapoff /dev/mapper/swap || :; umount /srv/data $modules || :
-    rm -rf /etc/crypttab /etc/fstab /media/stick /usr/bin/mystrium-rescue' EXIT
+    rm -rf /etc/crypttab /etc/fstab /media/stick' EXIT
 mkdir -p /srv/data /media/stick
 scratch_loop 12M
 X=$disk
@@ -313,10 +313,48 @@ async def test_moving_by_copying(guest):
     assert_intact(result)
 
 
-@cache
-def rescue_program():
-    output("make", "-C", TOP, "tools")
-    return (TOP / "build/mystrium-rescue").read_bytes()
+# The kit's programs are for tests/system/test_kit.py, since they take minutes to build.
+KIT = """
+        mkdir -p build/kit/x86-64
+        mv mystrium-mount mystrium-rescue build/kit/x86-64
+        (cd build/kit/x86-64 && sha256sum mystrium-* >SHA256SUMS)
+        out=$PWD/out
+"""
+
+
+@on(PYTHON)
+async def test_a_dead_pi(guest):
+    """Its power failed, so the file system was never unmounted. Its last file is in the journal."""
+    result = await follow(
+        guest,
+        f"""{KIT}
+        {block("format")}
+        {block("kit")}
+        mkdir /srv/data/home; cp data /srv/data/home
+        mount -o remount,ro /srv/data; mount -o remount,rw /srv/data
+        cp data /srv/data/home/last; sync /srv/data/home/last
+        cp ${{X##*/}} dead
+        {block("close")}
+        dd if=dead of=$X bs=1M conv=fsync
+        modprobe fuse
+        hide_modules
+
+        {{ {block("find")} }} >out/found
+        {block("unpack")}
+        {block("fetch")}
+        cp ../rescued/data $out
+        {block("unplug")}
+        cmp ../dead $X
+        while [ -e plain.img ]; do sleep 0.1; done
+        {block("repair")}
+        cp /mnt/home/last $out
+        {block("unplug")}
+        while [ -e plain.img ]; do sleep 0.1; done
+        """,
+        programs(),
+    )
+    assert result.text("found").startswith("/dev/loop")
+    assert result.bytes("data") == result.bytes("last") == DATA
 
 
 @on(AMD64)
@@ -325,7 +363,7 @@ async def test_recovery(guest):
         guest,
         f"""
         chmod +x mystrium-rescue
-        mv mystrium-rescue /usr/bin
+        mkdir -p build/kit
         {block("format")}
         cp data /srv/data
         {block("kit")}
@@ -346,7 +384,7 @@ async def test_recovery(guest):
         {block("restore-header")}
         read_back $X
         """,
-        {"mystrium-rescue": rescue_program()},
+        programs(),
     )
     assert result.text("diagnosis") == "The header and the passphrase are good.\n"
     assert result.bytes("rescued") == result.bytes("tried") == DATA

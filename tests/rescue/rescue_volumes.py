@@ -80,6 +80,20 @@ LUKS_TEXT = {
         f"{LUKS2} -c xymmer:2-mystrium-plain64 -s 512 --sector-size 512",
     ),
     "luks1-two-keys": (LUKS1_OFFSET, f"{LUKS1} -c xymmer:2-mystrium-benbi -s 512"),
+    "luks2-mysterion": (LUKS2_OFFSET, f"{LUKS2} -c mysterion-xts-plain64 -s 256"),
+    "luks1-mysterion": (LUKS1_OFFSET, f"{LUKS1} -c mysterion-xts-benbi -s 256"),
+}
+
+# LUKS2 volumes with tags, which start with TEXT: their options for luksFormat
+TAGGED_SIZE = 1280 << 10
+SANSE = "-c xymmer-sanse-plain64 --integrity aead -s 256"
+TAGGED = {
+    "sanse": f"{SANSE} --sector-size 4096",
+    "sanse-old-padding": f"{SANSE} --sector-size 2048 --integrity-legacy-padding",
+    "sanse-random": "-c sanse(xymmer)-random --integrity aead -s 256 --sector-size 4096",
+    "gimli": "-c gimli-random --integrity aead -s 256 --sector-size 4096",
+    "hmac": f"{RECOMMENDED} --integrity hmac-sha256 --sector-size 4096",
+    "mysterion-hmac": "-c mysterion-xts-random -s 256 --integrity hmac-sha512 --sector-size 4096",
 }
 
 # dm-crypt refuses these, so that the tool need not read them.
@@ -122,6 +136,17 @@ VOLUMES = "".join(
             for name, (offset, how) in LUKS_TEXT.items()
         ),
         *(
+            f"""
+            truncate -s {TAGGED_SIZE} out/{name}
+            luks_format {LUKS2} {quoted(options)} out/{name}
+            cryptsetup open -d passphrase --integrity-no-journal out/{name} volume
+            dd if=text of=/dev/mapper/volume bs=1M conv=fsync
+            cat /dev/mapper/volume >out/{name}.plain
+            cryptsetup close volume
+            """
+            for name, options in TAGGED.items()
+        ),
+        *(
             f"fails dmsetup create volume --table '0 8 crypt {cipher} {KEY.hex()} 0 /dev/vda 0'\n"
             for cipher in IMPOSSIBLE
         ),
@@ -153,15 +178,13 @@ VOLUMES = "".join(
         cp out/luks2 out/erased
         cryptsetup erase -q out/erased
 
-        truncate -s 2M out/aes out/integrity
+        truncate -s 2M out/aes
         luks_format --offset 2048 -c aes-xts-plain64 -s 256 out/aes
         cp out/aes out/reencrypting
         cp out/aes out/lmk
         luks_format {LUKS2} -c xymmer-mystrium-lmk --sector-size 512 out/lmk
         cryptsetup reencrypt -q --init-only -d passphrase --pbkdf pbkdf2 \
             --pbkdf-force-iterations 1000 --force-offline-reencrypt out/reencrypting
-        luks_format {LUKS2} {RECOMMENDED} --integrity hmac-sha256 --integrity-no-wipe \
-            out/integrity
         """,
     ]
 )

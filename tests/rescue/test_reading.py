@@ -180,7 +180,6 @@ def test_frozen_volume(tool, frozen):
         (f"-d keys {BARE} -s 512 plain", "this cipher's has 32 to 63"),
         ("-d second -S 3 --header unbound-header detached", "keyslot 3 does not hold"),
         ("--volume-key-file key -l 32 luks2", "do not apply"),
-        ("-d passphrase integrity", "integrity tags"),
         ("-d passphrase reencrypting", "mid-reencryption"),
         ("-d passphrase erased", "no keyslot is left"),
         ("-d passphrase header", "detached header"),

@@ -73,7 +73,7 @@ def test_lintian_is_clean(debs):
 
 def test_each_tool_runs_and_has_a_manual_page(unpacked):
     tools = list(unpacked.glob("usr/*bin/*"))
-    names = ("bench", "check", "convert", "fallback", "rescue")
+    names = ("bench", "check", "convert", "fallback", "mount", "rescue")
     assert {tool.name for tool in tools} == {f"mystrium-{name}" for name in names}
     for tool in tools:
         assert tool.name in output(tool, "--help")

@@ -67,10 +67,7 @@ void check_standard_streams(const struct options *options)
 {
 	struct stat status;
 
-	/* A file that we open would take the place of a closed stream. */
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
-			exit(STATUS_FAILED);
+	fill_standard_streams();
 	/* There is nowhere to say why. */
 	if (!fstat(STDERR_FILENO, &status) && holds_data(&status) && input_within(options, &status))
 		exit(STATUS_FAILED);
@@ -98,7 +95,7 @@ void check_output(const struct options *options)
 	input = input_within(options, &status);
 	if (input)
 		errx(STATUS_FAILED, "the output would overwrite %s", input);
-	if (exists && !is_stdout(options) && holds_data(&status) && !options->force)
+	if (exists && !is_stdout(options) && holds_data(&status) && !options->flags[FORCE])
 		errx(STATUS_FAILED, "%s exists; --force overwrites it", options->output);
 }
 
@@ -157,7 +154,7 @@ static void warn_if_no_room(const struct file *output, u64 size)
 struct file open_output(const struct options *options, u64 size)
 {
 	struct file output = { .name = options->output };
-	int flags = O_CREAT | (options->force ? O_TRUNC : O_EXCL);
+	int flags = O_CREAT | (options->flags[FORCE] ? O_TRUNC : O_EXCL);
 	struct stat status;
 	bool is_disk = false;
 
@@ -165,7 +162,7 @@ struct file open_output(const struct options *options, u64 size)
 		return (struct file){ .name = "standard output", .fd = STDOUT_FILENO };
 
 	if (!stat(output.name, &status)) {
-		is_disk = S_ISBLK(status.st_mode) && options->force;
+		is_disk = S_ISBLK(status.st_mode) && options->flags[FORCE];
 		/* On a disk, O_EXCL alone fails if it is mounted or otherwise in use. */
 		if (is_disk || !holds_data(&status))
 			flags = is_disk ? O_EXCL : 0;

@@ -3,31 +3,10 @@
 #ifndef RESCUE_H
 #define RESCUE_H
 
-#include "../volume/plausibility.h"
-#include "../volume/unlock.h"
+#include "../cli/cli.h"
 
-enum status {
-	STATUS_FAILED = 1,
-	STATUS_WRONG_KEY = 2,
-	STATUS_INCOMPLETE = 3,	/* the output has all that could be read */
-};
-
-struct options {
-	struct volume_spec spec;
-	const char *output;
-	bool force, skip_unreadable, accept_noise;
-};
-
-/* options.c */
-void parse_options(struct options *options, int argc, char **argv);
-
-/* secrets.c */
-struct secret new_secret(size_t len);
-bool get_secret(const void *options, size_t len, struct secret *secret, struct failure *failure);
-
-/* doubts.c */
-void report_doubt(const struct judgement *judgement, const struct volume *volume,
-		  const struct options *options);
+/* In options->flags */
+enum { SKIP_UNREADABLE, FORCE };
 
 /* files.c */
 struct file {

@@ -5,13 +5,28 @@
  *	CIPHER[:KEY_COUNT]-MODE-IV[:OPTIONS]	for the algorithm MODE(CIPHER)
  *	capi:ALGORITHM-IV[:OPTIONS]		where a driver's name will do too
  *
- * The IV modes that work with Mystrium ignore their options.
+ * cryptsetup turns NAME-IV into the second, for a cipher that authenticates.
+ * The IV modes that work with our ciphers ignore their options.
  */
 #include "cipher_spec.h"
 
 #define DRIVER_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
-static const char not_ours[] = "which is not Mystrium";
+static const char not_ours[] = "which is not Mystrium, Xymmer-SANSE, Gimli or Mysterion-XTS";
+
+const struct cipher_traits *traits_of(enum cipher cipher)
+{
+	static const struct cipher_traits traits[] = {
+		[CIPHER_MYSTRIUM] = {
+			MYSTRIUM_KEY_MIN, MYSTRIUM_KEY_MAX, MYSTRIUM_TWEAK_KERNEL, 1, false
+		},
+		[CIPHER_MYSTERION_XTS] = { 32, 32, 16, 16, false },
+		[CIPHER_SANSE] = { MYSTRIUM_KEY_MIN, MYSTRIUM_KEY_MAX, MYSTRIUM_NONCE_SIZE, 1, true },
+		[CIPHER_GIMLI] = { 32, 32, MYSTRIUM_NONCE_SIZE, 1, true },
+	};
+
+	return &traits[cipher];
+}
 
 /* If *@text starts with @word, step over it. */
 static bool take(const char **text, const char *word)
@@ -34,18 +49,31 @@ static const char *parse_iv_mode(const char *text, size_t len, struct cipher_spe
 			return NULL;
 	if (is_word(text, len, "lmk") || is_word(text, len, "tcw"))
 		return "whose IV mode works only with CBC: dm-crypt itself reads back wrong data";
-	return "which has none of the IV modes plain, plain64, plain64be, benbi and null";
+	return "which has none of the IV modes plain, plain64, plain64be, benbi, null and random";
 }
 
 /* Any driver counts, so that a volume that names a later release's one can be read. */
-static bool is_our_algorithm(const char *name, const char *end)
+static bool is_our_algorithm(const char *name, const char *end, struct cipher_spec *spec)
 {
-	if (take(&name, "mystrium(xymmer") || take(&name, "cbc(mystrium")) {
-		if (*--end != ')')
-			return false;
-	} else if (!take(&name, "mystrium")) {
+	static const struct {
+		const char *start;
+		enum cipher cipher;
+	} names[] = {
+		{ "mystrium(xymmer", CIPHER_MYSTRIUM },
+		{ "cbc(mystrium", CIPHER_MYSTRIUM },
+		{ "mystrium", CIPHER_MYSTRIUM },
+		{ "xts(mysterion", CIPHER_MYSTERION_XTS },
+		{ "xts(ecb-mysterion", CIPHER_MYSTERION_XTS },
+		{ "sanse(xymmer", CIPHER_SANSE },
+		{ "gimli", CIPHER_GIMLI },
+	};
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(names) && !take(&name, names[i].start))
+		i++;
+	if (i == ARRAY_SIZE(names) || (strchr(names[i].start, '(') && *--end != ')'))
 		return false;
-	}
+	spec->cipher = names[i].cipher;
 	return name == end ||
 	       (*name == '-' && end - name > 1 && name + strspn(name, DRIVER_CHARACTERS) >= end);
 }
@@ -58,8 +86,8 @@ static const char *parse_capi(const char *text, struct cipher_spec *spec)
 	while (iv > text && *iv != '-')
 		iv--;
 	if (iv == text)
-		return is_our_algorithm(text, end) ? parse_iv_mode("", 0, spec) : not_ours;
-	if (!is_our_algorithm(text, iv))
+		return is_our_algorithm(text, end, spec) ? parse_iv_mode("", 0, spec) : not_ours;
+	if (!is_our_algorithm(text, iv, spec))
 		return not_ours;
 	return parse_iv_mode(iv + 1, end - iv - 1, spec);
 }
@@ -74,27 +102,41 @@ static bool take_key_count(const char **text, unsigned int *count)
 
 const char *parse_cipher_spec(const char *text, struct cipher_spec *spec)
 {
-	bool bare;
+	const char *mode;
 
 	*spec = (struct cipher_spec){ .iv_mode = IV_PLAIN, .key_count = 1 };
-	if (take(&text, "capi:"))
+	if (take(&text, "capi:") || !strncmp(text, "gimli", 5) || !strncmp(text, "sanse(", 6))
 		return parse_capi(text, spec);
 
-	bare = take(&text, "mystrium");
-	if (!bare && !take(&text, "xymmer"))
+	if (take(&text, "xymmer-sanse-")) {
+		spec->cipher = CIPHER_SANSE;
+		return parse_iv_mode(text, strcspn(text, ":"), spec);
+	}
+	if (take(&text, "mysterion")) {
+		spec->cipher = CIPHER_MYSTERION_XTS;
+		mode = "-xts-";
+	} else if (take(&text, "mystrium")) {
+		mode = "-cbc-";
+	} else if (take(&text, "xymmer")) {
+		mode = "-mystrium-";
+	} else {
 		return not_ours;
+	}
 	if (take(&text, ":") && !take_key_count(&text, &spec->key_count))
 		return "whose key count is not a power of two up to 64";
 	/* Both stand for -cbc-plain. */
-	if (bare && (!*text || !strcmp(text, "-plain")))
+	if (!strcmp(mode, "-cbc-") && (!*text || !strcmp(text, "-plain")))
 		return NULL;
-	if (!take(&text, bare ? "-cbc-" : "-mystrium-"))
-		return "which dm-crypt does not take for Mystrium; try xymmer-mystrium-plain64";
-	return parse_iv_mode(text, strcspn(text, ":"), spec);
+	if (take(&text, mode))
+		return parse_iv_mode(text, strcspn(text, ":"), spec);
+	return spec->cipher == CIPHER_MYSTERION_XTS ? not_ours :
+	       "which dm-crypt does not take for Mystrium; try xymmer-mystrium-plain64";
 }
 
 bool key_size_fits(const struct cipher_spec *spec, size_t len)
 {
+	const struct cipher_traits *traits = traits_of(spec->cipher);
+
 	len /= spec->key_count;
-	return len >= MYSTRIUM_KEY_MIN && len <= MYSTRIUM_KEY_MAX;
+	return len >= traits->min_key_size && len <= traits->max_key_size;
 }

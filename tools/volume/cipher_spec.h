@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The spellings under which dm-crypt runs Mystrium. */
+/* The spellings under which dm-crypt runs our ciphers. */
 #ifndef VOLUME_CIPHER_SPEC_H
 #define VOLUME_CIPHER_SPEC_H
 
@@ -7,7 +7,18 @@
 
 #define MAX_KEY_COUNT 64
 
+enum cipher { CIPHER_MYSTRIUM, CIPHER_MYSTERION_XTS, CIPHER_SANSE, CIPHER_GIMLI };
+
+/* Sizes are in bytes. */
+struct cipher_traits {
+	unsigned int min_key_size, max_key_size, iv_size, block_size;
+	bool authenticates;
+};
+
+const struct cipher_traits *traits_of(enum cipher cipher);
+
 struct cipher_spec {
+	enum cipher cipher;
 	enum iv_mode iv_mode;
 	unsigned int key_count;		/* a power of two; sectors take the keys in turn */
 };
@@ -15,7 +26,7 @@ struct cipher_spec {
 /* Returns NULL, or why @spelling cannot be read, as words to follow it. */
 const char *parse_cipher_spec(const char *spelling, struct cipher_spec *spec);
 
-/* Whether a volume key of @len bytes splits into keys that Mystrium takes */
+/* Whether a volume key of @len bytes splits into keys that the cipher takes */
 bool key_size_fits(const struct cipher_spec *spec, size_t len);
 
 #endif /* VOLUME_CIPHER_SPEC_H */

@@ -5,8 +5,9 @@
 
 #include "device.h"
 
-bool device_open(struct device *device, const char *path, struct failure *failure)
+bool device_open(struct device *device, const char *path, bool writable, struct failure *failure)
 {
+	int flags = O_CLOEXEC | (writable ? O_RDWR : O_RDONLY);
 	struct stat status;
 	off_t size;
 
@@ -16,7 +17,11 @@ bool device_open(struct device *device, const char *path, struct failure *failur
 		return fail(failure, "%s: neither a file nor a block device", path);
 
 	/* Through the page cache, one bad sector would take its neighbours with it. */
-	device->fd = open(path, O_RDONLY | O_CLOEXEC | (S_ISBLK(status.st_mode) ? O_DIRECT : 0));
+	if (S_ISBLK(status.st_mode))
+		flags |= O_DIRECT | (writable ? O_EXCL : 0);
+	device->fd = open(path, flags);
+	if (device->fd < 0 && errno == EBUSY)
+		return fail(failure, "%s is open elsewhere: see lsblk", path);
 	if (device->fd < 0)
 		return fail(failure, "%s: %m", path);
 	size = lseek(device->fd, 0, SEEK_END);
@@ -48,21 +53,24 @@ bool starts_as_luks1_in_reencryption(const struct device *device)
 	return starts_with(device, "LUKS\xde\xad");
 }
 
-/* A disk with large sectors refuses direct reads of smaller ones. */
-static bool stop_direct_reads(int fd)
+/* A disk with large sectors refuses direct access to smaller ones. */
+static bool stop_direct_access(int fd)
 {
-	int flags = fcntl(fd, F_GETFL);
-
-	return flags & O_DIRECT && !fcntl(fd, F_SETFL, flags & ~O_DIRECT);
+	return !fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_DIRECT);
 }
 
-int read_at(int fd, void *buffer, size_t len, u64 position)
+static int transfer(int fd, u8 *buffer, size_t len, u64 position, bool writing)
 {
-	for (size_t done = 0; done < len;) {
-		ssize_t n = pread(fd, (u8 *)buffer + done, len - done, position + done);
+	bool may_be_direct = true;
 
-		if (n < 0 && errno == EINVAL && stop_direct_reads(fd))
+	for (size_t done = 0; done < len;) {
+		ssize_t n = writing ? pwrite(fd, buffer + done, len - done, position + done) :
+				      pread(fd, buffer + done, len - done, position + done);
+
+		if (n < 0 && errno == EINVAL && may_be_direct && stop_direct_access(fd)) {
+			may_be_direct = false;
 			continue;
+		}
 		if (!n)
 			errno = ENODATA;
 		if (n <= 0)
@@ -70,4 +78,14 @@ int read_at(int fd, void *buffer, size_t len, u64 position)
 		done += n;
 	}
 	return 0;
+}
+
+int read_at(int fd, void *buffer, size_t len, u64 position)
+{
+	return transfer(fd, buffer, len, position, false);
+}
+
+int write_at(int fd, const void *buffer, size_t len, u64 position)
+{
+	return transfer(fd, (u8 *)buffer, len, position, true);
 }

@@ -16,13 +16,14 @@ struct device {
 	u64 size;
 };
 
-/* For reading only */
-bool device_open(struct device *device, const char *path, struct failure *failure);
+/* A disk is writable only if nothing has it mounted or mapped, and then nothing can. */
+bool device_open(struct device *device, const char *path, bool writable, struct failure *failure);
 
 bool starts_as_luks(const struct device *device);
 bool starts_as_luks1_in_reencryption(const struct device *device);
 
-/* Read all of @len, or return -1 with errno set. */
+/* Read or write all of @len, or return -1 with errno set. */
 int read_at(int fd, void *buffer, size_t len, u64 position);
+int write_at(int fd, const void *buffer, size_t len, u64 position);
 
 #endif /* VOLUME_DEVICE_H */

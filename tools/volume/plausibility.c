@@ -119,7 +119,7 @@ static void list_rivals(struct survey *survey)
 	const struct volume *volume = survey->volume;
 
 	add_rival(survey)->iv_large_sectors = !volume->iv_large_sectors;
-	for (enum iv_mode mode = 0; mode < IV_MODES; mode++)
+	for (enum iv_mode mode = 0; mode < IV_RANDOM; mode++)
 		if (mode != volume->cipher.iv_mode)
 			add_rival(survey)->cipher.iv_mode = mode;
 	for (unsigned int size = UNIT; size <= MAX_SECTOR_SIZE; size *= 2) {

@@ -6,6 +6,7 @@
 #include "luks1.h"
 #include "parse.h"
 #include "plain_key.h"
+#include "tags.h"
 
 _Static_assert(ANY_KEY_SLOT == CRYPT_ANY_SLOT, "it is passed to libcryptsetup");
 
@@ -19,6 +20,7 @@ struct job {
 	const struct unlock_hooks *hooks;
 	struct failure *failure;
 	const char *header;	/* the path of that, if there is one */
+	size_t hmac_key_size;	/* at the end of the volume key */
 	struct crypt_device *cd;
 	struct secret passphrase, key;
 };
@@ -32,11 +34,34 @@ static bool set_cipher(struct job *job, const char *spelling)
 
 static bool check_key_size(struct job *job, size_t len)
 {
-	unsigned int count = job->volume->cipher.key_count;
+	const struct cipher_spec *cipher = &job->volume->cipher;
+	const struct cipher_traits *traits = traits_of(cipher->cipher);
 
-	return key_size_fits(&job->volume->cipher, len) ||
-	       fail(job->failure, "the volume key has %zu bytes, but this cipher's has %u to %u",
-		    len, count * MYSTRIUM_KEY_MIN, count * MYSTRIUM_KEY_MAX);
+	len -= min_t(size_t, len, job->hmac_key_size);
+	return key_size_fits(cipher, len) ||
+	       fail(job->failure, "the volume key has %zu bytes, but this cipher's has %u to %u", len,
+		    cipher->key_count * traits->min_key_size, cipher->key_count * traits->max_key_size);
+}
+
+static bool check_needs_no_tags(struct job *job)
+{
+	const struct cipher_spec *cipher = &job->volume->cipher;
+
+	return (!traits_of(cipher->cipher)->authenticates && cipher->iv_mode != IV_RANDOM) ||
+	       fail(job->failure, "this cipher needs integrity tags, and a LUKS2 header that has them");
+}
+
+static bool set_keys(struct job *job)
+{
+	struct volume *volume = job->volume;
+	size_t len = job->key.len - job->hmac_key_size;
+
+	if (job->hmac_key_size) {
+		if (!secret_alloc(&volume->hmac_key, job->hmac_key_size, job->failure))
+			return false;
+		memcpy(volume->hmac_key.data, job->key.data + len, job->hmac_key_size);
+	}
+	return volume_set_key(volume, job->key.data, len, job->failure);
 }
 
 static bool get_secret(struct job *job, size_t len, struct secret *secret)
@@ -52,7 +77,7 @@ static bool unlock_plain(struct job *job)
 	size_t len = spec->key_bits / 8 ?: MYSTRIUM_KEY_MIN;
 	const char *hash = spec->hash;
 
-	if (!set_cipher(job, spec->cipher))
+	if (!set_cipher(job, spec->cipher) || !check_needs_no_tags(job))
 		return false;
 	job->volume->offset = spec->offset * UNIT;
 	job->volume->iv_offset = spec->skip;
@@ -116,7 +141,7 @@ static bool load_header(struct job *job)
 
 	if (!error)
 		return true;
-	if (!device_open(&file, job->header, job->failure))
+	if (!device_open(&file, job->header, false, job->failure))
 		return false;
 	fault = header_fault(&file, error);
 	close(file.fd);
@@ -126,7 +151,6 @@ static bool load_header(struct job *job)
 /* Refuse a LUKS2 volume that is more than one run of sectors under one key. */
 static bool check_luks2_is_simple(struct job *job)
 {
-	struct crypt_params_integrity integrity;
 	uint32_t required;
 
 	if (crypt_persistent_flags_get(job->cd, CRYPT_FLAGS_REQUIREMENTS, &required))
@@ -136,10 +160,6 @@ static bool check_luks2_is_simple(struct job *job)
 			    "the volume is in mid-reencryption; finish it with cryptsetup reencrypt");
 	if (required)
 		return fail(job->failure, "the header requires a feature that this tool lacks");
-	if (!crypt_get_integrity_info(job->cd, &integrity) && integrity.integrity)
-		return fail(job->failure,
-			    "the volume has integrity tags (%s), which need dm-integrity",
-			    integrity.integrity);
 	return true;
 }
 
@@ -166,6 +186,9 @@ static bool read_luks2_segment(struct job *job)
 		job->volume->size = 0;
 	if (json_text(metadata, "/segments/1", NULL))
 		done = fail(job->failure, "the volume has several segments, and this tool reads one");
+	else if (strcmp(json_text(metadata, "/segments/0/integrity/journal_encryption", "none"),
+			"none"))
+		done = fail(job->failure, "the volume's journal is encrypted, which this tool lacks");
 	else
 		done = set_cipher(job, json_text(metadata, "/segments/0/encryption", "none"));
 	json_object_put(metadata);
@@ -179,6 +202,19 @@ static bool read_luks1_cipher(struct job *job)
 	snprintf(spelling, sizeof(spelling), "%s-%s",
 		 crypt_get_cipher(job->cd), crypt_get_cipher_mode(job->cd));
 	return set_cipher(job, spelling);
+}
+
+static bool read_tags(struct job *job)
+{
+	struct crypt_params_integrity integrity;
+
+	if (is_luks1(job->cd) || crypt_get_integrity_info(job->cd, &integrity) || !integrity.integrity)
+		return check_needs_no_tags(job);
+	if (!open_tags(job->volume, integrity.integrity, integrity.tag_size, job->hooks->warn,
+		       job->failure))
+		return false;
+	job->hmac_key_size = job->volume->hmac ? integrity.integrity_key_size : 0;
+	return true;
 }
 
 static bool read_layout(struct job *job)
@@ -257,7 +293,7 @@ static bool take_volume_key(struct job *job)
 
 static bool unlock_luks(struct job *job)
 {
-	return load_header(job) && read_layout(job) &&
+	return load_header(job) && read_layout(job) && read_tags(job) &&
 	       (job->spec->volume_key_file ? take_volume_key(job) : open_keyslot(job));
 }
 
@@ -266,13 +302,14 @@ static void log_nothing(int level, const char *message, void *unused)
 	(void)level, (void)message, (void)unused;
 }
 
+static const char reencrypting[] = "is in mid-reencryption";
+
 /*
  * A header on the device is a witness against a backup or against options.  It is no
  * judge: it may be what a luksFormat by mistake left, or a reencryption that never began.
  */
 static const char *own_header_objection(struct volume *volume, const struct secret *key)
 {
-	static const char reencrypting[] = "is in mid-reencryption";
 	const char *objection = NULL;
 	struct crypt_device *cd;
 	uint32_t required;
@@ -319,10 +356,11 @@ bool unlock_volume(struct volume *volume, const struct volume_spec *spec,
 	crypt_metadata_locking(NULL, 0);
 
 	done = (spec->cipher ? unlock_plain(&job) : unlock_luks(&job)) &&
-	       check_key_size(&job, job.key.len) &&
-	       volume_set_key(volume, job.key.data, job.key.len, failure);
+	       check_key_size(&job, job.key.len) && set_keys(&job);
 	if (done && (spec->cipher || spec->header))
 		objection = own_header_objection(volume, &job.key);
+	volume->is_disputed = objection;
+	volume->is_reencrypting = objection == reencrypting;
 	if (objection)
 		hooks->warn("the header on %s %s: if it is right, the output is wrong in %s",
 			    spec->device, objection, "part or whole");

@@ -50,7 +50,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--pbkdf-memory", type=within(32, 4 << 20), metavar="KIB", help="the most for Argon2")
     add("--pbkdf-force-iterations", type=within(4, 1 << 20), metavar="N", help="skip the timing")
     add("--console", action="store_true", help="with --root: I can type at the boot's console")
+    add("--kit", type=Path, metavar="DIR", help="with --root: copy this rescue kit, unasked")
     options = parser.parse_args()
+    if options.kit and not options.root:
+        parser.error("--kit needs --root")
     if options.root and options.backup_dir:
         parser.error("with --root the backup goes to the boot partition, so omit --backup-dir")
     return options

@@ -32,9 +32,12 @@ class User:
             return os.fsencode(getpass.getpass(prompt))
         return b""
 
+    def agrees(self, prompt: str) -> bool:
+        self.write(prompt)
+        return sys.stdin.buffer.readline(1 << 16).strip().lower() == b"yes"
+
     def confirm(self) -> None:
-        self.write("Type yes to go on: ")
-        if sys.stdin.buffer.readline(1 << 16).strip().lower() != b"yes":
+        if not self.agrees("Type yes to go on: "):
             raise Refusal("nothing was changed")
 
     def progress(self, done: int, size: int) -> None:

@@ -18,7 +18,7 @@ from ..job import Job, Wishes
 from ..passphrases import KeyFiles
 from ..subject import PLAIN, Subject
 from ..user import User
-from . import images, unlocking
+from . import images, kit, unlocking
 from . import plan as plans
 from .plan import Plan
 
@@ -148,18 +148,24 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     if key_files and subject.kind == PLAIN:
         raise Refusal("the passphrase is chosen at boot, with the keyboard that will unlock it")
     ways = unlocking.ways(loader.boots[0], options.console)
-    plan = make_plan(subject, wishes, partition)
+    plan, kit_files = make_plan(subject, wishes, partition), kit.find(options.kit)
     begin_now = subject.kind != PLAIN and not subject.halfway
     goal = job.prepare(subject, ask=begin_now and (not options.dry_run or bool(key_files)))
     user.say(
         "The plan:", *job.describe(subject, goal), *describe_boot(plan, ways), backups.DATA_FIRST
     )
+    if not kit_files:
+        user.say(kit.MISSING)
     if options.dry_run:
         return None
     if not options.yes:
         user.confirm()
     elif not options.drop_keyslots:
         job.refuse_to_lose_slots(subject, goal)
+    offer = f"Type yes to put the rescue kit in {loader.folder / kit.FOLDER} too: "
+    if kit_files and (options.kit or (not options.yes and user.agrees(offer))):
+        kit.copy(kit_files, loader.folder, SPARE)
+        user.say(f"The rescue kit is in {loader.folder / kit.FOLDER}.", kit.WARNING)
 
     plans.forbid_hibernation()
     plan.save()

@@ -6,7 +6,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "rescue.h"
+#include "cli.h"
 
 #define MAX_TYPED_SIZE 512
 
@@ -90,14 +90,9 @@ static struct secret get_passphrase(const struct volume_spec *spec, size_t len)
 	return secret;
 }
 
-/* The hook for unlock_volume().  Like all of the command line, it exits on an error. */
-bool get_secret(const void *options, size_t len, struct secret *secret, struct failure *failure)
+/* The volume key if @spec names a file of it, or else the passphrase; @len bytes unless 0 */
+struct secret ask_secret(const struct volume_spec *spec, size_t len)
 {
-	const struct volume_spec *spec = &((const struct options *)options)->spec;
-
-	(void)failure;
-	*secret = spec->volume_key_file ? read_secret(spec->volume_key_file, 0, len) :
-					  get_passphrase(spec, len);
-	check_output_lacks(options, secret, spec->keyfile_offset);
-	return true;
+	return spec->volume_key_file ? read_secret(spec->volume_key_file, 0, len) :
+				       get_passphrase(spec, len);
 }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "rescue.h"
+#include "cli.h"
 
 /* What to change on the command line to get @rival */
 static const char *change_to(const struct volume *rival, const struct volume *volume)
@@ -27,8 +27,8 @@ static const char *change_to(const struct volume *rival, const struct volume *vo
 	return text;
 }
 
-void report_doubt(const struct judgement *judgement, const struct volume *volume,
-		  const struct options *options)
+static void report_doubt(const struct judgement *judgement, const struct volume *volume,
+			 const struct options *options)
 {
 	const char *change = change_to(&judgement->rival, volume);
 	const char *cause = options->spec.cipher ? "the key or an option may be wrong" :
@@ -74,4 +74,42 @@ void report_doubt(const struct judgement *judgement, const struct volume *volume
 		warnx("cannot tell if the output is right from byte %" PRIu64 " on: %s, or %s",
 		      judgement->noise_from, "it looks like noise, so it was never written",
 		      "a reencryption was not finished");
+}
+
+/*
+ * Most headers record no size, so a cut shows only as half a sector or as a file
+ * system that does not fit.
+ */
+static bool warn_if_cut_off(const struct volume *volume, u64 present, u64 file_system_size)
+{
+	const char *name = volume->device.name;
+	u64 expected = volume->size ?: file_system_size;
+
+	if (present < expected)
+		warnx("%s is cut off: it has %" PRIu64 " of the %s's %" PRIu64 " bytes",
+		      name, present, volume->size ? "volume" : "file system", expected);
+	else if (present % volume->sector_size)
+		warnx("%s is cut off: it ends within a sector", name);
+	else
+		return false;
+	return true;
+}
+
+struct findings examine(const struct volume *volume, const struct options *options)
+{
+	u64 present = volume_bytes_present(volume);
+	struct findings findings = { .size = present - present % volume->sector_size };
+	struct judgement judgement = { .doubt = DOUBT_NONE };
+
+	if (!findings.size)
+		errx(STATUS_FAILED, "%s is cut off: it ends before the volume's first sector",
+		     volume->device.name);
+	/* Tags tell of every sector whether it is right. */
+	if (!has_tags(volume)) {
+		judgement = judge_volume(volume, findings.size);
+		report_doubt(&judgement, volume, options);
+	}
+	findings.doubt = judgement.doubt;
+	findings.cut_off = warn_if_cut_off(volume, present, judgement.file_system_size);
+	return findings;
 }

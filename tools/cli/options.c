@@ -6,23 +6,17 @@
 #include <stdlib.h>
 
 #include "../volume/parse.h"
-#include "rescue.h"
+#include "cli.h"
 
 #define MAX_KEY_SLOT 31
 
-static const char help[] =
-"Usage: mystrium-rescue [OPTION]... DEVICE OUTPUT\n"
-"Decrypt the Mystrium volume on DEVICE, a disk or an image, without the kernel's help.\n"
-"DEVICE is only read.  An OUTPUT of - is standard output.\n"
-"\n"
+static const char unlocking_help[] =
 "  -d, --key-file FILE         the passphrase is all of FILE (-: standard input)\n"
 "  -l, --keyfile-size BYTES    read only so much of the passphrase\n"
 "      --keyfile-offset BYTES  skip so much before it\n"
 "  -S, --key-slot N            try only this keyslot\n"
 "      --volume-key-file FILE  FILE is the volume key itself\n"
 "      --header FILE           the LUKS header is detached, or is a backup\n"
-"      --skip-unreadable       write zeros for unreadable sectors, and list them\n"
-"      --force                 overwrite OUTPUT\n"
 "      --help                  show this\n"
 "\n"
 "For a plain volume, give the options that opened it:\n"
@@ -33,24 +27,20 @@ static const char help[] =
 "      --iv-large-sectors      numbers count whole sectors\n"
 "  -s, --key-size BITS         256 by default\n"
 "  -h, --hash HASH             turns a passphrase into the key\n"
-"      --accept-noise          go on even if other options decrypt more\n"
-"\n"
-"Exit status: 0 done, 1 failed, 2 wrong passphrase or key, 3 OUTPUT is incomplete.\n";
+"      --accept-noise          go on even if other options decrypt more\n";
 
 enum {
-	VOLUME_KEY_FILE = 256, HEADER, SKIP_UNREADABLE, FORCE, HELP,
-	SECTOR_SIZE, IV_LARGE_SECTORS, KEYFILE_OFFSET, ACCEPT_NOISE,
+	VOLUME_KEY_FILE = 256, HEADER, HELP, SECTOR_SIZE, IV_LARGE_SECTORS, KEYFILE_OFFSET,
+	ACCEPT_NOISE, FIRST_OWN_FLAG,
 };
 
-static const struct option long_options[] = {
+static const struct option shared_options[] = {
 	{ "key-file", required_argument, NULL, 'd' },
 	{ "keyfile-size", required_argument, NULL, 'l' },
 	{ "keyfile-offset", required_argument, NULL, KEYFILE_OFFSET },
 	{ "key-slot", required_argument, NULL, 'S' },
 	{ "volume-key-file", required_argument, NULL, VOLUME_KEY_FILE },
 	{ "header", required_argument, NULL, HEADER },
-	{ "skip-unreadable", no_argument, NULL, SKIP_UNREADABLE },
-	{ "force", no_argument, NULL, FORCE },
 	{ "help", no_argument, NULL, HELP },
 	{ "cipher", required_argument, NULL, 'c' },
 	{ "offset", required_argument, NULL, 'o' },
@@ -102,15 +92,20 @@ static bool set_plain_option(struct options *options, int option)
 	case 'h':
 		options->spec.hash = optarg;
 		return true;
-	case ACCEPT_NOISE:
-		options->accept_noise = true;
-		return true;
 	default:
 		return false;
 	}
 }
 
-static void set_option(struct options *options, int option)
+static void print_help(const struct command *command)
+{
+	printf("%s\n", command->introduction);
+	for (int i = 0; i < OWN_FLAGS; i++)
+		printf("      --%-21s %s\n", command->flags[i].name, command->flags[i].help);
+	printf("%s\n%s", unlocking_help, command->conclusion);
+}
+
+static void set_option(struct options *options, const struct command *command, int option)
 {
 	switch (option) {
 	case 'c':
@@ -134,34 +129,41 @@ static void set_option(struct options *options, int option)
 	case HEADER:
 		options->spec.header = optarg;
 		break;
-	case SKIP_UNREADABLE:
-		options->skip_unreadable = true;
+	case ACCEPT_NOISE:
+		options->accept_noise = true;
 		break;
-	case FORCE:
-		options->force = true;
+	case FIRST_OWN_FLAG ... FIRST_OWN_FLAG + OWN_FLAGS - 1:
+		options->flags[option - FIRST_OWN_FLAG] = true;
 		break;
 	case HELP:
-		fputs(help, stdout);
+		print_help(command);
 		exit(0);
 	default:
 		errx(STATUS_FAILED, "try --help");
 	}
 }
 
-void parse_options(struct options *options, int argc, char **argv)
+void parse_options(struct options *options, const struct command *command, int argc, char **argv)
 {
+	struct option long_options[OWN_FLAGS + ARRAY_SIZE(shared_options)];
 	bool plain = false;
 	int option;
+
+	for (int i = 0; i < OWN_FLAGS; i++)
+		long_options[i] = (struct option){
+			command->flags[i].name, no_argument, NULL, FIRST_OWN_FLAG + i
+		};
+	memcpy(&long_options[OWN_FLAGS], shared_options, sizeof(shared_options));
 
 	*options = (struct options){ .spec = { .sector_size = UNIT, .key_slot = ANY_KEY_SLOT } };
 	while ((option = getopt_long(argc, argv, "c:d:h:l:o:p:s:S:", long_options, NULL)) != -1) {
 		if (set_plain_option(options, option))
 			plain = true;
 		else
-			set_option(options, option);
+			set_option(options, command, option);
 	}
 	if (argc - optind != 2)
-		errx(STATUS_FAILED, "give DEVICE and OUTPUT; try --help");
+		errx(STATUS_FAILED, "give DEVICE and %s; try --help", command->output_name);
 	options->spec.device = argv[optind];
 	options->output = argv[optind + 1];
 
@@ -170,6 +172,7 @@ void parse_options(struct options *options, int argc, char **argv)
 	if (options->spec.volume_key_file &&
 	    (options->spec.keyfile_offset || options->spec.keyfile_size))
 		errx(STATUS_FAILED, "--keyfile-offset and -size do not apply to --volume-key-file");
+	plain |= options->accept_noise && !options->spec.header;
 	if (plain && !options->spec.cipher)
 		errx(STATUS_FAILED, "options for a plain volume need --cipher too");
 	if (options->spec.cipher && options->spec.header)

@@ -1,0 +1,263 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""mystrium-mount against dm-crypt: what one writes, the other reads."""
+
+import re
+from os.path import commonprefix
+
+import pytest
+
+from guest.disk_tools import programs
+from guest.machines import PYTHON, on
+from guest.samples import KEY, message
+
+MYSTRIUM = "-c xymmer-mystrium-plain64"
+PRELUDE = """
+        chmod 755 mystrium-mount mystrium-rescue
+        modprobe fuse
+        trap 'umount /mnt $PWD/plain || :' EXIT
+        format() { luks_format --luks2-keyslots-size 256k --offset 1024 "$@"; }
+        show() { ./mystrium-mount -d passphrase "$@" plain; }
+        ended() { while pidof mystrium-mount >/dev/null; do sleep 0.1; done; }
+        hide() { umount plain; ended; [ ! -e plain ]; }
+        attach() { cryptsetup open -d passphrase $disk volume; }
+        volume=/dev/mapper/volume
+"""
+
+
+def run(guest, script, files=None, **options):
+    return guest.run(PRELUDE + script, programs() | (files or {}), **options)
+
+
+@on(PYTHON)
+@pytest.mark.parametrize(
+    "options",
+    [
+        f"{MYSTRIUM} --sector-size 4096",
+        "-c mysterion-xts-plain64 -s 256 --sector-size 512",
+        pytest.param("-c mystrium --sector-size 512", marks=pytest.mark.deep),
+    ],
+    ids=["mystrium", "mysterion", "bare"],
+)
+async def test_both_ways(guest, options):
+    """The jobs run side by side, and neither their blocks nor their ranges are whole sectors."""
+    result = await run(
+        guest,
+        f"""
+        scratch_loop 1M
+        format {options} $disk
+        jobs="--name=odd --rw=randwrite --bs=3000 --size=120000 --numjobs=4 --thread
+            --offset_increment=120000 --verify=crc32c --verify_fatal=1 --fallocate=none"
+        attach
+        fio $jobs --filename=$volume --end_fsync=1 --output=log
+        sha256sum <$volume >out/kernel
+        cryptsetup close volume
+
+        show --write $disk
+        sha256sum <plain >out/tool
+        fio $jobs --filename=plain --verify_only --output=log
+        fio $jobs --filename=plain --verify_pattern=0x5aa5 --fsync=8 --output=log
+        sha256sum <plain >out/changed
+        hide
+        attach
+        fio $jobs --filename=$volume --verify_pattern=0x5aa5 --verify_only --output=log
+        sha256sum <$volume >out/changed-kernel
+        """,
+    )
+    assert result.text("tool") == result.text("kernel") != result.text("changed")
+    assert result.text("changed") == result.text("changed-kernel")
+
+
+@on(PYTHON)
+async def test_killed_during_writes(guest):
+    """A synced write is there, and no sector is torn: the new bytes just end somewhere."""
+    size, rounds = 1 << 20, 3
+    versions = [message(size + n)[n:] for n in range(rounds + 1)]
+    result = await run(
+        guest,
+        f"""
+        scratch_loop 1536K
+        format {MYSTRIUM} --sector-size 4096 $disk
+        for n in $(seq {rounds}); do
+            attach; dd if=0 of=$volume bs=1M conv=fsync; cryptsetup close volume
+            strace -f -e trace=fdatasync -o out/trace ./mystrium-mount -d passphrase \\
+                --write --foreground $disk plain >advice &
+            until [ -s advice ]; do sleep 0.1; done
+            dd if=$n of=plain bs=5000 count=1 conv=notrunc,fsync
+            dd if=$n of=plain bs=333 conv=notrunc &
+            until cmp -sn $((n * 20000)) $n plain; do :; done
+            killall -KILL mystrium-mount
+            wait
+            errors show $disk >out/left
+            umount plain; rm advice plain
+            attach; cat $volume >out/$n; cryptsetup close volume
+        done
+        """,
+        {str(n): version for n, version in enumerate(versions)},
+    )
+    assert re.search(r"fdatasync\(\d+\) += 0", result.text("trace"))
+    assert "left from a run that was killed" in result.text("left")
+    for n in range(1, rounds + 1):
+        found = result.bytes(str(n))
+        end = len(commonprefix([found, versions[n]]))
+        assert n * 20000 <= end < size and found[end:] == versions[0][end:]
+
+
+REFUSALS = {
+    "attach; errors show --write $disk; cryptsetup close volume": "open elsewhere",
+    "errors show --write ${disk##*/}": "open elsewhere",
+    "show $disk >advice; errors ./mystrium-mount -d passphrase --write $disk other; hide": (
+        "open elsewhere"
+    ),
+    "show $disk >advice; errors dd if=key of=plain conv=notrunc; hide": "Read-only",
+    "show --write $disk >advice; errors cp key plain; hide": "not permitted",
+    "show --write $disk >advice; errors dd if=key of=plain seek=1024 conv=notrunc; hide": (
+        "No space left"
+    ),
+    "errors ./mystrium-mount -d passphrase $disk key": "is not an empty file",
+    "errors ./mystrium-mount -d key $disk plain": "wrong passphrase",
+    f"errors ./mystrium-mount {MYSTRIUM} -d key -o 1024 --write $disk plain": "could destroy",
+    "errors show --write halfway": "mid-reencryption",
+    "errors show --write --header backup halfway": "--write does not work on a volume in mid-",
+    "errors show --write tagged": "integrity tags",
+}
+
+
+@on(PYTHON)
+async def test_refusals(guest):
+    commands = "".join(f"{{ {command}; }} >out/{n}\n" for n, command in enumerate(REFUSALS))
+    result = await run(
+        guest,
+        f"""
+        scratch_loop 1M
+        format {MYSTRIUM} $disk
+        truncate -s 4M halfway tagged
+        luks_format --offset 4096 {MYSTRIUM} halfway
+        cryptsetup luksHeaderBackup halfway --header-backup-file backup
+        cryptsetup reencrypt -q --init-only -d passphrase -c aes-xts-plain64 --pbkdf pbkdf2 \\
+            --pbkdf-force-iterations 1000 --force-offline-reencrypt halfway
+        format {MYSTRIUM} --integrity hmac-sha256 --integrity-no-wipe tagged
+        md5sum $disk halfway tagged key >sums
+        {commands}
+        md5sum -c sums
+        [ ! -e plain ] && [ ! -e other ]
+        ./mystrium-mount -d key $disk plain || echo $? >out/status
+        """,
+        {"key": KEY},
+    )
+    for n, cause in enumerate(REFUSALS.values()):
+        assert cause in result.text(str(n))
+    assert result.text("status") == "2\n"
+
+
+@on(PYTHON)
+async def test_a_user_follows_the_advice_without_root(guest):
+    result = await run(
+        guest,
+        f"""
+        truncate -s 3M image
+        format {MYSTRIUM} image
+        cryptsetup open -d passphrase image volume
+        mkdir tree; cp key tree; mkfs.ext4 -q -O ^has_journal -d tree $volume
+        cryptsetup close volume
+        unload
+
+        trap 'rm -r /etc/passwd /tmp/home' EXIT
+        echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
+        chmod 666 /dev/fuse
+        mkdir -p /tmp/home; cp image passphrase mystrium-mount /tmp/home
+        chown -R 65534 /tmp/home
+        user() {{ (cd /tmp/home; start-stop-daemon -S -c nobody -n none -a /bin/sh -- -ec "$1"); }}
+        user "./mystrium-mount -d passphrase image \\"it's here\\"" >out/advice
+        user "stat -c '%a %u' it*" >out/mode
+        fails cat /tmp/home/it*
+        daemon=/proc/$(pidof mystrium-mount)
+        grep VmLck $daemon/status >out/locked
+        stat -c %u $daemon/mem >out/owner
+        user "$(grep fuse2fs out/advice); cat files/key" | tail -c 32 >out/key
+        user "$(grep -m1 fusermount3 out/advice); sleep 1; $(tail -n 1 out/advice)"
+        ended
+        ls /tmp/home >out/left
+        """,
+        {"key": KEY},
+    )
+    assert result.bytes("key") == KEY
+    assert result.text("mode") == "400 65534\n"
+    assert int(result.text("locked").split()[1]) >= 8
+    assert result.text("owner") == "0\n", "only a process that cannot dump core is root's in /proc"
+    assert "it's here" not in result.text("left")
+
+
+@on(PYTHON)
+async def test_the_far_end_of_a_large_disk_with_a_bad_sector(guest):
+    """The disk is zeros, but for a mebibyte at each end, the second of which has an error."""
+    last = (3 << 40) // 512 - 2048
+    result = await run(
+        guest,
+        f"""
+        scratch_loop 2M
+        table() {{
+            echo "0 2048 linear $disk 0
+                2048 {last - 2048} zero
+                {last} 80 linear $disk 2048
+                {last + 80} 1 $1
+                {last + 81} 1967 linear $disk 2129"
+        }}
+        table "linear $disk 2128" | dmsetup create large
+        format {MYSTRIUM} --sector-size 4096 /dev/mapper/large
+        cryptsetup open -d passphrase /dev/mapper/large volume
+        dd if=data of=$volume bs=4096 seek={(last - 1024) // 8} conv=fsync
+        cryptsetup close volume
+        table error | dmsetup reload large; dmsetup resume large
+
+        show /dev/mapper/large
+        dd if=plain of=out/read bs=4096 skip={(last - 1024) // 8} count=32 conv=noerror,sync \\
+            2>out/errors || :
+        dd if=plain of=/dev/null bs=1M count=32
+        grep VmHWM /proc/$(pidof mystrium-mount)/status >out/memory
+        hide
+        """,
+        {"data": message(32 * 4096)},
+        expected_warnings=["I/O error"],
+    )
+    data = message(32 * 4096)
+    assert result.bytes("read") == data[: 10 * 4096] + bytes(4096) + data[11 * 4096 :]
+    assert result.text("errors").count("Input/output error") == 1
+    assert int(result.text("memory").split()[1]) < 24 << 10
+
+
+@on(PYTHON)
+async def test_a_journal_that_was_not_replayed(guest):
+    """Each copy is the disk after a crash. The writes go around the journal several times."""
+    result = await run(
+        guest,
+        """
+        scratch_loop 36M
+        format -c xymmer-sanse-plain64 --integrity aead -s 256 --sector-size 512 \\
+            --integrity-no-wipe $disk
+        attach
+        # They straddle the end of dm-integrity's first area.
+        at=$((16 * 2048 - 100))
+        for count in 700 3 130 260 17 500 90 333 1; do
+            head -c $((count * 512)) /dev/urandom >data
+            dd if=data of=$volume bs=$((count * 512)) seek=$((at * 512)) conv=fsync \\
+                oflag=direct,seek_bytes
+            cp ${disk##*/} crashed
+            dd if=data of=expected conv=notrunc
+            show crashed
+            dd if=plain skip=$((at * 512)) bs=$((700 * 512)) count=1 iflag=direct,skip_bytes |
+                cmp - expected
+            hide
+        done
+        # Without its journal, the last write is not there.
+        dd if=/dev/zero of=crashed seek=1032 count=1 conv=notrunc
+        show crashed 2>out/warning
+        dd if=plain of=out/outdated skip=$at count=1 iflag=direct
+        errors dd if=plain of=/dev/null count=1 iflag=direct >out/unwritten
+        hide
+        cp data out
+        """,
+        expected_warnings=["INTEGRITY AEAD ERROR", "I/O error"],
+    )
+    assert "cannot use the journal (it is damaged)" in result.text("warning")
+    assert result.bytes("outdated") != result.bytes("data")
+    assert "Input/output error" in result.text("unwritten")

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`make kit`: each pair runs with nothing beside it, in a guest that has no module of ours."""
+
+import pytest
+
+from common.host import TOP, output
+from common.targets import GUEST, Target
+from frozen import FROZEN
+
+pytestmark = pytest.mark.deep
+
+
+@pytest.fixture(scope="module")
+def kit():
+    output("make", "-C", TOP, "kit")
+    return TOP / "build/kit"
+
+
+def test_it_explains_itself(kit):
+    assert len((kit / "README.txt").read_text().splitlines()) <= 60
+    notices = {path.stem for path in kit.glob("licences/*")}
+    assert {"mystrium", "cryptsetup", "libc6", "libfuse3-3", "libssl3", "versions"} <= notices
+
+
+@pytest.mark.parametrize(
+    "cpu, target",
+    [
+        ("x86-64", Target("amd64")),
+        ("arm64", Target("arm64")),
+        ("armv6", Target("armhf")),
+        ("armv6", Target("armel", "6.1")),
+    ],
+    ids=str,
+)
+def test_it_opens_the_frozen_volumes(kit, cpu, target, tmp_path):
+    script = [
+        "set -e; sha256sum -c SHA256SUMS; chmod +x mystrium-*; modprobe fuse",
+        "! modprobe mystrium || exit; mkdir dev; mknod dev/fuse c 10 229; mknod dev/null c 1 3",
+        "mknod dev/urandom c 1 9; mknod dev/random c 1 8",
+    ]
+    for n, frozen in enumerate(FROZEN):
+        (tmp_path / f"{n}.img").write_bytes(frozen.image())
+        unlock = f"echo '{frozen.passphrase}' | chroot ."
+        script += [
+            f"echo rescued {n} $({unlock} /mystrium-rescue {n}.img - | sha256sum)",
+            f"{unlock} /mystrium-mount {n}.img plain{n}",
+            f"echo mounted {n} $(sha256sum <plain{n}); umount plain{n}",
+        ]
+    (tmp_path / "script").write_text("\n".join(script))
+    (tmp_path / "no-modules").mkdir()
+    files = tmp_path / "script", *tmp_path.glob("*.img"), *(kit / cpu).iterdir()
+    console = output(GUEST, "run", target.arch, target.kernel, tmp_path / "no-modules", *files)
+    for n, frozen in enumerate(FROZEN):
+        for way in "rescued", "mounted":
+            assert f"{way} {n} {frozen.plaintext_sha256}" in console

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From the options to an unlocked volume. */
+#include <err.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+static struct failure failure;
+
+/* A file that we open would take the place of a closed stream. */
+void fill_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
+			exit(STATUS_FAILED);
+}
+
+void open_device(struct volume *volume, const struct options *options, bool writable)
+{
+	if (!device_open(&volume->device, options->spec.device, writable, &failure))
+		errx(STATUS_FAILED, "%s", failure.message);
+	/* Read as a plain volume, a LUKS one would give noise and no error. */
+	if (options->spec.cipher && !options->spec.offset && starts_as_luks(&volume->device))
+		errx(STATUS_FAILED, "%s has a LUKS header: leave out --cipher, or give --offset",
+		     volume->device.name);
+}
+
+void unlock(struct volume *volume, const struct options *options, const struct unlock_hooks *hooks)
+{
+	/* Keep keys out of core dumps. */
+	prctl(PR_SET_DUMPABLE, 0);
+	if (!unlock_volume(volume, &options->spec, hooks, &failure))
+		errx(failure.wrong_key ? STATUS_WRONG_KEY : STATUS_FAILED, "%s", failure.message);
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Two writers would ruin a volume, and a reader beside a writer would show a mix of states. */
+#include <err.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "mount.h"
+
+/* Only the one user of a file gets a write lease.  A loop device counts as a user. */
+static void refuse_other_users(const struct device *device)
+{
+	/* It would come if somebody opened the file during our moment with the lease. */
+	signal(SIGIO, SIG_IGN);
+	if (!fcntl(device->fd, F_SETLEASE, F_WRLCK))
+		fcntl(device->fd, F_SETLEASE, F_UNLCK);
+	else if (errno == EAGAIN)
+		errx(STATUS_FAILED, "%s is open elsewhere: see losetup -a, and fuser", device->name);
+	else
+		warn("cannot tell if %s is open elsewhere", device->name);
+}
+
+/* device_open() has already claimed a disk that is to be written. */
+void claim_device(const struct device *device, bool writable)
+{
+	struct flock whole = { .l_type = writable ? F_WRLCK : F_RDLCK };
+	struct stat status;
+
+	if (fcntl(device->fd, F_OFD_SETLK, &whole) && (errno == EAGAIN || errno == EACCES))
+		errx(STATUS_FAILED, "%s is open elsewhere, perhaps in another mystrium-mount",
+		     device->name);
+	if (writable && !fstat(device->fd, &status) && S_ISREG(status.st_mode))
+		refuse_other_users(device);
+}

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Putting this board's pair of the rescue kit on the boot partition."""
+
+import hashlib
+import platform
+import shutil
+from pathlib import Path
+
+from ... import files
+from ...system.tree import read_text
+from .. import MIB, Refusal
+
+INSTALLED = Path(__file__).parents[3] / "kit"
+FOLDER = "mystrium-kit"
+CPUS = {"x86_64": "x86-64", "aarch64": "arm64", "arm": "armv6"}
+PROGRAMS = ("mystrium-mount", "mystrium-rescue")
+MISSING = "No rescue kit is installed. To have one: make kit && sudo make install"
+WARNING = "Anyone with the disk can alter that copy, so keep a kit elsewhere too."
+
+
+def own_cpu() -> str:
+    return next((cpu for start, cpu in CPUS.items() if platform.machine().startswith(start)), "")
+
+
+def find(given: Path | None) -> list[Path]:
+    """What to copy, the kit's README first. Nothing, if none is given and none is installed."""
+    kit = given or INSTALLED
+    pair = kit / own_cpu()
+    if not given and not (pair / PROGRAMS[0]).exists():
+        return []
+    sums = read_text(pair / "SHA256SUMS").lower().split()
+    for program in (pair / name for name in PROGRAMS):
+        if not program.is_file() or hashlib.sha256(program.read_bytes()).hexdigest() not in sums:
+            raise Refusal(f"{program} is missing or damaged: run make kit")
+    return [kit / "README.txt", *sorted(pair.iterdir()), *sorted(kit.glob("licences/*"))]
+
+
+def copy(paths: list[Path], partition: Path, spare: int) -> None:
+    """Raises Refusal unless that leaves so much room."""
+    needed = sum(path.stat().st_size for path in paths) + spare
+    if (lacking := needed - shutil.disk_usage(partition).free) > 0:
+        raise Refusal(f"{partition} needs {lacking // MIB + 1} MiB more room for the rescue kit")
+    for path in paths:
+        target = partition / FOLDER / path.relative_to(paths[0].parent)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(target, path.read_bytes(), path.stat().st_mode & 0o777)

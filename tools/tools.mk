@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds $(O)/mystrium-rescue and $(O)/mystrium-mount. It takes the variables of userspace/lib.mk.
+
+.DEFAULT_GOAL = tools
+include $(dir $(lastword $(MAKEFILE_LIST)))../userspace/lib.mk
+
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
+# crypt_dump_json() came with cryptsetup 2.4, providers with OpenSSL 3.0, and
+# json_pointer_get() with json-c 0.13.
+packages := libcryptsetup libcrypto json-c
+oldest-libcryptsetup := 2.4.0
+oldest-libcrypto := 3.0.0
+oldest-json-c := 0.13
+
+ifeq ($(shell $(PKG_CONFIG) --version 2>/dev/null),)
+lacking := $(PKG_CONFIG) (not found)
+else
+lacking := $(strip $(foreach package,$(packages), \
+	$(shell $(PKG_CONFIG) --atleast-version=$(oldest-$(package)) $(package) || \
+		echo "$(package) $(oldest-$(package)) or later" \
+		     "(found $$($(PKG_CONFIG) --modversion $(package) 2>/dev/null || echo none))")))
+endif
+ifneq ($(lacking),)
+$(error mystrium-rescue needs $(lacking). \
+	On Debian and Ubuntu: sudo apt install pkgconf libcryptsetup-dev libssl-dev libjson-c-dev. \
+	On Fedora: sudo dnf install cryptsetup-devel openssl-devel json-c-devel)
+endif
+
+.PHONY: tools
+tools: $(O)/mystrium-rescue
+# No disk depends on it, so the lack of FUSE must not stop an installation.
+ifeq ($(shell $(PKG_CONFIG) --exists fuse3 && echo found),found)
+tools: $(O)/mystrium-mount
+else
+$(warning mystrium-mount is left out: it needs libfuse3-dev, or on Fedora fuse3-devel)
+endif
+
+objects-in = $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(1:%=$(top)/tools/%/*.c)))
+tool-objects := $(call objects-in,cli mount rescue volume)
+$(tool-objects): override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	$(shell $(PKG_CONFIG) --cflags $(packages))
+
+$(O)/mystrium-mount: packages += fuse3
+$(O)/mystrium-mount: $(call objects-in,mount)
+$(O)/mystrium-rescue: $(call objects-in,rescue)
+$(O)/mystrium-mount $(O)/mystrium-rescue: $(call objects-in,cli volume) $(O)/libmystrium.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(O)/libmystrium.a \
+		$(shell $(PKG_CONFIG) --libs $(packages)) $(LDLIBS) -o $@
+
+-include $(tool-objects:.o=.d)
