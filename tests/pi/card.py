@@ -64,7 +64,7 @@ class Card:
         self.fat = ("-i", f"{image}@@{FIRMWARE_START}M")
 
     @classmethod
-    def write(cls, image, system, spare_mib=48, uuid="random"):
+    def write(cls, image, system, spare_mib=80, uuid="random"):
         boot_files = system.root / "boot/firmware"
         moved = boot_files.rename(image.with_name("boot-files"))
         boot_files.mkdir()

@@ -35,7 +35,7 @@ def assert_converted(boot, cipher=MYSTRIUM):
 
 def test_a_pi_boots_into_an_encrypted_root(tmp_path):
     """The short path. Most of the time goes to mkinitramfs, so it ends before the second run."""
-    card = Card.write(tmp_path / "card", new_system(tmp_path, PI3))
+    card = Card.write(tmp_path / "card", new_system(tmp_path, PI3), spare_mib=60)
     card.boot(f"{CONVERT}; ln -s /dev/null /etc/systemd/system/mystrium-convert.service").passed()
     assert_converted(card.boot("cryptsetup status root; predict"))
 

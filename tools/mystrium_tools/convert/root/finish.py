@@ -66,7 +66,7 @@ def run(user: User) -> None:
         edit(Path("/etc/initramfs-tools/modules"), lambda t: tables.modules_with(t, cipher.modules))
 
     os.environ[images.WITHOUT_CONVERTER] = "1"
-    images.rebuild(loader.boots, user, lambda boot, image: verify(plan, subject, boot, image))
+    images.rebuild(loader, user, lambda boot, image: verify(plan, subject, boot, image))
     for release in loader.other_releases if converted else ():  # for a menu, or another board
         devices.run("update-initramfs", "-u", "-k", release, good=(0, 1))
     plans.remove()

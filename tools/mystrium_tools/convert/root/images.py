@@ -14,7 +14,7 @@ from pathlib import Path
 from ... import files
 from ...system import initramfs
 from ...system.initramfs import Initramfs
-from ...system.loaders import Boot
+from ...system.loaders import Boot, Loader
 from .. import MIB, Refusal, devices
 from ..user import User
 
@@ -33,21 +33,24 @@ def targets(boot: Boot) -> list[Path]:
     return list(dict.fromkeys(path.resolve() for path in (packaged, *loaded)))
 
 
+def check_room(folder: Path, size: int) -> None:
+    if (lacking := size - shutil.disk_usage(folder).free) > 0:
+        raise Refusal(f"{folder} needs {lacking // MIB + 1} MiB more room")
+
+
 def rebuild(
-    boots: list[Boot], user: User, verify: Callable[[Boot, Initramfs], None], spare: int = 0
+    loader: Loader, user: User, verify: Callable[[Boot, Initramfs], None], spare: int = 0
 ) -> None:
-    """Nothing is replaced unless all are sound, and leave this much room where they go."""
+    """Nothing is replaced unless all are sound, and leave this much room in the loader's folder."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
-        drafts = {Path(folder, str(number)): boot for number, boot in enumerate(boots)}
+        drafts = {Path(folder, str(number)): boot for number, boot in enumerate(loader.boots)}
         for draft, boot in drafts.items():
             user.say(f"Building the initramfs of Linux {boot.release}.")
             devices.run("mkinitramfs", "-o", draft, boot.release)
             verify(boot, initramfs.read([draft], lambda path: path.endswith(LOOKED_INTO)))
             for target in targets(boot):
-                if (
-                    lacking := draft.stat().st_size + spare - shutil.disk_usage(target.parent).free
-                ) > 0:
-                    raise Refusal(f"{target.parent} needs {lacking // MIB + 1} MiB more room")
+                check_room(target.parent, draft.stat().st_size)
+        check_room(loader.folder, sum(draft.stat().st_size for draft in drafts) + spare)
         os.sync()
         for draft, boot in drafts.items():
             for target in targets(boot):

@@ -164,7 +164,7 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     plans.forbid_hibernation()
     plan.save()
     try:
-        images.rebuild(loader.boots, user, lambda boot, image: verify(plan, boot, image), SPARE)
+        images.rebuild(loader, user, lambda boot, image: verify(plan, boot, image), SPARE)
     except Refusal:
         plans.remove()
         raise
