@@ -16,7 +16,7 @@ from pi_system import DISK_ID, System, manual
 from common.host import need, output
 
 CHEAP = "--pbkdf-memory 32 --pbkdf-force-iterations 4"
-CONVERT = f"sudo mystrium-convert --root {CHEAP}"
+CONVERT = f"cd /root; sudo mystrium-convert --root {CHEAP}"
 MYSTRIUM, ADIANTUM = "xymmer-mystrium-plain64", "xchacha12,aes-adiantum-plain64"
 HASH = "find /usr -type f -exec md5sum {} + >/var/hashes"
 VERIFY = "md5sum --quiet -c /var/hashes; cryptsetup status root; predict"
@@ -35,7 +35,7 @@ def assert_converted(boot, cipher=MYSTRIUM):
 
 def test_a_pi_boots_into_an_encrypted_root(tmp_path):
     """The short path. Most of the time goes to mkinitramfs, so it ends before the second run."""
-    card = Card.write(tmp_path / "card", new_system(tmp_path, PI3))
+    card = Card.write(tmp_path / "card", new_system(tmp_path, PI3), spare_mib=60)
     card.boot(f"{CONVERT}; ln -s /dev/null /etc/systemd/system/mystrium-convert.service").passed()
     assert_converted(card.boot("cryptsetup status root; predict"))
 
