@@ -34,7 +34,7 @@ async def test_closed_volumes(guest):
         cat /proc/modules >out/after
 
         echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
-        as="start-stop-daemon -S -c nobody -n none -a $(which python3) --" check nobody --quiet
+        as="start-stop-daemon -S -c nobody -n none -a $(command -v python3) --" check nobody --quiet
         """,
         FILES,
     )

@@ -49,6 +49,7 @@ sudo() {
     esac
     case $1 in
     cryptsetup | ./mystrium-*) echo secret | "$@" ;;
+    e2fsck) "$@" || [ $? = 1 ] ;; # it has repaired something
     *) "$@" ;;
     esac
 }

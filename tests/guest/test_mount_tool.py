@@ -2,7 +2,6 @@
 """mystrium-mount against dm-crypt: what one writes, the other reads."""
 
 import re
-from os.path import commonprefix
 
 import pytest
 
@@ -67,6 +66,7 @@ async def test_both_ways(guest, options):
     assert result.text("changed") == result.text("changed-kernel")
 
 
+@pytest.mark.deep
 @on(PYTHON)
 async def test_killed_during_writes(guest):
     """A synced write is there, and no sector is torn: the new bytes just end somewhere."""
@@ -98,8 +98,8 @@ async def test_killed_during_writes(guest):
     assert "left from a run that was killed" in result.text("left")
     for n in range(1, rounds + 1):
         found = result.bytes(str(n))
-        end = len(commonprefix([found, versions[n]]))
-        assert n * 20000 <= end < size and found[end:] == versions[0][end:]
+        end = next(at for at in range(size) if found[at] != versions[n][at])
+        assert n * 20000 <= end and found[end:] == versions[0][end:]
 
 
 REFUSALS = {
@@ -161,9 +161,9 @@ async def test_a_user_follows_the_advice_without_root(guest):
         cryptsetup close volume
         unload
 
-        trap 'rm -r /etc/passwd /tmp/home' EXIT
+        trap 'rm -r /etc/mtab /etc/passwd /tmp/home' EXIT
         echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
-        chmod 666 /dev/fuse
+        chmod 666 /dev/fuse; chmod u+s /usr/bin/fusermount3; ln -s /proc/mounts /etc/mtab
         mkdir -p /tmp/home; cp image passphrase mystrium-mount /tmp/home
         chown -R 65534 /tmp/home
         user() {{ (cd /tmp/home; start-stop-daemon -S -c nobody -n none -a /bin/sh -- -ec "$1"); }}
@@ -236,15 +236,15 @@ async def test_a_journal_that_was_not_replayed(guest):
             --integrity-no-wipe $disk
         attach
         # They straddle the end of dm-integrity's first area.
-        at=$((16 * 2048 - 100))
-        for count in 700 3 130 260 17 500 90 333 1; do
+        at=$((16 * 2048 - 96))
+        for count in 704 3 130 260 17 500 90 333 1; do
             head -c $((count * 512)) /dev/urandom >data
             dd if=data of=$volume bs=$((count * 512)) seek=$((at * 512)) conv=fsync \\
                 oflag=direct,seek_bytes
             cp ${disk##*/} crashed
             dd if=data of=expected conv=notrunc
             show crashed
-            dd if=plain skip=$((at * 512)) bs=$((700 * 512)) count=1 iflag=direct,skip_bytes |
+            dd if=plain skip=$((at * 512)) bs=$((704 * 512)) count=1 iflag=direct,skip_bytes |
                 cmp - expected
             hide
         done

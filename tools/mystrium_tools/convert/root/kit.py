@@ -3,12 +3,12 @@
 
 import hashlib
 import platform
-import shutil
 from pathlib import Path
 
 from ... import files
 from ...system.tree import read_text
-from .. import MIB, Refusal
+from .. import Refusal
+from . import images
 
 INSTALLED = Path(__file__).parents[3] / "kit"
 FOLDER = "mystrium-kit"
@@ -37,9 +37,7 @@ def find(given: Path | None) -> list[Path]:
 
 def copy(paths: list[Path], partition: Path, spare: int) -> None:
     """Raises Refusal unless that leaves so much room."""
-    needed = sum(path.stat().st_size for path in paths) + spare
-    if (lacking := needed - shutil.disk_usage(partition).free) > 0:
-        raise Refusal(f"{partition} needs {lacking // MIB + 1} MiB more room for the rescue kit")
+    images.check_room(partition, sum(path.stat().st_size for path in paths) + spare)
     for path in paths:
         target = partition / FOLDER / path.relative_to(paths[0].parent)
         target.parent.mkdir(parents=True, exist_ok=True)
