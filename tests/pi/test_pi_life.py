@@ -17,7 +17,7 @@ pytestmark = pytest.mark.deep
 APT = "apt-get -qy"
 SWITCH = manual("config.txt").strip()
 KEPT_STARTS = "THE NEXT BOOT STARTS THE KEPT LINUX"
-HASH = "find /usr/lib/python3.11 /usr/sbin -type f -exec md5sum {} + >/boot/firmware/test/hashes"
+HASH = "find /usr/bin /usr/sbin -type f -exec md5sum {} + >/boot/firmware/test/hashes"
 
 # A key in the encrypted root opens the data disk.
 MORE_DISKS = f"""

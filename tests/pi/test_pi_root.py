@@ -18,7 +18,7 @@ from common.host import need, output
 CHEAP = "--pbkdf-memory 32 --pbkdf-force-iterations 4"
 CONVERT = f"cd /root; sudo mystrium-convert --root {CHEAP}"
 MYSTRIUM, ADIANTUM = "xymmer-mystrium-plain64", "xchacha12,aes-adiantum-plain64"
-HASH = "find /usr -type f -exec md5sum {} + >/var/hashes"
+HASH = "find /usr -type f ! -name '*.pyc' -exec md5sum {} + >/var/hashes"
 VERIFY = "md5sum --quiet -c /var/hashes; cryptsetup status root; predict"
 
 
