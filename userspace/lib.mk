@@ -15,7 +15,8 @@ AR := $(CROSS_COMPILE)ar
 OBJCOPY ?= $(CROSS_COMPILE)objcopy
 CFLAGS ?= -O2 -g
 
-machine := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+triplet := $(shell $(CC) -dumpmachine)
+machine := $(firstword $(subst -, ,$(triplet)))
 cpu-arm := arm
 cpu-aarch64 := arm64
 cpu-x86_64 := x86
@@ -34,6 +35,7 @@ public-objects := $(call objects-of,$(public)) $(public:%=$(O)/userspace/%.o)
 ifneq ($(cpu),none)
 # As in the kernel, vector registers belong to the back ends: see port/user/simd.c.
 $(O)/lib/%.o: lib-cflags := -mgeneral-regs-only
+vector-flags += $(if $(filter arm%eabi,$(triplet)),-mfloat-abi=softfp)
 # Vector C keeps to the calling convention by itself.
 $(addprefix $(O)/,$(vector-objects)): override CFLAGS := $(filter-out -mgeneral-regs-only,$(CFLAGS))
 $(addprefix $(O)/,$(vector-objects)): lib-cflags := $(vector-flags)

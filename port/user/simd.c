@@ -9,8 +9,9 @@
 #include "simd.h"
 
 #if defined(__arm__)
-#define SAVE	"vstmia %0, {d8-d15}"
-#define RESTORE	"vldmia %0, {d8-d15}"
+/* A compiler for soft floats tells the assembler of no such registers. */
+#define SAVE	".fpu vfp\n\tvstmia %0, {d8-d15}"
+#define RESTORE	".fpu vfp\n\tvldmia %0, {d8-d15}"
 #elif defined(__aarch64__)
 #define SAVE	"st1 {v8.1d-v11.1d}, [%0], #32\n\tst1 {v12.1d-v15.1d}, [%0]"
 #define RESTORE	"ld1 {v8.1d-v11.1d}, [%0], #32\n\tld1 {v12.1d-v15.1d}, [%0]"

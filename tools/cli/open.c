@@ -20,7 +20,7 @@ void fill_standard_streams(void)
 
 void open_device(struct volume *volume, const struct options *options, bool writable)
 {
-	if (!device_open(&volume->device, options->spec.device, writable, &failure))
+	if (!device_from_path(&volume->device, options->spec.device, writable, &failure))
 		errx(STATUS_FAILED, "%s", failure.message);
 	/* Read as a plain volume, a LUKS one would give noise and no error. */
 	if (options->spec.cipher && !options->spec.offset && starts_as_luks(&volume->device))

@@ -20,7 +20,7 @@ static void refuse_other_users(const struct device *device)
 		warn("cannot tell if %s is open elsewhere", device->name);
 }
 
-/* device_open() has already claimed a disk that is to be written. */
+/* device_from_path() has already claimed a disk that is to be written. */
 void claim_device(const struct device *device, bool writable)
 {
 	struct flock whole = { .l_type = writable ? F_WRLCK : F_RDLCK };

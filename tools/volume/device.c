@@ -5,7 +5,8 @@
 
 #include "device.h"
 
-bool device_open(struct device *device, const char *path, bool writable, struct failure *failure)
+bool device_from_path(struct device *device, const char *path, bool writable,
+		      struct failure *failure)
 {
 	int flags = O_CLOEXEC | (writable ? O_RDWR : O_RDONLY);
 	struct stat status;

@@ -17,7 +17,8 @@ struct device {
 };
 
 /* A disk is writable only if nothing has it mounted or mapped, and then nothing can. */
-bool device_open(struct device *device, const char *path, bool writable, struct failure *failure);
+bool device_from_path(struct device *device, const char *path, bool writable,
+		      struct failure *failure);
 
 bool starts_as_luks(const struct device *device);
 bool starts_as_luks1_in_reencryption(const struct device *device);

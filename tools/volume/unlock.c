@@ -141,7 +141,7 @@ static bool load_header(struct job *job)
 
 	if (!error)
 		return true;
-	if (!device_open(&file, job->header, false, job->failure))
+	if (!device_from_path(&file, job->header, false, job->failure))
 		return false;
 	fault = header_fault(&file, error);
 	close(file.fd);
