@@ -79,7 +79,7 @@ async def test_a_page_that_changes_during_a_write_keeps_a_valid_tag(guest):
     assert int(result.text("damaged")) == 0
 
 
-@on(STOCK, quick=STOCK[-1:])
+@on(STOCK, quick=EACH_ARCH[-1:])
 async def test_fio_verifies_and_every_sector_takes_the_fast_path(guest):
     """The last request, from AF_ALG, shows that the probe would have seen the slow one."""
     result = await guest.run(
