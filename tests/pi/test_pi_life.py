@@ -58,7 +58,8 @@ class Pi:
 def new_pi(directory, board):
     flavour = {"armhf": "armmp", "arm64": "arm64"}[board.arch]
     wanted = re.search("apt install (.*)", manual("install"))[1].split()
-    system = System(directory / "root", board, "gcc", f"linux-headers-{flavour}", *wanted)
+    wanted += ["gcc", "pahole"]  # the first for DKMS, and the second for Linux 6.12
+    system = System(directory / "root", board, f"linux-headers-{flavour}", *wanted)
     system.add_clone()
     for folder, kind in ("good", flavour), ("bad", f"rt-{flavour}"):
         system.offer(folder, f"linux-image-6.12-{kind}", f"linux-headers-6.12-{kind}")
