@@ -23,12 +23,12 @@ class Share(NamedTuple):
 
 
 def exact_spectrum(width: int) -> Spectrum:
-    size = 2**width
+    size = 1 << width
     halves = (divmod(x * y, size) for x in range(size) for y in range(size))
     counts = Counter(high - low for high, low in halves)
 
     def mean(a: int) -> complex:
-        return sum(rect(n, tau * a * d / size) for d, n in counts.items()) / size**2
+        return sum(rect(n, tau * a * d / size) for d, n in counts.items()) / size / size
 
     return {a: (mean(a) ** 3).real for a in range(1, size)}
 

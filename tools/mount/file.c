@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A FUSE file system whose root is its one file. */
+/*
+ * A FUSE file system whose root is its one file.
+ *
+ * checkpatch-ignore: STATIC_CONST_CHAR_ARRAY (libfuse takes no const arguments)
+ */
 #define FUSE_USE_VERSION 31
 
 #include <err.h>
@@ -13,6 +17,7 @@
 
 #include "mount.h"
 
+#define OPTIONS "-ofsname=mystrium,subtype=mystrium,default_permissions,noexec"
 #define CACHE_SECONDS 86400	/* the attributes never change */
 
 /* A write of part of a sector changes all of it, so it excludes readers and other writers. */
@@ -24,7 +29,7 @@ static void get_attributes(fuse_req_t request, fuse_ino_t inode, struct fuse_fil
 	const struct plain_file *file = fuse_req_userdata(request);
 	const struct stat status = {
 		.st_ino = inode,
-		.st_mode = S_IFREG | S_IRUSR | (file->writable ? S_IWUSR : 0),
+		.st_mode = S_IFREG | (file->writable ? 0600 : 0400),
 		.st_nlink = 1,
 		.st_uid = getuid(),
 		.st_gid = getgid(),
@@ -78,7 +83,8 @@ static void read_range(fuse_req_t request, fuse_ino_t inode, size_t len, off_t p
 	u8 *data = aligned_alloc(MAX_SECTOR_SIZE, round_up(len + 1, MAX_SECTOR_SIZE));
 	bool failed;
 
-	(void)inode, (void)info;
+	(void)inode;
+	(void)info;
 	if (!data) {
 		fuse_reply_err(request, ENOMEM);
 		return;
@@ -104,7 +110,8 @@ static void write_range(fuse_req_t request, fuse_ino_t inode, const char *data, 
 	const struct plain_file *file = fuse_req_userdata(request);
 	int error = 0;
 
-	(void)inode, (void)info;
+	(void)inode;
+	(void)info;
 	if (!file->writable || (u64)position >= file->size) {
 		fuse_reply_err(request, file->writable ? ENOSPC : EROFS);
 		return;
@@ -126,7 +133,9 @@ static void synchronize(fuse_req_t request, fuse_ino_t inode, int data_only,
 {
 	const struct plain_file *file = fuse_req_userdata(request);
 
-	(void)inode, (void)data_only, (void)info;
+	(void)inode;
+	(void)data_only;
+	(void)info;
 	fuse_reply_err(request, file->writable && fdatasync(file->volume->device.fd) ? errno : 0);
 }
 
@@ -140,10 +149,7 @@ struct fuse_session *mount_file(struct plain_file *file, const char *path)
 		.write = write_range,
 		.fsync = synchronize,
 	};
-	char *words[] = {
-		"mystrium-mount", "-ofsname=mystrium,subtype=mystrium,default_permissions,noexec",
-		file->writable ? "-orw" : "-oro",
-	};
+	char *words[] = { "mystrium-mount", file->writable ? OPTIONS ",rw" : OPTIONS ",ro" };
 	struct fuse_args arguments = FUSE_ARGS_INIT(ARRAY_SIZE(words), words);
 	struct fuse_session *session;
 
