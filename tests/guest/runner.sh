@@ -41,6 +41,6 @@ for check in /share/checks/*; do
 	restore >>/tmp/log 2>&1 || status=1
 	cp -r /tmp/check/out /tmp/log "$check"
 	rm -rf /tmp/check
-	dmesg -r -c >"$check/dmesg"
+	busybox dmesg -r -c >"$check/dmesg" # that of util-linux cannot do both
 	echo $status >"$check/status"
 done

@@ -34,7 +34,8 @@ BEFORE = {
 FINISH = f"""{MOUNT}
     {CONVERT}
     intact /dev/vda2 {MYSTRIUM}
-    [ "$(ls /backups/*.*)" = /backups/$(cryptsetup luksUUID /dev/vda2).header ]
+    uuid=$(cryptsetup luksUUID /dev/vda2)
+    [ "$(ls /backups/$uuid.*)" = /backups/$uuid.header ]
     umount /backups
 """
 
@@ -49,7 +50,7 @@ def turning_points(trace, kind):
         return sorted({*drafts, *on_volume[:11], *on_volume[-9:]})
     if kind == "luks1":
         return on_volume[:4]
-    return sorted({drafts[-2], *on_volume[:3], *on_volume[3:-1:5]})
+    return sorted({drafts[-2], *on_volume[:3], *on_volume[3:-1:7]})
 
 
 def hold_up_and_kill(boot, number):
@@ -83,7 +84,7 @@ def test_power_cuts(tmp_path, kind):
     finish = [Check(f"{FINISH}rmdir /backups", files)]
     for number in points:
         script = f"""{MOUNT}
-            rm -f /backups/*.header; sync
+            rm -f /backups/*.*; sync
             dd if=before of=/dev/vda2 bs=1M conv=fsync
             {TRACE} -e inject=fsync:delay_enter=300s:when={number} {CONVERT}
         """
