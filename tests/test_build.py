@@ -8,12 +8,20 @@ import pytest
 from common.host import TOP, output, run
 from common.targets import GUEST, listed_targets
 from guest.algorithms import MODULES
+from guest.machines import GUESTS
 
 deep_targets = [
     pytest.param(target, marks=pytest.mark.deep) for target in listed_targets("new-targets")
 ]
-each_target = pytest.mark.parametrize("target", listed_targets("targets") + deep_targets, ids=str)
 
+
+def each_of(targets, quick):
+    """scripts/lint builds them all, so `make test` takes only a few more builds."""
+    marked = [t if str(t) in quick else pytest.param(t, marks=pytest.mark.deep) for t in targets]
+    return pytest.mark.parametrize("target", marked, ids=str)
+
+
+BOOTED = {str(guest.target) for guest in GUESTS if not guest.deep}
 EVERY_MODULE = {*MODULES, "mystrium_selftest", "mystrium_test"}
 
 # Debian's headers are configured for GCC 12. This takes back the flags that Clang 14 lacks.
@@ -37,15 +45,13 @@ def modules_in(directory):
     return {path.name.partition(".")[0] for path in directory.rglob("*.ko*") if path.name[0] != "."}
 
 
-@each_target
+@each_of(listed_targets("targets") + listed_targets("new-targets"), quick=BOOTED)
 def test_kbuild_is_silent(target, tmp_path):
     assert not re.findall(r"(?im)^.*\bwarning:.*", target.build(tmp_path))
     assert modules_in(tmp_path) == EVERY_MODULE
 
 
-@pytest.mark.parametrize(
-    "target", [t for t in listed_targets("targets") if t.kernel == "6.12"], ids=str
-)
+@each_of([t for t in listed_targets("targets") if t.kernel == "6.12"], quick=["arm64-6.12"])
 def test_clang_is_silent(target, tmp_path):
     log = output(GUEST, "build", target.arch, target.kernel, TOP, tmp_path, *CLANG)
     assert not re.findall(r"(?im)^.*\bwarning:(?! the compiler differs).*", log)

@@ -175,13 +175,10 @@ noinline_for_stack void sanse_decrypt_piece(struct sanse_state *state, u8 *dst, 
 
 noinline_for_stack int sanse_verify(struct sanse_state *state)
 {
-	u8 right_tag[SANSE_TAG_SIZE];
 	int err;
 
-	xymmer_region(state->key->backend, make_tag, state, right_tag);
-	err = verdict(state->tag, right_tag);
-	/* The tag that a forgery should have had is as secret as a key. */
-	memzero_explicit(right_tag, SANSE_TAG_SIZE);
+	xymmer_region(state->key->backend, make_tag, state, state->right_tag);
+	err = verdict(state->tag, state->right_tag);
 	memzero_explicit(state, sizeof(*state));
 	return err;
 }

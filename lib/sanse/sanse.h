@@ -52,6 +52,7 @@ struct sanse_state {
 	struct multimix_state text;
 	struct xymmer_stream stream;
 	u8 tag[SANSE_TAG_SIZE] __aligned(8);
+	u8 right_tag[SANSE_TAG_SIZE];	/* as secret as a key, if @tag is forged */
 	const struct multimix_key *key;
 };
 

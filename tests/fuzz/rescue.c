@@ -124,6 +124,7 @@ int read_at(int fd, void *buffer, size_t len, u64 position)
 {
 	u64 offset = position - INTEGRITY_SUPERBLOCK_SIZE;
 
+	assert(fd == -1);
 	assert(position >= INTEGRITY_SUPERBLOCK_SIZE && position + len <= disk.layout.first_area);
 	memset(buffer, 0xff, len);
 	for (u8 *unit = buffer; unit < (u8 *)buffer + len; unit += UNIT, offset += UNIT) {

@@ -69,7 +69,7 @@ OPEN_AF_ALG = "af_alg_restrict=0"
 
 GUESTS = [
     Guest(Target("armhf", "6.1"), NEON),
-    Guest(Target("armhf", "6.12"), NEON),
+    Guest(Target("armhf", "6.12"), NEON, deep=True),
     Guest(Target("arm64", "6.12"), NEON),
     Guest(Target("amd64", "6.12"), AVX2),
     Guest(Target("amd64", "6.1"), AVX2, deep=True),
@@ -77,13 +77,13 @@ GUESTS = [
     Guest(Target("arm64", "7.3"), NEON, kernel_arguments=OPEN_AF_ALG, deep=True),
     Guest(Target("amd64", "7.3"), AVX2, kernel_arguments=OPEN_AF_ALG, deep=True),
     # With SVE in use. QEMU's default for pointer authentication is very slow.
-    Guest(Target("arm64", "6.1"), NEON, "max", cpu="max,pauth-impdef=on"),
+    Guest(Target("arm64", "6.1"), NEON, "max", cpu="max,pauth-impdef=on", deep=True),
     Guest(Target("armhf", "6.1"), GENERIC, "nosimd", cpu="cortex-a7,neon=off"),
     # On these, an instruction of a newer level traps. A Sandy Bridge has AVX, but no AVX2.
     Guest(Target("amd64", "6.1"), AVX2[1:], "ssse3", cpu="core2duo"),
     Guest(Target("amd64", "6.1"), AVX2[2:], "sse2", cpu="Opteron_G3"),
     Guest(Target("amd64", "6.1"), AVX2[1:], "avx", cpu="SandyBridge", deep=True),
-    Guest(Target("armhf", "6.1"), (), "fips", kernel_arguments="fips=1"),
+    Guest(Target("armhf", "6.1"), (), "fips", kernel_arguments="fips=1", deep=True),
     Guest(Target("amd64", "6.12"), (), "fips", kernel_arguments="fips=1"),
 ]
 
@@ -96,6 +96,7 @@ EACH_ARCH = [
     guest for guest in STOCK if str(guest.target) in ("armhf-6.1", "arm64-6.12", "amd64-6.12")
 ]
 ARMHF = [guest for guest in EACH_ARCH if guest.target.arch == "armhf"]
+AMD64 = [guest for guest in EACH_ARCH if guest.target.arch == "amd64"]  # the quickest to emulate
 
 # With cryptsetup 2.8, which can reencrypt LUKS2 to a cipher that it does not know.
 NEW_CRYPTSETUP = [Guest(Target("amd64", "6.12"), AVX2, "forky", suite="forky", deep=True)]

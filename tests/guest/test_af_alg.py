@@ -5,7 +5,7 @@ from random import Random
 
 from guest.afalg import PAGE, assert_cases, assert_refused, check_replies, encode, random_shape
 from guest.algorithms import AEADS, CIPHERS, HASHES, MYSTERION_ECB, MYSTRIUM, STREAMS, each
-from guest.machines import LOADABLE, STOCK, on
+from guest.machines import AMD64, ARMHF, LOADABLE, STOCK, on
 from guest.samples import message
 
 KEYED = [algorithm for algorithm in CIPHERS + HASHES if algorithm.key_sizes]
@@ -35,14 +35,14 @@ def layouts(case):
     yield case.but(source=random_shape(random, longer), flags=in_place)
 
 
-@on(STOCK)
+@on(STOCK, quick=ARMHF)
 @each(CIPHERS)
 async def test_scatterlist_shapes(guest, algorithm):
     cases = samples(guest, algorithm, algorithm.lengths)
     await assert_cases(guest, [layout for case in cases for layout in layouts(case)])
 
 
-@on(STOCK)
+@on(STOCK, quick=AMD64)
 @each(HASHES)
 async def test_hashes_take_any_pieces_and_can_be_copied(guest, algorithm):
     """The kernel copies a running hash by export and import."""

@@ -9,7 +9,7 @@ import pytest
 
 from common.host import TOP
 from common.targets import Target
-from guest.machines import STOCK, on
+from guest.machines import AMD64, STOCK, on
 
 GUEST = [guest for guest in STOCK if guest.target == Target("armhf", "6.12")]
 
@@ -124,7 +124,7 @@ async def test_interrupted(guest):
     assert_nothing_left(result)
 
 
-@on(GUEST)
+@on(GUEST + AMD64)
 async def test_missing_rival_and_failing_fio(guest):
     """fio fails on AES-XTS, which shows that the run went on after Adiantum."""
     result = await run(
@@ -161,7 +161,7 @@ REFUSALS = {
 }
 
 
-@on(GUEST)
+@on(GUEST + AMD64)
 async def test_refusals(guest):
     commands = "".join(f"errors {command} >out/{n}\n" for n, command in enumerate(REFUSALS))
     result = await run(guest, f"unload\n$bench --help >out/help\n{commands}")

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 from guest.algorithms import BY_NAME, drivers_in_use
-from guest.machines import LOADABLE, STOCK, on, on_each_implementation
+from guest.machines import ARMHF, EACH_ARCH, LOADABLE, STOCK, on, on_each_implementation
 from guest.samples import KEY, message
 from model import mystrium
 
@@ -48,7 +48,7 @@ def read_into(name, device, sector=0):
     )
 
 
-@on(LOADABLE)
+@on(LOADABLE, quick=ARMHF)
 @both_spellings
 @pytest.mark.parametrize(
     "kind, sector_size",
@@ -160,7 +160,7 @@ each_fio_setup = pytest.mark.parametrize(
 )
 
 
-@on(LOADABLE)
+@on(LOADABLE, quick=EACH_ARCH[:2])
 @each_fio_setup
 async def test_fio_on_two_cpus(guest, device, sector_size, workqueues):
     flags = [] if workqueues else ["no_read_workqueue", "no_write_workqueue"]

@@ -11,10 +11,9 @@ from pathlib import Path
 import pytest
 
 from common.host import TOP
-from common.targets import Target
 from guest import converting, python_tools
 from guest.disk_tools import programs
-from guest.machines import FIPS, NEW_CRYPTSETUP, PYTHON, RESTRICTED, STOCK, Guest, on
+from guest.machines import AMD64, FIPS, NEW_CRYPTSETUP, PYTHON, RESTRICTED, STOCK, Guest, on
 from guest.samples import message
 from guest.test_module import load_time_answers
 
@@ -24,8 +23,6 @@ PAGES = {
 }
 BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```\w*\n(.*?)```", re.DOTALL)
 
-# The host's mystrium-rescue runs in this one.
-AMD64 = [guest for guest in STOCK if guest.target == Target("amd64", "6.12")]
 SIGNED_ONLY = [
     Guest(AMD64[0].target, (), "signed", kernel_arguments="module.sig_enforce=1", deep=True)
 ]
@@ -476,7 +473,7 @@ PROVOKED = {
 }
 SPECIAL_GUESTS = {
     "Key was rejected by service": SIGNED_ONLY[0],
-    "not approved for FIPS mode": FIPS[0],
+    "not approved for FIPS mode": FIPS[-1],
 }
 
 

@@ -4,7 +4,7 @@
 import pytest
 
 from guest.algorithms import BY_NAME, drivers_in_use
-from guest.machines import EACH_ARCH, STOCK, on
+from guest.machines import AMD64, STOCK, on
 from guest.samples import KEY, message
 
 SECTOR = 512
@@ -33,7 +33,7 @@ COMMANDS = {
 }
 
 
-@on(STOCK, quick=EACH_ARCH)
+@on(STOCK, quick=AMD64)
 @pytest.mark.parametrize("name", COMMANDS)
 async def test_only_the_altered_sector_fails_to_read(guest, name):
     """The sector is altered after the second open, whose replay of the journal would fix it."""

@@ -6,7 +6,7 @@ import re
 from common.backends import implementations
 from common.host import TOP
 from guest.algorithms import ALGORITHMS, MODULES, OTHER_SPELLINGS, each_module
-from guest.machines import STOCK, on
+from guest.machines import AMD64, STOCK, on
 from guest.samples import message
 
 PAGE = (TOP / "Documentation/algorithms.md").read_text()
@@ -40,7 +40,7 @@ def test_the_table_lists_every_algorithm():
         assert set(drivers.split(", ")) == built
 
 
-@on(STOCK, quick=STOCK[:1])
+@on(STOCK, quick=AMD64)
 @each_module
 async def test_commands(guest, module):
     commands = re.search(rf"(?ims)^## (?:\w+-)?{MODULES[module]}$.*?^```sh$(.*?)^```", PAGE)[1]

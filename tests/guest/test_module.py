@@ -7,11 +7,11 @@ from importlib import import_module
 
 from guest.afalg import check_replies, encode
 from guest.algorithms import BY_NAME, MODULES, algorithms_of, each_module
-from guest.machines import EACH_ARCH, FIPS, LOADABLE, STOCK, on
+from guest.machines import AMD64, EACH_ARCH, FIPS, LOADABLE, STOCK, on
 from guest.samples import KEY
 
 
-@on(STOCK)
+@on(STOCK, quick=AMD64)
 @each_module
 async def test_every_name_and_driver_autoloads(guest, module):
     cases = [
@@ -99,7 +99,7 @@ def load_time_answers(module):
     return found
 
 
-@on(STOCK, quick=EACH_ARCH)
+@on(STOCK, quick=AMD64)
 @each_module
 async def test_a_corrupted_vector_fails_the_load(guest, module):
     intact, files = guest.module(module), {}

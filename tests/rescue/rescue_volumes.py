@@ -93,7 +93,7 @@ TAGGED = {
     "sanse-random": "-c sanse(xymmer)-random --integrity aead -s 256 --sector-size 4096",
     "gimli": "-c gimli-random --integrity aead -s 256 --sector-size 4096",
     "hmac": f"{RECOMMENDED} --integrity hmac-sha256 --sector-size 4096",
-    "mysterion-hmac": "-c mysterion-xts-random -s 256 --integrity hmac-sha512 --sector-size 4096",
+    "mysterion-hmac": "-c mysterion-xts-random -s 256 --integrity hmac-sha256 --sector-size 4096",
 }
 
 # dm-crypt refuses these, so that the tool need not read them.

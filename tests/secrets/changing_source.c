@@ -78,19 +78,16 @@ static void xymmer(const struct job *job)
 		xymmer_xor(&expanded, &stream, job->dst + at, job->src + at, n);
 }
 
-/* The first bytes are the associated data, and for decryption the next are the tag. */
 static void sanse(const struct job *job)
 {
-	const struct sanse_header header = { iv, job->src, 24 };
-	size_t start = header.ad_len + (job->enc ? 0 : SANSE_TAG_SIZE), len = job->len - start;
+	const struct sanse_header header = { iv, iv, SANSE_SECTOR_AD_SIZE };
 	struct sanse_key expanded;
 
 	sanse_setkey(&expanded, key, sizeof(key), job->backend);
 	if (job->enc)
-		sanse_encrypt(&expanded, &header, job->dst, job->src + start, len, job->dst + len);
+		sanse_encrypt(&expanded, &header, job->dst, job->src, job->len, job->dst + job->len);
 	else
-		sanse_decrypt(&expanded, &header, job->dst, job->src + start, len,
-			      job->src + header.ad_len);
+		sanse_decrypt(&expanded, &header, job->dst, job->src, job->len, iv);
 }
 
 static void sanse_pieces(const struct job *job)
@@ -194,7 +191,6 @@ int main(void)
 	static const struct { size_t len, piece, misalignment; } shapes[] = {
 		{ 129, 1, 0 }, { 512, 512, 0 }, { 512, 7, 1 }, { 1024, 64, 0 }, { 2048, 200, 4 },
 		{ 4096, 4096, 0 }, { 4096, 1000, 3 }, { MAX_LEN, MAX_LEN, 0 }, { MAX_LEN, 333, 0 },
-		{ 24 + 4096, 4096, 0 }, { 24 + SANSE_TAG_SIZE + 4096, 4096, 0 },
 	};
 	const size_t ways = 2 * BACKEND_COUNT;
 	int runs = 0;

@@ -26,8 +26,9 @@ IN_C = {
     ),
     "sanse_verify": Fault(
         "lib/sanse/sanse.c",
-        "err = verdict(state->tag, right_tag);",
-        "err = 0; for (int i = 0; i < 16 && !err; i++) err = state->tag[i] - right_tag[i];"
+        "err = verdict(state->tag, state->right_tag);",
+        "err = 0;"
+        "for (int i = 0; i < 16 && !err; i++) err = state->tag[i] - state->right_tag[i];"
         "err = err ? -EBADMSG : 0;",
     ),
     "gimli_verify": Fault(

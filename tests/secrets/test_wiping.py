@@ -42,10 +42,7 @@ WIPES = {
         "lib/cryptmt3/cryptmt3.c",
         "memset(key->bytes + size, 0, sizeof(key->bytes) - size);",
     ),
-    "sanse_forged_pieces avx2": (
-        "lib/sanse/sanse.c",
-        "memzero_explicit(right_tag, SANSE_TAG_SIZE);",
-    ),
+    "sanse_key generic": ("lib/sanse/sanse.c", "memzero_explicit(&hash, sizeof(hash));"),
     "chaskey_tag generic": ("lib/chaskey/chaskey.c", "memzero_explicit(state, sizeof(*state));"),
     "mystrium_encrypt_sector sse2": ("arch/x86/mystrium.S", "_move\t\tTMP0, .Loffset(%rsp)"),
     "xymmer_input generic": (

@@ -162,13 +162,37 @@ static void forge(u8 tag[16])
 	tag[15] ^= 1;
 }
 
+static void run_sanse_in_pieces(const struct sanse_key *key)
+{
+	struct sanse_state sender, receiver;
+	u8 tag[SANSE_TAG_SIZE];
+
+	sanse_begin(&sender, key, secret.iv);
+	for_each(len, pieces)
+		sanse_associate(&sender, secret.data, *len);
+	receiver = sender;
+	sanse_begin_encryption(&sender);
+	for_each(len, pieces)
+		sanse_first_pass(&sender, out, secret.data, *len);
+	sanse_turn(&sender);
+	for_each(len, pieces)
+		sanse_second_pass(&sender, out, *len);
+	sanse_finish(&sender, tag);
+
+	sanse_begin_decryption(&receiver, tag);
+	for_each(len, pieces)
+		sanse_decrypt_piece(&receiver, out, secret.data, *len);
+	expect_verdict(sanse_verify(&receiver), -EBADMSG);
+}
+
 static void run_sanse(enum backend backend)
 {
-	static const size_t lengths[] = { 0, 1, 512, 4096, LONG }, ad_sizes[] = { 24, 100 };
+	static const size_t lengths[] = { 0, 1, 512, 1024, 2048, 4096, LONG }, ad_sizes[] = { 24, 100 };
 	struct sanse_key key;
 	u8 tag[SANSE_TAG_SIZE];
 
 	expect(sanse_setkey(&key, secret.key, MULTIMIX_MIN_KEY_SIZE, backend), 0);
+	run_sanse_in_pieces(&key);
 	for_each(ad_len, ad_sizes) {
 		const struct sanse_header header = { secret.iv, secret.data, *ad_len };
 

@@ -67,6 +67,36 @@ static void xymmer(void)
 	mystrium_xymmer_key_free(key);
 }
 
+#define TRY_AEAD(name) do {									\
+	unsigned char out[1000 + MYSTRIUM_TAG_SIZE], back[1000], *tag = out + 1000;		\
+	struct mystrium_##name##_key *key;							\
+												\
+	assert(mystrium_##name##_key_new(&key, bytes, 31) == -EINVAL);				\
+	assert(!mystrium_##name##_key_new(&key, bytes, 32));					\
+	assert(!mystrium_##name##_encrypt(key, out, bytes, 1000, tag, bytes, bytes, 5));	\
+	fwrite(out, sizeof(out), 1, stdout);							\
+	assert(!mystrium_##name##_decrypt(key, back, out, 1000, tag, bytes, bytes, 5));		\
+	assert(!memcmp(back, bytes, 1000));							\
+	assert(mystrium_##name##_decrypt(key, back, out, 1000, tag, bytes, NULL, 0) == -EBADMSG); \
+	assert(!back[0] && !memcmp(back, back + 1, 999));					\
+	mystrium_##name##_key_free(key);							\
+} while (0)
+
+static void mysterion(void)
+{
+	struct mystrium_mysterion_xts_key *key;
+	unsigned char out[1024];
+
+	assert(mystrium_mysterion_xts_key_new(&key, bytes, 16) == -EINVAL);
+	assert(!mystrium_mysterion_xts_key_new(&key, bytes, 32));
+	assert(mystrium_mysterion_xts_encrypt(key, out, bytes, 17, bytes) == -EINVAL);
+	assert(!mystrium_mysterion_xts_encrypt(key, out, bytes, sizeof(out), bytes));
+	fwrite(out, sizeof(out), 1, stdout);
+	assert(!mystrium_mysterion_xts_decrypt(key, out, out, sizeof(out), bytes));
+	assert(!memcmp(out, bytes, sizeof(out)));
+	mystrium_mysterion_xts_key_free(key);
+}
+
 static void refusals(void)
 {
 	static const unsigned char zeros[SIZE];
@@ -97,6 +127,9 @@ int main(void)
 	for (unsigned int flags = 0; flags < 4; flags++)
 		sectors(flags);
 	xymmer();
+	TRY_AEAD(sanse);
+	TRY_AEAD(gimli);
+	mysterion();
 	refusals();
 	mystrium_key_free(key);
 	return 0;

@@ -11,7 +11,7 @@ from trees import copy_tree
 from common.backends import backends
 from common.host import TOP, output
 from common.targets import Target
-from model import mystrium
+from model import gimli, mysterion, mystrium, sanse
 
 BYTES = bytes(i % 251 for i in range(8192))
 KEY = BYTES[:32]
@@ -59,6 +59,15 @@ def sectors(plain, large):
         yield mystrium.encrypt(KEY, number.to_bytes(32, "little"), BYTES[at : at + 2048])
 
 
+def xts(text):
+    mask = int.from_bytes(mysterion.encrypt(KEY[16:], BYTES[:16]), "little")
+    for at in range(0, len(text), 16):
+        block = (int.from_bytes(text[at : at + 16], "little") ^ mask).to_bytes(16, "little")
+        block = mysterion.encrypt(KEY[:16], block)
+        yield (int.from_bytes(block, "little") ^ mask).to_bytes(16, "little")
+        mask = mask << 1 ^ (mask >> 127) * (1 << 128 | 0x87)
+
+
 @pytest.mark.parametrize("flags", [["-static"], []], ids=["static", "shared"])
 def test_every_function(installed, flags):
     source = Path(__file__).with_name("library_user.c")
@@ -69,6 +78,8 @@ def test_every_function(installed, flags):
             *(sector for flags in range(4) for sector in sectors(flags & 1, flags & 2)),
             mystrium.xymmer(BYTES[:63], [BYTES[:100]], 32),
             bytes(a ^ b for a, b in zip(stream, BYTES, strict=False)),
+            *(aead.encrypt(KEY, BYTES[:16], BYTES[:5], BYTES[:1000]) for aead in (sanse, gimli)),
+            *xts(BYTES[:1024]),
         ]
     )
 
