@@ -258,6 +258,13 @@ static __always_inline void start_sector_keystream(const struct sanse_key *key, 
 	xymmer_stream_start(&s->stream);
 }
 
+static __always_inline void wipe_sector(struct sector *s)
+{
+	clear_unit(s->header);
+	clear_unit(s->tag);
+	clear_unit(&s->stream.q);
+}
+
 static __always_inline void encrypt_sector(const struct sanse_key *key,
 					   const struct sanse_header *header, u8 *dst,
 					   const u8 *src, size_t len, u8 *tag, enum backend backend)
@@ -279,7 +286,7 @@ static __always_inline void encrypt_sector(const struct sanse_key *key,
 	start_sector_keystream(key, &s, backend);
 	xymmer_stream_xor_blocks(&s.stream, dst, dst, blocks, backend);
 	memcpy(tag, s.tag, SANSE_TAG_SIZE);
-	clear_words(&s, sizeof(s));
+	wipe_sector(&s);
 }
 
 static __always_inline void decrypt_sector(const struct sanse_key *key,
@@ -309,7 +316,7 @@ static __always_inline void decrypt_sector(const struct sanse_key *key,
 	}
 	make_sector_tag(&s, s.header, backend);
 	*err = verdict(s.tag, s.header);
-	clear_words(&s, sizeof(s));
+	wipe_sector(&s);
 }
 
 static __always_inline bool is_sector(const struct sanse_header *header, size_t len)
