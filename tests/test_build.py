@@ -10,13 +10,10 @@ from common.targets import GUEST, listed_targets
 from guest.algorithms import MODULES
 from guest.machines import GUESTS
 
-deep_targets = [
-    pytest.param(target, marks=pytest.mark.deep) for target in listed_targets("new-targets")
-]
+TARGETS = listed_targets("targets") + listed_targets("new-targets")
 
 
 def each_of(targets, quick):
-    """scripts/lint builds them all, so `make test` takes only a few more builds."""
     marked = [t if str(t) in quick else pytest.param(t, marks=pytest.mark.deep) for t in targets]
     return pytest.mark.parametrize("target", marked, ids=str)
 
@@ -45,7 +42,7 @@ def modules_in(directory):
     return {path.name.partition(".")[0] for path in directory.rglob("*.ko*") if path.name[0] != "."}
 
 
-@each_of(listed_targets("targets") + listed_targets("new-targets"), quick=BOOTED)
+@each_of(TARGETS, quick=BOOTED)
 def test_kbuild_is_silent(target, tmp_path):
     assert not re.findall(r"(?im)^.*\bwarning:.*", target.build(tmp_path))
     assert modules_in(tmp_path) == EVERY_MODULE
@@ -59,7 +56,7 @@ def test_clang_is_silent(target, tmp_path):
     assert "clang" in output("readelf", "-p", ".comment", tmp_path / "mystrium.ko")
 
 
-@pytest.mark.parametrize("target", deep_targets, ids=str)  # scripts/lint has the others
+@each_of(TARGETS, quick=[])  # scripts/lint has three of them
 def test_no_frame_over_1024_bytes_and_no_extra_warning(target):
     process = run(GUEST, "check", target.arch, target.kernel, TOP)
     assert process.returncode == 0, process.stdout

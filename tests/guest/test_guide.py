@@ -351,7 +351,7 @@ async def test_a_dead_pi(guest):
         """,
         programs(),
     )
-    assert result.text("found").startswith("/dev/loop")
+    assert re.search(r'(?m)^/dev/loop.*"crypto_LUKS"', result.text("found"))
     assert result.bytes("data") == result.bytes("last") == DATA
 
 

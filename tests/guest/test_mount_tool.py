@@ -32,7 +32,7 @@ def run(guest, script, files=None, **options):
     "options",
     [
         f"{MYSTRIUM} --sector-size 4096",
-        "-c mysterion-xts-plain64 -s 256 --sector-size 512",
+        pytest.param("-c mysterion-xts-plain64 -s 256 --sector-size 512", marks=pytest.mark.deep),
         pytest.param("-c mystrium --sector-size 512", marks=pytest.mark.deep),
     ],
     ids=["mystrium", "mysterion", "bare"],

@@ -7,10 +7,9 @@ import pytest
 
 from common.host import TOP
 from guest.algorithms import ALGORITHMS, BY_NAME, MODULES, MYSTRIUM
-from guest.machines import EACH_ARCH, LOADABLE, RESTRICTED, STOCK, on
+from guest.machines import AMD64, EACH_ARCH, LOADABLE, RESTRICTED, STOCK, on
 
 PREFIX = "mystrium_test: "
-ONE_GUEST = [guest for guest in STOCK if str(guest.target) == "armhf-6.12"]
 
 
 def load(**parameters):
@@ -93,7 +92,7 @@ async def test_many_more_cases(guest):
     assert_all_passed(guest, result)
 
 
-@on(STOCK, quick=ONE_GUEST)
+@on(STOCK, quick=AMD64)
 async def test_the_logged_seed_repeats_a_check(guest):
     """The counts stand for the requests, less those that depend on timing or on the allocator."""
     result = await guest.run(f"""
@@ -137,7 +136,7 @@ def faults(guest):
     ]
 
 
-@on(STOCK, quick=ONE_GUEST)
+@on(STOCK, quick=AMD64)
 async def test_wrong_drivers_are_caught(guest):
     def twins(drivers):
         return [f"faulty-{driver}" for driver in drivers]
@@ -150,7 +149,7 @@ async def test_wrong_drivers_are_caught(guest):
     sound = twins(BY_NAME[name].drivers(guest)[0] for name in names)
     script = [
         f"modprobe -a {' '.join(MODULES)}",
-        f"insmod faulty.ko 'skciphers={of_type('skcipher')}' aeads={of_type('aead')}"
+        f"insmod faulty.ko 'skciphers={of_type('skcipher')}' 'aeads={of_type('aead')}'"
         f" hashes={of_type('hash')} ciphers={of_type('cipher')}",
         "trap 'rmmod faulty' EXIT",
         run(check=sound, cases=8, seed=1),
@@ -186,7 +185,7 @@ async def test_it_times_each_type(guest):
         assert float(speed) == pytest.approx(512e3 / int(nanoseconds), abs=0.1)
 
 
-@on(STOCK, quick=ONE_GUEST)
+@on(STOCK, quick=AMD64)
 async def test_the_manual_s_commands(guest):
     page = (TOP / "Documentation/performance.md").read_text()
     commands = re.search(r"(?ms)^### Without dm-crypt.*?^```sh$(.*?)^```", page)[1]
@@ -211,7 +210,7 @@ REFUSALS = [
 ]
 
 
-@on(STOCK, quick=ONE_GUEST)
+@on(STOCK, quick=AMD64)
 async def test_bad_parameters_get_a_clear_error(guest):
     result = await guest.run(
         "\n".join(f"fails {load(**parameters)}" for parameters, _ in REFUSALS),
@@ -221,7 +220,7 @@ async def test_bad_parameters_get_a_clear_error(guest):
     assert errors == [message for _, message in REFUSALS]
 
 
-@on(STOCK, quick=ONE_GUEST)
+@on(STOCK, quick=AMD64)
 async def test_nothing_else_loads_it(guest):
     result = await guest.run("cat /lib/modules/*/modules.dep /lib/modules/*/modules.alias >out/all")
     lines = [line for line in result.text("all").splitlines() if "mystrium_test" in line]

@@ -3,6 +3,7 @@
 
 import re
 import runpy
+from pathlib import Path
 
 import pytest
 from trees import ALL_MODULES, MODULES, SWITCHES, copy_tree, make_debs
@@ -86,7 +87,7 @@ def test_mkinitcpio_is_told_of_every_module(tree, tmp_path):
     output("make", "install", f"DESTDIR={tmp_path}", cwd=tree)
     script = 'MODULES=(ext4); . etc/mkinitcpio.conf.d/mystrium.conf; echo "${MODULES[*]}"'
     listed = output("bash", "-c", script, cwd=tmp_path).split()
-    assert set(listed) == {"ext4", *(f"{module}?" for module in MODULES)}
+    assert set(listed) == {"ext4", "dm-integrity?", *(f"{module}?" for module in MODULES)}
 
 
 def test_dkms_and_the_hooks_know_every_module(debs, unpacked, source):
@@ -94,7 +95,7 @@ def test_dkms_and_the_hooks_know_every_module(debs, unpacked, source):
     listed = output("bash", "-c", '. ./dkms.conf; echo "${BUILT_MODULE_NAME[*]}"', cwd=source)
     assert set(listed.split()) == MODULES
     for hook in HOOKS:
-        assert listed in (unpacked / hook).read_text()
+        assert listed.strip() in (unpacked / hook).read_text()
 
 
 def test_the_dkms_source_is_all_that_kbuild_needs(source):
@@ -113,7 +114,8 @@ def test_nothing_changes_a_sysctl(debs, unpacked, source, tmp_path):
     assert not [name for name in files(unpacked) if re.search("sysctl|modprobe.d|udev", name)]
     output("dpkg-deb", "-e", debs[0], tmp_path)
     scripts = [unpacked / name for name in [*HOOKS, APT_SNIPPET]]
-    for script in [*scripts, *tmp_path.glob("p*"), source / "dkms.conf", *TOP.glob("packaging/*")]:
+    scripts += filter(Path.is_file, TOP.glob("packaging/**/*"))
+    for script in [*scripts, *tmp_path.glob("p*"), source / "dkms.conf"]:
         assert not re.search("sysctl|/proc/sys", script.read_text())
 
 
