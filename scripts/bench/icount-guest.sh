@@ -72,23 +72,23 @@ tagged() {
 	dmsetup remove counted tags written
 }
 
-sectors_written() {
-	awk '{ print $7 }' "/sys/dev/block/$(dmsetup info -c --noheadings -o major,minor written)/stat"
+# write_and_count OPTION...: write the volume twice, and print all that the disk has had so far.
+write_and_count() {
+	fio --filename=/dev/mapper/counted --direct=1 --thread --loops=2 --end_fsync=1 "$@" >/dev/null
+	sleep 1
+	awk '{ print 512 * $7 }' "/sys/dev/block/$(dmsetup info -c --noheadings -o major,minor written)/stat"
 }
 
-# wear JOB NAME CIPHER KEY-SIZE TAG-SIZE MODE: for instructions, the bytes that reach the disk
+# wear JOB NAME CIPHER KEY-SIZE TAG-SIZE MODE: for instructions, the bytes that reach the disk.
+# The first run leaves as much in the journal as the second.
 wear() {
-	local before
+	local before after
 
 	open_with_tags "$3" "$4" "$5" "$6"
 	for operation in 'sequential --rw=write --bs=256k' 'synced --rw=randwrite --bs=4k --fsync=1'; do
-		before=$(sectors_written)
 		# shellcheck disable=SC2086 # a name, and options
-		fio --filename=/dev/mapper/counted --direct=1 --thread --end_fsync=1 --name=$operation >/dev/null
-		# That empties the journal.
-		dmsetup suspend tags
-		dmsetup resume tags
-		echo "@ $1 - ${operation%% *} $((512 * ($(sectors_written) - before))) $((1024 * DISK_KIB))"
+		before=$(write_and_count --name=$operation) after=$(write_and_count --name=$operation)
+		echo "@ $1 - ${operation%% *} $((after - before)) $((2048 * DISK_KIB))"
 	done
 	dmsetup remove counted tags written
 }
