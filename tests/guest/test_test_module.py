@@ -136,7 +136,7 @@ def faults(guest):
     ]
 
 
-@on(STOCK, quick=AMD64)
+@on(STOCK, quick=EACH_ARCH[1:2])
 async def test_wrong_drivers_are_caught(guest):
     def twins(drivers):
         return [f"faulty-{driver}" for driver in drivers]

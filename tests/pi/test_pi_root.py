@@ -13,7 +13,7 @@ from card import PASSPHRASE, Card
 from firmware import PI2, PI3
 from pi_system import DISK_ID, System, manual
 
-from common.host import need, output
+from common.host import TOP, need, output
 
 CHEAP = "--pbkdf-memory 32 --pbkdf-force-iterations 4"
 CONVERT = f"cd /root; sudo mystrium-convert --root {CHEAP}"
@@ -42,9 +42,14 @@ def test_a_pi_boots_into_an_encrypted_root(tmp_path):
 
 @pytest.mark.deep
 def test_power_cuts_on_the_way(tmp_path):
-    card = Card.write(tmp_path / "card", new_system(tmp_path, PI2))
+    system = new_system(tmp_path, PI2)
+    output("make", "-C", TOP, "kit", "CPUS=armv6")
+    shutil.copytree(TOP / "build/kit", system.root / "usr/local/share/mystrium/kit")
+    card = Card.write(tmp_path / "card", system)
     card.boot(f"{HASH}; sync; {CONVERT}", cut_at="Building the initramfs")
-    card.boot(CONVERT).passed()
+    script = f"""printf 'yes\\nyes\\n' | mystrium-convert --root --console {CHEAP}
+        cd /boot/firmware/mystrium-kit/armv6; sha256sum -c SHA256SUMS; ./mystrium-mount --help"""
+    assert "keep a kit elsewhere too" in card.boot(script).passed().console
     for moment in (
         "Repeat the passphrase",
         "Preparing the new header",

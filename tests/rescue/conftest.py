@@ -17,7 +17,7 @@ from rescue_volumes import (
 )
 
 from common.host import TOP, output
-from guest.check import Result
+from guest.check import Check, Result
 from guest.machines import STOCK
 from guest.plugin import boot
 
@@ -53,7 +53,7 @@ def written(top, programs):
     guest = next(guest for guest in STOCK if guest.target.arch == "amd64")
     result = Result(top / "guest/share/checks/rescue")
     files = FILES | {"mystrium-rescue": programs["release"].read_bytes()}
-    guest.run(VOLUMES + DISKS, files).write(result.directory)
+    Check(VOLUMES + DISKS, files, seconds=900).write(result.directory)
     process = boot(guest, top / "guest")
     assert result.status == 0, process.stdout + result.log[-3000:]
     return result

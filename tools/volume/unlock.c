@@ -20,6 +20,7 @@ struct job {
 	const struct unlock_hooks *hooks;
 	struct failure *failure;
 	const char *header;	/* the path of that, if there is one */
+	char spelling[128];	/* of the cipher, for messages */
 	size_t hmac_key_size;	/* at the end of the volume key */
 	struct crypt_device *cd;
 	struct secret passphrase, key;
@@ -29,6 +30,7 @@ static bool set_cipher(struct job *job, const char *spelling)
 {
 	const char *fault = parse_cipher_spec(spelling, &job->volume->cipher);
 
+	snprintf(job->spelling, sizeof(job->spelling), "%s", spelling);
 	return !fault || fail(job->failure, "the cipher is %s, %s", spelling, fault);
 }
 
@@ -48,7 +50,8 @@ static bool check_needs_no_tags(struct job *job)
 	const struct cipher_spec *cipher = &job->volume->cipher;
 
 	return (!traits_of(cipher->cipher)->authenticates && cipher->iv_mode != IV_RANDOM) ||
-	       fail(job->failure, "this cipher needs integrity tags, and a LUKS2 header that has them");
+	       fail(job->failure, "the cipher is %s, which needs integrity tags and a LUKS2 header",
+		    job->spelling);
 }
 
 static bool set_keys(struct job *job)

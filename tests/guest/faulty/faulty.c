@@ -13,7 +13,7 @@
 #include <linux/scatterlist.h>
 #include <trace/events/kmem.h>
 
-#define MAX_TWINS 16
+#define MAX_TWINS 32
 
 static char fault[32];
 module_param_string(fault, fault, sizeof(fault), 0600);
