@@ -95,6 +95,7 @@ def test_a_kernel_whose_build_fails(pi):
     """Its image comes before its headers, so the firmware's files are already overwritten."""
     script = f"""
         {MORE_DISKS_ARE_OPEN}
+        rm -r /root/good; apt-get clean
         sed -i '1i #error planted' /usr/src/mystrium-*/*.c
         {APT} install /root/bad/linux-image-*.deb
         {APT} install /root/bad/linux-headers-*rt*.deb || true

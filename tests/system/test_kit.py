@@ -46,6 +46,7 @@ def test_it_opens_the_frozen_volumes(kit, cpu, target, tmp_path):
             f"{unlock} /mystrium-mount {n}.img plain{n}",
             f"echo mounted {n} $(sha256sum <plain{n}); umount plain{n}",
         ]
+    script.append("while pidof mystrium-mount; do sleep 1; done; sleep 1")
     (tmp_path / "script").write_text("\n".join(script))
     (tmp_path / "no-modules").mkdir()
     files = tmp_path / "script", *tmp_path.glob("*.img"), *(kit / cpu).iterdir()
