@@ -79,7 +79,7 @@ class Card:
         fat = ("-F32", f"--offset={FIRMWARE_START * MIB // 512}", "-nbootfs")
         output("/sbin/mkfs.vfat", *fat, image, str((ROOT_START - FIRMWARE_START) * 1024))
         ext4 = ("-qF", "-b4096", f"-U{uuid}", f"-Eoffset={ROOT_START * MIB},nodiscard")
-        ext4 += ("-Jsize=4", "-i16384", "-m0")  # an emulated card moves 2 MB a second
+        ext4 += ("-Jsize=4", "-i8192", "-m0")  # an emulated card moves 2 MB a second
         output("/sbin/mkfs.ext4", *ext4, "-d", system.root, image, f"{root_size}M")
 
         card = cls(image, system.board)
