@@ -4,6 +4,8 @@
 A guest test is a coroutine. At the start every one is run up to its await, which yields its
 Check, and the guests boot in the background. After the host's tests, each is resumed with its
 Result.
+
+A long test that is marked `background` runs among the boots. It takes tmp_path alone.
 """
 
 import inspect
@@ -33,6 +35,10 @@ def guest_of(item):
     return None
 
 
+def is_background(item):
+    return bool(item.get_closest_marker("background"))
+
+
 class Boots:
     def __init__(self, session):
         scratch = tempfile.TemporaryDirectory(prefix="mystrium-")
@@ -56,6 +62,10 @@ class Boots:
                 continue
             self.waiting[item] = coroutine, check, result
             directories[guest] = directory
+        self.background = {
+            item: pool.submit(item.obj, Path(tempfile.mkdtemp(dir=scratch.name)))
+            for item in filter(is_background, session.items)
+        }
         self.boots = {guest: pool.submit(boot, guest, path) for guest, path in directories.items()}
 
     def finish(self, item):
@@ -79,7 +89,7 @@ class Boots:
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: bool(guest_of(item)))
+    items.sort(key=lambda item: bool(guest_of(item)) or is_background(item))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -90,7 +100,10 @@ def pytest_runtestloop(session):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
-    if not guest_of(pyfuncitem):
+    if is_background(pyfuncitem):
+        pyfuncitem.session.stash[BOOTS].background[pyfuncitem].result()
+    elif guest_of(pyfuncitem):
+        pyfuncitem.session.stash[BOOTS].finish(pyfuncitem)
+    else:
         return None
-    pyfuncitem.session.stash[BOOTS].finish(pyfuncitem)
     return True

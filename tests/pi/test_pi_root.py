@@ -33,9 +33,10 @@ def assert_converted(boot, cipher=MYSTRIUM):
     assert f"cipher:  {cipher}" in boot.console and boot.field("check") == "0"
 
 
+@pytest.mark.background
 def test_a_pi_boots_into_an_encrypted_root(tmp_path):
     """The short path. Most of the time goes to mkinitramfs, so it ends before the second run."""
-    card = Card.write(tmp_path / "card", new_system(tmp_path, PI3), spare_mib=60)
+    card = Card.write(tmp_path / "card", new_system(tmp_path, PI3), spare_mib=64)
     card.boot(f"{CONVERT}; ln -s /dev/null /etc/systemd/system/mystrium-convert.service").passed()
     assert_converted(card.boot("cryptsetup status root; predict"))
 
