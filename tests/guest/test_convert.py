@@ -148,12 +148,30 @@ async def test_large_sectors_only_where_they_work(guest):
     assert "does not allow sectors of 4096" in result.text("refusal")
 
 
+@on(EACH_CRYPTSETUP, quick=[])
+async def test_a_job_of_cryptsetups_that_keeps_the_key_is_finished(guest):
+    await guest.run(
+        f"""{PRELUDE}
+        scratch_loop 12M
+        volume $disk -c aes-xts-plain64 --sector-size 512
+        cryptsetup close data
+        cryptsetup reencrypt -q -d passphrase --keep-key --sector-size 4096 --init-only $disk
+        convert -y -d passphrase --to aes $disk
+        intact $disk aes-xts-plain64
+        grep 'sector: 4096' dump
+        """,
+        FILES,
+    )
+
+
 REFUSALS = {
     "nothing known": "refused $disk",
     "no block device": "refused /dev/gone",
     "swap, and not LUKS": "mkswap $disk; refused $disk",
     "unmount it first": "fill $disk; mount -o ro $disk /mnt; refused $disk; umount /mnt",
     "/etc/fstab": "echo $disk /srv ext4 >/etc/fstab; refused $disk; rm /etc/fstab",
+    "would stop a boot": "echo UUID=$(blkid -p -ovalue -sUUID $disk) /srv ext4 >/etc/fstab\n"
+    "refused $disk; rm /etc/fstab",
     "outlast a power cut": "refused --backup-dir /tmp $disk",
     "e2fsck failed": "debugfs -wR 'clri <2>' $disk; refused $disk",
     "too full": "fill $disk; mount $disk /mnt; fallocate -l 20M /mnt/x; umount /mnt; refused $disk",

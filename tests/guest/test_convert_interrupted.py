@@ -41,7 +41,7 @@ FINISH = f"""{MOUNT}
 
 
 def turning_points(trace, kind):
-    """The numbers of the flushes to stop at. The end of the job is alike for every kind."""
+    """The numbers of the flushes to stop at. LUKS1 ends as LUKS2 does."""
     paths = re.findall(r"(?m)^fsync\(\d+<(.*?)>", trace)
     numbered = list(enumerate(paths, 1))
     on_volume = [number for number, path in numbered if path == "/dev/vda2"]
@@ -50,7 +50,7 @@ def turning_points(trace, kind):
         return sorted({*drafts, *on_volume[:11], *on_volume[-9:]})
     if kind == "luks1":
         return on_volume[:4]
-    return sorted({drafts[-2], *on_volume[:3], *on_volume[3:-1:7]})
+    return sorted({drafts[-2], *on_volume[:3], *on_volume[3:-1:7], *on_volume[-6:]})
 
 
 def hold_up_and_kill(boot, number):
@@ -134,3 +134,41 @@ async def test_sigkill_again_and_again(guest, is_open):
         seconds=900,
     )
     assert len(result.text("kills").split()) >= 5
+
+
+@on(EACH_CRYPTSETUP)
+@pytest.mark.parametrize("grows", [False, True], ids=["left-alone", "grown"])
+async def test_sigkill_as_an_encryption_ends(guest, grows):
+    """The volume opens as usual by then, and its last 8 MiB still hold a copy of some plaintext."""
+    await Check(
+        f"""{PRELUDE}
+        scratch_loop 42M
+        fill $disk -L PLAINLABEL
+        cp ${{disk##*/}} before
+        traced() {{
+            strace -o trace -P $disk -e trace=fsync "$@" \\
+                mystrium-convert --backup-dir /share/backups {OPTIONS} -y -d passphrase $disk
+        }}
+        traced
+        last=$(grep -c ^fsync trace)
+        # The last flush before the wipe of that copy
+        flush=$((last - 5))
+        dd if=before of=$disk bs=1M conv=fsync
+        traced -e inject=fsync:signal=KILL:when=$flush || [ $? = 137 ]
+        cryptsetup luksDump $disk | grep online-reencrypt
+        grep -q PLAINLABEL $disk
+        if [ {grows:d} = 1 ]; then
+            cryptsetup open -d passphrase $disk data
+            resize2fs -f /dev/mapper/data
+            mount /dev/mapper/data /mnt
+            fails sh -c 'yes >/mnt/more'
+            md5sum /mnt/more >>hashes
+            umount /mnt; cryptsetup close data
+        fi
+        convert -y -d passphrase $disk
+        intact $disk {MYSTRIUM}
+        [ {grows:d} = 1 ] || fails grep -q PLAINLABEL $disk
+        """,
+        FILES,
+        seconds=900,
+    )

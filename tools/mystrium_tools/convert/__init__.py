@@ -19,7 +19,7 @@ class Refusal(Exception):
 class Cipher:
     spelling: str
     key_size: int  # in bytes
-    modules: tuple[str, ...]  # for an initramfs; a kernel need not have them all
+    modules: tuple[str, ...]  # for an initramfs; a kernel has the first, and some of the others
 
 
 CIPHERS = {
@@ -28,10 +28,10 @@ CIPHERS = {
         "xchacha12,aes-adiantum-plain64",
         32,
         (
-            *("adiantum", "aes_generic", "chacha_generic", "nhpoly1305"),
+            *("adiantum", "aes", "aes_generic", "chacha", "chacha_generic", "nhpoly1305"),
             *("chacha-neon", "nhpoly1305-neon"),
         ),
     ),
-    "aes": Cipher("aes-xts-plain64", 64, ("aes_generic", "ecb", "xts")),
+    "aes": Cipher("aes-xts-plain64", 64, ("xts", "aes", "aes_generic", "ecb")),
 }
 KEYSLOT_CIPHER = CIPHERS["aes"]  # cryptsetup has this one without the kernel's help

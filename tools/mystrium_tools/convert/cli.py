@@ -19,6 +19,8 @@ from .root import finish, prepare
 from .subject import PLAIN
 from .user import User
 
+BY_CONTENT = ("UUID=", "LABEL=", "/dev/disk/by-uuid/", "/dev/disk/by-label/")
+
 
 def within(low: int, high: int) -> Callable[[str], int]:
     def number(text: str) -> int:
@@ -87,13 +89,20 @@ def check_role(device: Device) -> None:
 
 
 def check_fstab(device: Device) -> None:
-    """fsck at boot would try to repair a volume that it takes for a file system."""
+    """A boot must neither wait for the file system, nor have fsck take the volume for it."""
     for mount in fstab.read(Path("/etc/fstab")):
-        if not mount.source.startswith(("UUID=", "LABEL=")) and block.named(mount.source) == device:
+        if block.named(mount.source) != device:
+            continue
+        if not mount.source.startswith(BY_CONTENT):
             raise Refusal(
                 f"line {mount.line} of /etc/fstab would name the volume, and not what is in it.\n"
                 f"Change {mount.source} there to UUID={block.probe(device.path).get('UUID')}, "
                 "and add the option nofail."
+            )
+        if not {"nofail", "noauto"} & set(mount.options):
+            raise Refusal(
+                f"line {mount.line} of /etc/fstab would stop a boot that does not open the volume, "
+                "as after a power cut.\nAdd the option nofail there."
             )
 
 
@@ -110,6 +119,8 @@ def convert(job: Job, options: argparse.Namespace) -> None:
             check_fstab(device)
         goal = job.prepare(subject, ask=not options.dry_run or bool(job.key_files))
         user.say("The plan:", *job.describe(subject, goal), backups.DATA_FIRST)
+        if subject.kind == PLAIN and options.device.startswith(BY_CONTENT):
+            user.say(f"It loses the name that you gave. After an interruption, give {device.path}.")
         if options.dry_run:
             return None
         if not options.yes:

@@ -100,25 +100,40 @@ def retarget(metadata: Json, spelling: str) -> None:
 
 
 def only_tidying_is_left(metadata: Json) -> bool:
-    """Is all the data under the new key, while the header still knows an old one?"""
-    slots, segments = metadata["keyslots"].values(), data_segments(metadata)
+    """Is all the data under a new key, while the header is still marked as in reencryption?
+
+    A job that keeps the key looks the same before its first step, so that is left to libcryptsetup.
+    """
+    segments, new = data_segments(metadata), _digest_of(metadata, "backup-final")
     return (
-        any(slot.get("mode") == "reencrypt" for slot in slots)
+        new is not None
+        and new is not _digest_of(metadata, "backup-previous")
+        and new is _digest_of(metadata, None)
         and len(segments) == 1
         and "in-reencryption" not in segments[0].get("flags", ())
-        and _digest_of(metadata, "backup-final") is _digest_of(metadata, None)
     )
+
+
+def parked_data(metadata: Json) -> tuple[int, int] | None:
+    """The offset and size of the plaintext that an encryption has moved out of the header's way."""
+    for entry in metadata["segments"].values():
+        if "backup-moved-segment" in entry.get("flags", ()):
+            return int(entry["offset"]), int(entry["size"])
+    return None
 
 
 def tidy(path: Path) -> None:
     """Finish what only_tidying_is_left() finds.
 
-    libcryptsetup wipes the old keyslots first, and clears its mark of reencryption last. After a
-    power cut between those, it asks for the old key and so opens the volume no more.
+    libcryptsetup clears its mark of reencryption last. After a power cut just before that, it
+    cannot go on: it asks for an old key that it has wiped, or looks for a step to take.
     """
     metadata = read(path)
     old, slots = _digest_of(metadata, "backup-previous"), metadata["keyslots"]
-    gone = {n for n, slot in slots.items() if n in old["keyslots"] or slot["type"] == "reencrypt"}
+    gone = {number for number, slot in slots.items() if slot["type"] == "reencrypt"}
+    gone.update(old["keyslots"] if old else ())
+    if not (new := _digest_of(metadata, None)) or not set(new["keyslots"]) - gone:
+        raise Refusal("finishing this reencryption would leave no keyslot, so nothing was changed")
     for offset, length in _areas({"keyslots": {number: slots.pop(number) for number in gone}}):
         devices.write(path, offset, bytes(length))
     metadata["segments"] = {"0": metadata["segments"]["0"]}
@@ -131,9 +146,9 @@ def tidy(path: Path) -> None:
     write(path, metadata)
 
 
-def _digest_of(metadata: Json, flag: str | None) -> Json:
-    """That of the segment with this flag, or of the first one."""
+def _digest_of(metadata: Json, flag: str | None) -> Json | None:
+    """That of the segment with this flag, or of the first one. Plaintext has none."""
     segments = metadata["segments"].items()
-    number = next(n for n, s in segments if flag in s.get("flags", ())) if flag else "0"
+    numbers = {n for n, s in segments if flag in s.get("flags", ())} if flag else {"0"}
     digests: list[Json] = list(metadata["digests"].values())
-    return next(digest for digest in digests if number in digest["segments"])
+    return next((digest for digest in digests if numbers & set(digest["segments"])), None)

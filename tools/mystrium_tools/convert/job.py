@@ -6,8 +6,9 @@ import signal
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ..system import block
 from ..system.block import Device
-from . import CIPHERS, MIB, Refusal, devices, header, move, passphrases, redo, start
+from . import CIPHERS, MIB, Refusal, devices, ext4, header, move, passphrases, redo, start
 from .backups import Backups
 from .library import Argon2, Volume
 from .passphrases import KeyFiles, name_slots
@@ -127,13 +128,13 @@ class Job:
         """Move whatever data is still to be moved."""
         subject = examine(self.device)
         if subject.halfway and header.only_tidying_is_left(subject.metadata):
+            self._wipe_parked_data(subject)
             header.tidy(self.device.path)
             subject = examine(self.device)
         top = subject.top
         if not subject.halfway and not (top and any(map(devices.is_temporary, top.stack()))):
             return
-        with Volume(self.device.path).load() as volume:
-            secret = self.passphrase or passphrases.of_any_slot(volume, self.key_files, self.user)
+        secret = self._any_passphrase()
         stop: list[int] = []
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda number, _: stop.append(number))
@@ -152,6 +153,22 @@ class Job:
             self.user.end_progress()
         if examine(self.device).halfway:
             raise Refusal("stopped halfway. The volume opens as it is; run this again to finish")
+
+    def _any_passphrase(self) -> bytes:
+        with Volume(self.device.path).load() as volume:
+            return self.passphrase or passphrases.of_any_slot(volume, self.key_files, self.user)
+
+    def _wipe_parked_data(self, subject: Subject) -> None:
+        """The volume has opened as usual since the cut, so that room may be in use by now."""
+        if not (parked := header.parked_data(subject.metadata)):
+            return
+        offset, size = parked
+        with subject.opened(self._any_passphrase()) as inside:
+            is_ext4 = block.probe(inside.path).get("TYPE") in ext4.TYPES
+            data_offset = self.device.size - subject.data_size
+            is_unused = is_ext4 and not ext4.excess(inside.path, offset - data_offset)
+        if is_unused:
+            devices.write(self.device.path, offset, bytes(size))
 
 
 def _memory(subject: Subject) -> int:

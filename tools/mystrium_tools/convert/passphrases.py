@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Getting the passphrases, from key files first and then by asking."""
 
+import os
 from pathlib import Path
 
 from . import MIB, Refusal
@@ -77,6 +78,10 @@ def of_any_slot(volume: Volume, key_files: KeyFiles, user: User) -> bytes:
 
 def name_slots(slots: list[int]) -> str:
     return f"keyslot{'s' * (len(slots) > 1)} {', '.join(map(str, slots))}"
+
+
+def can_be_typed(passphrase: bytes) -> bool:
+    return os.fsdecode(passphrase).isprintable()
 
 
 def invisible_bytes(content: bytes) -> str | None:

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What is on the device, and whether it can be converted safely."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ..system import block
@@ -25,6 +27,17 @@ class Subject:
     slots: list[int] = field(default_factory=list)
     metadata: header.Json = field(default_factory=dict)  # of LUKS2
 
+    @contextmanager
+    def opened(self, passphrase: bytes) -> Iterator[Device]:
+        """For reading only."""
+        flags = library.ACTIVATE_READONLY | library.ACTIVATE_PRIVATE
+        with Volume(self.device.path).load() as volume:
+            volume.activate(name := devices.new_name(), passphrase, flags)
+        try:
+            yield devices.mapping(name)
+        finally:
+            devices.sweep(self.device)
+
     def takes_large_sectors(self, passphrase: bytes | None) -> bool | None:
         """None if that takes a passphrase. Opening the volume also proves that it does open."""
         if self.kind == PLAIN or self.top:
@@ -32,11 +45,8 @@ class Subject:
         elif passphrase is None:
             return None
         else:
-            flags = library.ACTIVATE_READONLY | library.ACTIVATE_PRIVATE
-            with Volume(self.device.path).load() as volume:
-                volume.activate(name := devices.new_name(), passphrase, flags)
-            content = block.probe(devices.mapping(name).path)
-            devices.sweep(self.device)
+            with self.opened(passphrase) as inside:
+                content = block.probe(inside.path)
         return (
             self.data_size % 4096 == 0
             and content.get("TYPE") in FILE_SYSTEMS
@@ -51,7 +61,7 @@ def examine(device: Device, mounted: bool = False) -> Subject:
         raise Refusal(f"{device.path} is read-only")
     content = block.probe(device.path)
     if content.get("TYPE") == "crypto_LUKS":
-        return _volume(device)
+        return _volume(device, mounted)
     if content.get("TYPE") not in ext4.TYPES or "PTTYPE" in content:
         found = content.get("TYPE") or ("PTTYPE" in content and "a partition table")
         raise Refusal(f"{device.path} has {found or 'nothing known'}, and not LUKS or ext4")
@@ -65,7 +75,7 @@ def examine(device: Device, mounted: bool = False) -> Subject:
     return Subject(device, PLAIN, content["TYPE"], block_size, device.size)
 
 
-def _volume(device: Device) -> Subject:
+def _volume(device: Device, mounted: bool) -> Subject:
     with Volume(device.path).load() as volume:
         subject = Subject(
             device,
@@ -81,7 +91,10 @@ def _volume(device: Device) -> Subject:
             raise Refusal(f"{device.path} is a header without its data")
     if subject.kind == "LUKS2":
         subject.metadata = header.read(device.path)
-        (_check_halfway if subject.halfway else _check_at_rest)(subject)
+        if subject.halfway:
+            _check_halfway(subject, mounted)
+        else:
+            _check_at_rest(subject)
     if subject.spelling.startswith("capi:"):
         raise Refusal("cryptsetup cannot reencrypt from a capi: spelling: copy the data instead")
     if subject.data_size % subject.sector_size:
@@ -101,10 +114,14 @@ def _check_at_rest(subject: Subject) -> None:
         raise Refusal("the header has a fixed size, or features that this tool does not know")
 
 
-def _check_halfway(subject: Subject) -> None:
+def _check_halfway(subject: Subject, mounted: bool) -> None:
     subject.spelling = header.segment(subject.metadata, "backup-final").get("encryption", "none")
     (state,) = (slot for slot in subject.metadata["keyslots"].values() if "direction" in slot)
-    if subject.top and (state["mode"], state["direction"]) != ("reencrypt", "forward"):
+    if (
+        subject.top
+        and not mounted
+        and (state["mode"], state["direction"]) != ("reencrypt", "forward")
+    ):
         raise Refusal(f"close {subject.top.mapping} first: this conversion cannot go on while open")
 
 

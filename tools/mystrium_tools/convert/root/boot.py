@@ -3,6 +3,8 @@
 
 import os
 import shlex
+import shutil
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,6 +83,8 @@ def hand_over(plan: Plan, device: Device) -> None:
 def main() -> int:
     user, plan = Console(), plans.load()
     process.prepare(user)
+    if shutil.which("plymouth"):  # its picture would hide all that we say
+        subprocess.run(["plymouth", "quit"])
     try:
         device = wait_for(plan.device)
         try:

@@ -2,11 +2,14 @@
 """What is to happen to the root. The file exists from the preparation until the finish."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ... import files
 from ...system import CONVERSION_PLAN
+from .. import Refusal
 from ..job import Wishes
 
 PATH = Path("/", CONVERSION_PLAN)
@@ -29,6 +32,17 @@ class Plan:
         PATH.parent.mkdir(exist_ok=True)
         files.sync(PATH.parent.parent)
         files.replace(PATH, json.dumps(asdict(self), indent=1).encode())
+
+    @contextmanager
+    def on_trial(self) -> Iterator[None]:
+        """Save it. A refusal brings back any earlier plan, which the initramfs then still has."""
+        earlier = load() if PATH.exists() else None
+        self.save()
+        try:
+            yield
+        except Refusal:
+            (earlier.save if earlier else remove)()
+            raise
 
 
 def load() -> Plan:

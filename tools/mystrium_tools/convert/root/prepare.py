@@ -12,18 +12,20 @@ from ...system.block import Device
 from ...system.initramfs import Initramfs
 from ...system.loaders import Boot, Loader
 from ...system.tree import read_text
-from .. import CIPHERS, MIB, Refusal, backups
+from .. import CIPHERS, MIB, Refusal, backups, passphrases, redo
 from ..backups import Backups
 from ..job import Job, Wishes
 from ..passphrases import KeyFiles
+from ..start import Goal
 from ..subject import PLAIN, Subject
 from ..user import User
-from . import images, kit, unlocking
+from . import images, kit, tables, unlocking
 from . import plan as plans
 from .plan import Plan
 
 ROOT = Path("/")
 SPARE = 56 * MIB  # for the header's backups and the redo file
+UNDER_WAY = "The conversion is under way. Reboot to finish it."
 REQUIRED = {
     "/run/systemd/system": "this needs a system that runs systemd",
     "/usr/sbin/mkinitramfs": "this needs initramfs-tools; dracut and mkinitcpio will not do",
@@ -117,12 +119,26 @@ def verify(plan: Plan, boot: Boot, image: Initramfs) -> None:
     unlocking.check_image(image)
 
 
-def describe_boot(plan: Plan, ways: list[str]) -> list[str]:
+def check_keys(plan: Plan, subject: Subject, goal: Goal) -> None:
+    """The converter can only ask, and Debian's script never asks in place of a key file."""
+    if plan.opens_unasked and (lost := Job.lost_slots(subject, goal)):
+        raise Refusal(
+            f"the boot opens the root by a key file or a keyscript, and may need "
+            f"{passphrases.name_slots(lost)}: give --key-file, or first use cryptsetup luksKillSlot"
+        )
+    if goal.passphrases and not any(map(passphrases.can_be_typed, goal.passphrases.values())):
+        raise Refusal("the next boot asks for a passphrase: add one with cryptsetup luksAddKey")
+
+
+def describe_boot(plan: Plan, boot: Boot, ways: list[str]) -> list[str]:
     asked = "for a new passphrase, twice," if plan.was_plain else "for a passphrase,"
     lines = ["- Put the converter in the initramfs now, and move the data during the next boot."]
     if plan.was_plain:
         lines.append(f"- Then name /dev/mapper/{plan.mapping} in crypttab, fstab and cmdline.txt.")
-    lines += [f"That boot asks {asked} and every boot after it asks to unlock the root:"]
+    if plan.was_plain and boot.cmdline and tables.SPLASH.search(boot.arguments):
+        lines.append("- Take splash out of cmdline.txt, since its picture can hide the question.")
+    later = "" if plan.opens_unasked else " and every boot after it asks to unlock the root"
+    lines += [f"That boot asks {asked if later else asked.rstrip(',')}{later}:"]
     lines += [f"  * {way}" for way in ways]
     if plan.was_plain:
         minutes = plans.PATIENCE // 60
@@ -140,9 +156,11 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     device, loader = find_device(), loaders.find(ROOT, ROOT)
     partition = check_loader(loader, wishes, device)
     job = Job(device, wishes, Backups(loader.folder / plans.FOLDER), user, key_files)
+    if redo.pending(device.path):
+        return user.say(UNDER_WAY)
     subject = job.examine(mounted=True)
     if plans.PATH.exists() and job.is_begun(subject):
-        return user.say("The conversion is under way. Reboot to finish it.")
+        return user.say(UNDER_WAY)
     if job.is_done(subject):
         return user.say(f"The root is on {subject.spelling} already.")
     if key_files and subject.kind == PLAIN:
@@ -151,9 +169,9 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     plan, kit_files = make_plan(subject, wishes, partition), kit.find(options.kit)
     begin_now = subject.kind != PLAIN and not subject.halfway
     goal = job.prepare(subject, ask=begin_now and (not options.dry_run or bool(key_files)))
-    user.say(
-        "The plan:", *job.describe(subject, goal), *describe_boot(plan, ways), backups.DATA_FIRST
-    )
+    check_keys(plan, subject, goal)
+    at_boot = describe_boot(plan, loader.boots[0], ways)
+    user.say("The plan:", *job.describe(subject, goal), *at_boot, backups.DATA_FIRST)
     if not kit_files:
         user.say(kit.MISSING)
     if options.dry_run:
@@ -168,12 +186,8 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
         user.say(f"The rescue kit is in {loader.folder / kit.FOLDER}.", kit.WARNING)
 
     plans.forbid_hibernation()
-    plan.save()
-    try:
+    with plan.on_trial():
         images.rebuild(loader, user, lambda boot, image: verify(plan, boot, image), SPARE)
-    except Refusal:
-        plans.remove()
-        raise
     if begin_now:
         job.begin(subject, goal)
     return user.say("Ready. To convert the root, run: sudo reboot")

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ...system import crypttab, fstab
 
 ROOT_ARGUMENT = re.compile(r"(?<!\S)root=(\S*)")
+SPLASH = re.compile(r"(?:^|[ \t]+)splash(?!\S)")
 
 
 def _with_lines(text: str, lines: Iterable[str]) -> str:
@@ -35,8 +36,9 @@ def fstab_with_root(text: str, source: str) -> str:
 
 
 def cmdline_with_root(text: str, source: str) -> str:
-    """The firmware reads the first line only."""
+    """The firmware reads the first line only. A splash screen need not show the question."""
     first, newline, rest = text.partition("\n")
+    first = SPLASH.sub("", first)
     return ROOT_ARGUMENT.sub(lambda _: f"root={source}", first) + newline + rest
 
 
