@@ -103,6 +103,10 @@ class System:
         self.write("etc/crypttab", f"vault UUID={UUID} none {options}\n")
         self.write("etc/fstab", f"/dev/sda1 / ext4\n/dev/mapper/vault {mount_point} ext4\n")
 
+    def mount_root(self, source):
+        target = str(self.root).replace(" ", r"\040")
+        self.write("proc/mounts", f"{source} {target} ext4 rw 0 0\n")
+
     def secure_boot(self, enrolled=b""):
         self.write("sys/firmware/efi/efivars/SecureBoot-8be4", b"\6\0\0\0\1")
         self.write("sys/firmware/efi/mok-variables/MokListRT", enrolled)

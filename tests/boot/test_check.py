@@ -122,6 +122,33 @@ def test_volume_that_the_initramfs_opens(system, mount_point, options, files):
     system.expect(1, "FAIL", f"initrd.img-{NEW} lacks mystrium_selftest", PACK)
 
 
+@pytest.mark.parametrize(
+    "other, settings", [("/dev/zram0 partition 10 0 5", ""), ("", "RESUME=none")]
+)
+def test_swap_that_is_not_resumed_from(system, other, settings):
+    system.use("none")
+    system.pack(f"boot/initrd.img-{NEW}", crypttab="")
+    system.write("proc/swaps", f"/dev/mapper/vault partition 9 0 -2\n{other}")
+    system.write("etc/initramfs-tools/initramfs.conf", settings)
+    system.expect_silence()
+
+
+def test_a_data_disk_beside_a_root_on_zfs(system):
+    system.use()
+    system.pack(f"boot/initrd.img-{NEW}", crypttab="")
+    system.write("etc/fstab", "rpool/root / zfs\n")
+    system.expect(2, "UNKNOWN", "whether the root lies on vault")
+    system.write("etc/fstab", "rpool/root / zfs\n/dev/mapper/vault /data ext4\n")
+    system.expect_silence()
+
+
+def test_a_rescue_machine_does_not_choose_the_drivers(system):
+    system.use("/")
+    system.pack(f"boot/initrd.img-{NEW}", ())
+    system.write("etc/initramfs-tools/conf.d/pi", "MODULES=dep")
+    system.expect(1, "FAIL", "lacks mystrium", "MODULES=most", PACK)
+
+
 def test_data_disk_needs_no_initramfs(system):
     system.use()
     system.pack(f"boot/initrd.img-{NEW}", ())

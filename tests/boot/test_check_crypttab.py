@@ -28,6 +28,7 @@ def apply_fix(system):
         ("/", f"{SOURCE}\n", "no third field"),
         ("/", f"{SOURCE} none\r\n", "CRLF"),
         ("/", f"{SOURCE} none luks,tries=3\r\n", "CRLF"),
+        ("/data", f"{SOURCE} none luks,initramfs\r\n", "CRLF"),
     ],
 )
 def test_a_misread_line_fails_until_its_fix_is_run(system, place, crypttab, cause):
@@ -45,6 +46,7 @@ def test_a_misread_line_fails_until_its_fix_is_run(system, place, crypttab, caus
         ("/", f"{SOURCE} none luks,tries=3 # why", "tries='3 # why'"),
         ("/", f"{SOURCE} none luks,keyscript=/gone", "keyscript /gone is missing"),
         ("/", f"{SOURCE} /etc/fstab luks", "KEYFILE_PATTERN"),
+        ("/data", f"{SOURCE} none initramfs # why", "'initramfs # why'"),
         ("/data", f"{SOURCE} /gone luks", "key file /gone is missing"),
         ("/data", f"{SOURCE} luks", "neither none nor"),
         ("/data", f"{SOURCE} /dev/urandom luks", "cannot be the key"),
@@ -52,6 +54,10 @@ def test_a_misread_line_fails_until_its_fix_is_run(system, place, crypttab, caus
         ("none", f"{PLAIN},size=512", "no key of size=512"),
         ("none", f"{PLAIN},size=128", "no key of size=128"),
         ("none", PLAIN.replace("xymmer-", ""), "refuses cipher=mystrium-plain64"),
+        ("none", PLAIN.replace(WIDE, WIDE.title()), "refuses cipher=Xymmer-Mystrium-Plain64"),
+        ("none", PLAIN.replace("mystrium", "mystrim"), "refuses cipher=xymmer-mystrim-plain64"),
+        ("none", PLAIN.replace("xymmer", "xymmer:0"), "refuses cipher=xymmer:0-"),
+        ("none", f"{PLAIN},sector-size=8192", "refuses sector-size=8192"),
     ],
 )
 def test_a_line_that_cannot_open(system, place, crypttab, cause):
@@ -85,6 +91,9 @@ def test_what_systemd_cannot_do(system):
     system.use(options="luks,keyscript=/etc/script")
     system.write("usr/lib/systemd/systemd")
     system.expect(1, "FAIL", "nothing reads crypttab", "apt install systemd-cryptsetup")
+    system.use(options="luks,keyscript=/etc/script,x-initrd.attach")
+    system.expect(1, "FAIL", "nothing reads crypttab")
+    system.use(options="luks,keyscript=/etc/script")
     system.write("usr/lib/systemd/system-generators/systemd-cryptsetup-generator")
     system.expect(1, "FAIL", "systemd ignores keyscript=")
 
@@ -102,3 +111,10 @@ def test_the_images_own_line(system, line, cause):
     system.use("/")
     system.pack(f"boot/initrd.img-{NEW}", crypttab=line)
     system.expect(1, "FAIL", cause, PACK)
+
+
+def test_a_detached_header_that_the_image_lacks(system):
+    system.use("/", "header=/etc/header")
+    system.write("etc/header", f"cipher: {WIDE}")
+    system.pack(f"boot/initrd.img-{NEW}", crypttab=f"{SOURCE} none header=/etc/header\n")
+    system.expect(2, "UNKNOWN", "lacks /etc/header", PACK)

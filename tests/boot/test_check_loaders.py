@@ -6,7 +6,7 @@ import lzma
 import os
 
 import pytest
-from made_up import MODULES, NEW, OLD, PACK, Pi, cpio
+from made_up import MODULES, NEW, OLD, PACK, WIDE, cpio
 
 from common.host import pipe
 
@@ -52,6 +52,8 @@ def test_config_txt_picks_the_kernel(pi, board, config, kernel):
         ("auto_initramfs=1\n[gpio4=1]\nkernel=other", "[gpio4=1]"),
         ("Auto_Initramfs = 1", "capitals"),
         ("include config.txt", "files are included"),
+        pytest.param("\n" * 20_000, "over 10000 lines", id="long"),
+        ("auto_initramfs=1".encode("utf-16"), "UTF-16"),
     ],
 )
 def test_config_txt_that_leaves_doubt(pi, config, cause):
@@ -103,12 +105,51 @@ def test_what_a_power_cut_leaves(pi):
         ("root=PARTUUID=1234-02", 1, "does not lie in the volume"),
         ("root=/dev/mapper/cryptroot", 1, "write root=/dev/mapper/vault"),
         ("rootwait\nroot=/dev/mapper/vault", 1, "the first line"),
+        ("\ufeffroot=/dev/mapper/vault", 1, "byte order mark"),
         ("root=UUID=1234", 2, "cannot find root=UUID=1234"),
     ],
 )
 def test_the_root_argument(pi, cmdline, status, cause):
     pi.write("boot/firmware/cmdline.txt", cmdline)
     pi.expect(status, {1: "FAIL", 2: "UNKNOWN"}[status], cause, "cmdline.txt")
+
+
+def test_the_root_argument_is_judged_although_fstab_is_stale(pi):
+    pi.map("dm-0", "vault", "sda2", WIDE)
+    pi.mount_root("/dev/mapper/vault")
+    pi.write("etc/fstab", "PARTUUID=1234-02 / ext4\n")
+    pi.expect_silence()
+    pi.write("boot/firmware/cmdline.txt", "root=PARTUUID=1234-02")
+    pi.expect(1, "FAIL", "write root=/dev/mapper/vault")
+
+
+def test_the_root_argument_names_the_logical_volume(pi):
+    pi.map("dm-0", "vault", "sda2", WIDE)
+    pi.map("dm-1", "vg-root", "dm-0")
+    pi.write("etc/fstab", "/dev/mapper/vg-root / ext4\n")
+    pi.expect(1, "FAIL", "is not the root file system: write root=/dev/mapper/vg-root")
+    pi.write("boot/firmware/cmdline.txt", "root=/dev/dm-1")
+    pi.expect_silence()
+
+
+def test_no_image_is_made_for_a_kernel_that_must_go(pi):
+    pi.install("6.12.41-v8+", ())
+    pi.kernel("6.12.41-v8+", "boot/firmware/kernel8.img")
+    pi.expect(1, "FAIL", "apt has no headers", "from rpi-update")
+    assert "initramfs -" not in pi.run().stdout
+
+
+def test_a_kernel_of_another_name_needs_its_image_named(pi):
+    pi.kernel(V8, "boot/firmware/vmlinuz")
+    (pi.root / CONFIG).unlink()
+    pi.write("boot/firmware/CONFIG.TXT", "auto_initramfs=1\nkernel=vmlinuz\n")
+    fixes = "-o /boot/firmware/initramfs.new", "initramfs initramfs followkernel", "CONFIG.TXT"
+    pi.expect(1, "FAIL", "without an initramfs", *fixes)
+
+
+def test_an_image_of_countless_parts(pi):
+    pi.write("boot/firmware/initramfs8", gzip.compress(b"") * 20_000)
+    pi.expect(2, "UNKNOWN", "over 32 compressed parts")
 
 
 def test_a_firmware_partition_that_is_not_mounted(pi):
@@ -121,8 +162,9 @@ def test_a_card_in_another_computer_may_go_into_any_board(pi):
     pi.upgrade(V7, ())
     pi.expect_silence()
     pi.remove("proc/device-tree")
-    pi.expect(1, "FAIL", f"Linux {V7}: mystrium is not built")
-    assert Pi.RELEASE in pi.run().stdout
+    pi.expect(2, "UNKNOWN", f"Linux {V7}: mystrium is not built")
+    pi.upgrade(V8, ())
+    pi.expect(1, "FAIL", f"Linux {V8}: mystrium is not built")
 
 
 @pytest.mark.parametrize("on_fat", [False, True])
@@ -138,9 +180,18 @@ def test_armbian(system, on_fat):
     else:
         system.link("boot/Image", f"boot/vmlinuz-{NEW}")
     point(NEW)
+    system.mount_root("/dev/mapper/vault")
+    system.expect(1, "FAIL", "U-Boot cannot read an encrypted partition")
+    system.write("etc/fstab", "/dev/mapper/vault / ext4\n/dev/sda1 /boot ext4\n")
     system.expect_silence()
     point(OLD)
     system.expect(1, "FAIL", f"uInitrd was made for Linux {OLD}", PACK)
+    system.pack("boot/uInitrd", release=NEW)
+    system.expect(1, "FAIL", "lacks the header that U-Boot needs", PACK)
+    point(NEW)
+    for settings, cause in ("", "has no rootdev="), ("\ufeffrootdev=/dev/sda2", "byte order mark"):
+        system.write("boot/armbianEnv.txt", settings)
+        system.expect(2, "UNKNOWN", cause)
 
 
 def test_grub_boots_its_first_entry_unless_told_otherwise(system):

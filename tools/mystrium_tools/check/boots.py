@@ -3,8 +3,8 @@
 
 import shlex
 
-from ..system import CONVERSION_PLAN, CannotTell, fstab, modules
-from ..system.loaders import Boot, Loader
+from ..system import CONVERSION_PLAN, CannotTell, block, fstab, modules
+from ..system.loaders import PI, Boot, Loader
 from ..system.modules import Tree
 from . import images, kernels, roles
 from .report import FAIL, NOTE, OK, UNKNOWN, WARNING, Report
@@ -15,8 +15,16 @@ from .volumes import Volume
 def check_loader(
     system: System, loader: Loader, volumes: list[Volume], thorough: bool, report: Report
 ) -> None:
-    for boot in loader.boots:
-        check(system, boot, volumes, thorough, report, f"{loader.kind} loads")
+    trials = [Report() for _ in loader.boots]
+    for boot, trial in zip(loader.boots, trials, strict=True):
+        check(system, boot, volumes, thorough, trial, f"{loader.kind} loads")
+    # Only an unknown board gives a Pi several boots.
+    rests_on_board = loader.kind == PI and len({trial.has(FAIL) for trial in trials}) > 1
+    if rests_on_board:
+        report.add(UNKNOWN, "only some Pi models will boot this card, and its board is not known")
+    for finding in (finding for trial in trials for finding in trial.findings):
+        level = UNKNOWN if rests_on_board and finding.level == FAIL else finding.level
+        report.add(level, finding.text, *finding.fixes)
     if loader.is_fallback:
         text = "the next boot starts the kept kernel, and not the usual one"
         report.add(WARNING, text, system.sudo("mystrium-fallback status"))
@@ -73,7 +81,7 @@ def check_files(
         _check_in_case(system, boot, tree, unsure, report)
     if thorough and not early and not unsure:
         images.check(system, boot, tree, [], needed(volumes), report.at_most(NOTE))
-    if roots := [volume for volume in volumes if volume.is_root]:
+    if roots := [volume for volume in volumes if volume.is_root and not volume.is_usr_alone]:
         _check_root_argument(system, boot, roots, report)
 
 
@@ -102,17 +110,38 @@ def _check_in_case(
         )
 
 
+def _root_device(system: System, roots: list[Volume]) -> str:
+    """fstab may still name the partition from before it was encrypted."""
+    names = {name for volume in roots for name in volume.names}
+    planned = fstab.at(fstab.read(system.path("/etc/fstab")), "/")
+    for mount in (planned, fstab.at(system.mounts, system.root)):
+        if mount and mount.type != "overlay":
+            below = roles.mappings_below(system, mount.source)
+            if below is None or below & names:
+                return mount.source
+    return f"/dev/mapper/{roots[0].name}"
+
+
+def _is_another_device(system: System, source: str, other: str) -> bool:
+    first, second = (block.named(name, system.root, system.machine) for name in (source, other))
+    return bool(first and second and first not in block.members(second))
+
+
 def _check_root_argument(system: System, boot: Boot, roots: list[Volume], report: Report) -> None:
-    mount = fstab.at(fstab.read(system.path("/etc/fstab")), "/")
     given, names = boot.root_argument, {name for volume in roots for name in volume.names}
-    wanted = mount.source if mount and mount.type != "overlay" else f"/dev/mapper/{roots[0].name}"
+    wanted = _root_device(system, roots)
     fix = "# then have the boot loader take it over, as with: sudo update-grub"
     if settings := boot.cmdline or next(system.root.glob("boot/armbianEnv.txt"), None):
         fix = system.edit(system.name_of(settings))
     below = roles.mappings_below(system, given)
     if system.has(CONVERSION_PLAN):  # the converter overrules it
         return
-    if not given and boot.cmdline and (boot.cmdline.exists() or boot.device_tree):
+    if boot.arguments.startswith("\ufeffroot=") and not given:
+        report.add(FAIL, "a byte order mark hides root= from the kernel", fix)
+    elif not given and settings and not boot.cmdline:
+        text = f"{system.name_of(settings)} has no rootdev={wanted}, so boot.scr chooses the root"
+        report.add(UNKNOWN, text, fix)
+    elif not given and boot.cmdline and (boot.cmdline.exists() or boot.device_tree):
         text = f"the first line of {system.name_of(boot.cmdline)} needs root={wanted}"
         report.add(FAIL, text, fix)
     elif not given:
@@ -121,5 +150,7 @@ def _check_root_argument(system: System, boot: Boot, roots: list[Volume], report
         return
     elif below is None and not given.startswith("/dev/mapper/"):
         report.add(UNKNOWN, f"cannot find root={given}, which should be {wanted}", fix)
-    elif not (below or set()) & names and roles.mappings_below(system, wanted) != set():
+    elif not (below or set()) & names:
         report.add(FAIL, f"root={given} does not lie in the volume: write root={wanted}", fix)
+    elif _is_another_device(system, given, wanted):
+        report.add(FAIL, f"root={given} is not the root file system: write root={wanted}", fix)

@@ -60,8 +60,7 @@ def examine(system: System, volumes: Volumes, thorough: bool, report: Report) ->
     except CannotTell as error:
         fix = system.sudo(f"mount {error.place}") if isinstance(error, NotMounted) else ""
         report.add(UNKNOWN if volumes.ours else NOTE, str(error), fix)
-    arguments = " ".join(boot.arguments for boot in loader.boots) if loader else ""
-    roles.assign(system, volumes, arguments)
+    roles.assign(system, volumes, loader.arguments if loader else "")
     if system.has(CONVERSION_PLAN):
         report.add(NOTE, "mystrium-convert is at work on the root, and goes on at the next boot")
     for volume in volumes.ours:
@@ -69,7 +68,7 @@ def examine(system: System, volumes: Volumes, thorough: bool, report: Report) ->
         report.add(OK, f"{volume.name}: {' '.join(volume.algorithms)} on {volume.place}{when}")
         lines.check(system, volumes, volume, report)
         parameters.check(system, volume, report)
-        roles.check(system, volumes, volume, arguments, report)
+        roles.check(system, volumes, volume, loader, report)
     if loader:
         boots.check_loader(system, loader, volumes.ours, thorough, report)
     if system.running:

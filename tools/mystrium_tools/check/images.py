@@ -2,10 +2,11 @@
 """Whether an initramfs can open the early volumes, under the kernel that it is loaded with."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..system import CONVERSION_PLAN, CannotTell, crypttab, initramfs, modules
+from ..system import CONVERSION_PLAN, CannotTell, crypttab, initramfs, modules, pi_firmware
 from ..system.compression import Damaged
 from ..system.initramfs import Initramfs
 from ..system.loaders import Boot
@@ -26,15 +27,10 @@ def check(
 ) -> None:
     subject = f"Linux {boot.release}"
     if not boot.initramfs and not boot.auto_initramfs:
-        fix = system.sudo("update-grub")
-        if boot.cmdline:
-            config = system.name_of(
-                next(p for p in boot.kernel.parents if any(p.glob("[cC]onfig.txt")))
-            )
-            fix = r"printf '\n[all]\nauto_initramfs=1\n' | " + system.sudo(
-                f"tee -a {config}/config.txt"
-            )
-        return report.add(FAIL, f"{subject} is loaded without an initramfs", system.pack(boot), fix)
+        text = f"{subject} is loaded without an initramfs"
+        return report.add(FAIL, text, *_load_an_initramfs(system, boot))
+    # An image for a kernel that is to be given up would replace that of its successor.
+    is_kept = not kernels.is_beyond_help(system, tree, wanted)
     for choice in boot.initramfs or [tuple(filter(None, [boot.auto_initramfs]))]:
         name = f"{subject}: {','.join(map(system.name_of, choice))}"
         paths = [system.path(system.name_of(path)) for path in choice]
@@ -44,11 +40,13 @@ def check(
         }
         if not all(sizes.values()):
             lost = min(sizes, key=lambda path: sizes[path])
-            report.add(
-                FAIL, f"{subject}: {system.name_of(lost)} is missing", system.pack(boot, lost)
-            )
+            pack = system.pack(boot, lost) if is_kept else ""
+            report.add(FAIL, f"{subject}: {system.name_of(lost)} is missing", pack)
             continue
-        pack = system.pack(boot, max(sizes, key=lambda path: sizes[path]))
+        pack = system.pack(boot, max(sizes, key=lambda path: sizes[path])) if is_kept else ""
+        if choice[0].name == "uInitrd" and not initramfs.is_for_u_boot(paths[0]):
+            report.add(FAIL, f"{name} lacks the header that U-Boot needs", pack)
+            continue
         try:
             image = initramfs.read(paths, lambda path: bool(KEPT.fullmatch(path)))
         except CannotTell as error:
@@ -65,6 +63,17 @@ def check(
         else:
             report.add(OK, f"{name} has the modules")
     return None
+
+
+def _load_an_initramfs(system: System, boot: Boot) -> tuple[str, str]:
+    if not (boot.cmdline and (folder := pi_firmware.find(system.root))):
+        return system.pack(boot), system.sudo("update-grub")
+    image, line = None, "auto_initramfs=1"
+    if not boot.kernel.name.lower().startswith("kernel"):  # auto_initramfs knows no other name
+        image, line = boot.kernel.with_name("initramfs"), "initramfs initramfs followkernel"
+    config = shlex.quote(system.name_of(pi_firmware.lookup(folder, "config.txt")))
+    append = rf"printf '\n[all]\n{line}\n' | " + system.sudo(f"tee -a {config}")
+    return system.pack(boot, image), append
 
 
 def _is_older(paths: list[Path], module: Path | None) -> bool:
@@ -134,3 +143,8 @@ def _faults_of_line(
         yield FAIL, f"lacks the keyscript {script}"
     elif entry.key.startswith("/cryptroot/") and not image.sizes.get(entry.key[1:]):
         yield FAIL, f"lacks the key file of {volume.name}"
+    elif (header := entry.options.get("header")) and not (
+        header.startswith("/dev/") or ":" in header or header.lstrip("/") in image.sizes
+    ):
+        fix = "# unless a script of yours mounts it, add a hook that copies it, and then:"
+        yield UNKNOWN, f"lacks {header}, the header of {volume.name}", fix

@@ -70,13 +70,18 @@ def _not_built(system: System, tree: Tree, module: str, repack: str, report: Rep
         report.add(FAIL, f"{subject} is not built", headers, system.build(release), repack)
 
 
+def is_beyond_help(system: System, tree: Tree, wanted: list[str]) -> bool:
+    lacks_headers = not all(map(tree.has, wanted)) and system.headers(tree.release)
+    return bool(lacks_headers and _without_headers(system, tree.release))
+
+
 def _without_headers(system: System, release: str) -> list[str]:
     """Two kinds of Raspberry Pi kernel have none."""
     if re.fullmatch(r"[\d.]+(-v\w+(-16k)?)?\+", release):
-        packages = "$(dpkg-query -Wf '${Package} ' 'linux-image-*+rpt-*')"
+        packages = system.sudo("dpkg-query -Wf '${Package} ' 'linux-image-*+rpt-*'")
         return [
             "# it is from rpi-update; go back:",
-            system.sudo(f"apt reinstall raspi-firmware {packages}"),
+            system.sudo(f"apt reinstall raspi-firmware $({packages})"),
         ]
     if not release.endswith("-rpi-v8") or not system.has("/usr/lib/arm-linux-gnueabihf/libc.so.6"):
         return []

@@ -34,7 +34,9 @@ def check(system: System, volumes: Volumes, volume: Volume, report: Report) -> N
     faults = [*_for_anyone(system, volumes, volume, entry)]
     if by_hook:
         faults += _for_the_hook(system, volume, entry)
-    elif not volume.is_early and not entry.has("noauto"):
+    # initramfs-tools ignores this mark, and so leaves the volume to systemd.
+    is_passed_over = by_hook and entry.has("x-initrd.attach") and not entry.has("initramfs")
+    if not entry.has("noauto") and (not volume.is_early or (is_passed_over and not volume.is_root)):
         faults += _for_systemd(system, entry)
     for cause, fix in faults:
         again = "# then check again: the initramfs may need rebuilding" if volume.is_early else ""
@@ -103,6 +105,8 @@ def _for_the_hook(system: System, volume: Volume, entry: Entry) -> Iterator[Faul
         or (name in ("cipher", "hash") and not volume.dump and not re.fullmatch(r"\S+", value))
         or (name in ("header", "keyscript") and value != entry.options.get(name))
     ]
+    if entry.has("initramfs") and "initramfs" not in options and not volume.is_root:
+        unreadable += [repr(name) for name in options if name.startswith("initramfs")]
     if not entry.key:
         yield f"its line has no third field, {drops}", _sed(system, rf"{entry.line}s/\s*$/ none/")
     elif "\r" in key or any("\\r" in option for option in unreadable):

@@ -12,11 +12,14 @@ from .volumes import Volume
 
 RECOMMENDED = "xymmer-mystrium-plain64"
 IV_MODES = "plain|plain64|plain64be|essiv:.+|benbi|null|lmk|tcw"
+KEYS = r"(?::[1-9]\d*)?"
 SPELLING = re.compile(
-    rf"(?:(?:xymmer(?::\d+)?-mystrium|mystrium(?::\d+)?-cbc|capi:mystrium\S*?)-(?:{IV_MODES})(?::.*)?"
+    rf"(?:(?:xymmer{KEYS}-mystrium|mystrium{KEYS}-cbc|capi:mystrium\S*?)-(?:{IV_MODES})(?::.*)?"
     r"|(?:xymmer-)?mystrium|mystrium-plain)"
 )
+MEANT_FOR_MYSTRIUM = re.compile(r"mystrium|^xymmer(?!(:\d+)?-sanse)", re.IGNORECASE)
 KEY_BITS = range(256, 512, 8)
+SECTOR_SIZES = ("512", "1024", "2048", "4096")
 
 
 def garbles(volume: Volume) -> bool:
@@ -29,8 +32,12 @@ def check(system: System, volume: Volume, report: Report) -> None:
         if _iv_mode(spelling) == "null":
             text = f"{spelling} gives every sector the same tweak, so equal sectors show"
             report.add(WARNING, f"{volume.name}: {text}", f"# copy its data to {copy}")
-    if volume.entry and not volume.dump and "mystrium" in volume.entry.options.get("cipher", ""):
-        _check_plain_line(system, volume.name, volume.entry.options, report)
+    options = volume.entry.options if volume.entry and not volume.dump else {}
+    if MEANT_FOR_MYSTRIUM.search(options.get("cipher", "")):
+        _check_plain_line(system, volume.name, options, report)
+    if options.get("sector-size", "512").lstrip("0") not in SECTOR_SIZES:
+        text = f"dm-crypt refuses sector-size={options['sector-size']}; write 512 or 4096"
+        report.add(FAIL, f"{volume.name}: {text}", system.edit("/etc/crypttab"))
     if volume.device:
         _check_size(system, volume, volume.device, report)
 

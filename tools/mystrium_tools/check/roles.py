@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..system import CONVERSION_PLAN, block, fstab
-from ..system.tree import read_text, shell_settings
+from ..system.loaders import U_BOOT, Loader
+from ..system.tree import read_text
 from .report import FAIL, NOTE, WARNING, Report
 from .system import INITRAMFS_TOOLS, System
 from .volumes import Volume, Volumes
@@ -54,13 +55,24 @@ def _below(system: System, volumes: Volumes, place: str, depth: int = 0) -> set[
 
 
 def _resume_sources(system: System, arguments: str) -> Iterable[str]:
-    """Unless it is told otherwise, initramfs-tools resumes from a swap area that is in use."""
+    """Unless it is told otherwise, initramfs-tools resumes from the largest swap area in use."""
     yield from re.findall(r"(?<!\S)resume=(\S+)", arguments)
-    settings = shell_settings(*sorted(system.root.glob("etc/initramfs-tools/conf.d/*")))
-    if (resume := settings.get("RESUME") or "auto") != "auto":
+    if (resume := system.initramfs_settings.get("RESUME") or "auto") != "auto":
         yield resume
     elif system.builder == INITRAMFS_TOOLS:
-        yield from re.findall(r"(?m)^(\S+)\s+partition", read_text(system.machine / "proc/swaps"))
+        swaps = read_text(system.machine / "proc/swaps")
+        if areas := re.findall(r"(?m)^(/dev/\S+)\s+\S+\s+(\d+)", swaps):
+            yield max(areas, key=lambda area: (int(area[1]), area[0]))[0]
+
+
+def _is_beside_a_pool(system: System, volume: Volume) -> bool:
+    """A root on ZFS cannot be traced, but a volume with its own file system is no part of it."""
+    mounts = fstab.read(system.path("/etc/fstab")) + system.mounts
+    tops = (fstab.at(mounts, place) for place in ("/", system.root))
+    return any(top and top.type == "zfs" for top in tops) and any(
+        mount.source.removeprefix("/dev/mapper/") in volume.names and mount.type != "zfs"
+        for mount in mounts
+    )
 
 
 def assign(system: System, volumes: Volumes, arguments: str) -> None:
@@ -73,21 +85,25 @@ def assign(system: System, volumes: Volumes, arguments: str) -> None:
     for volume in volumes.ours:
         flagged = volume.entry.has if volume.entry else lambda *_: False
         volume.is_root = bool(volume.names & ((root or set()) | (usr or set())))
+        volume.is_usr_alone = volume.is_root and not volume.names & (root or set())
         resumes = bool(volume.entry and volume.names & resume) and not flagged("swap")
         if volume.is_root or resumes or flagged("initramfs", "x-initrd.attach"):
             volume.is_early = True
         elif (root is None or usr is None) and not flagged("swap", "tmp"):
-            volume.is_early = None
+            volume.is_early = False if _is_beside_a_pool(system, volume) else None
 
 
-def check(system: System, volumes: Volumes, volume: Volume, arguments: str, report: Report) -> None:
-    if volume.is_root and system.builder == INITRAMFS_TOOLS and "cryptopts=" not in arguments:
+def check(
+    system: System, volumes: Volumes, volume: Volume, loader: Loader | None, report: Report
+) -> None:
+    by_table = not loader or "cryptopts=" not in loader.arguments
+    if volume.is_root and system.builder == INITRAMFS_TOOLS and by_table:
         _check_root(system, volume, report)
     has_own = fstab.at(fstab.read(system.path("/etc/fstab")), "/boot") or fstab.at(
         system.mounts, system.root / "boot"
     )
     if volume.names & (_below(system, volumes, "/boot" if has_own else "/") or set()):
-        _check_boot(system, volume, report)
+        _check_boot(system, volume, loader, report)
 
 
 def _check_root(system: System, volume: Volume, report: Report) -> None:
@@ -96,7 +112,7 @@ def _check_root(system: System, volume: Volume, report: Report) -> None:
     if not volume.entry and not system.has(CONVERSION_PLAN):
         line = f'{name} "UUID=$(sudo cryptsetup luksUUID {device})" none luks'
         text = f"{volume.name}: the system is on it, but it is not in /etc/crypttab"
-        add = f"echo {line} | {system.sudo('tee -a /etc/crypttab')}"
+        add = f"(echo; echo {line}) | {system.sudo('tee -a /etc/crypttab')}"
         report.add(FAIL, text, add, "# then rebuild the initramfs as this check will tell you")
     elif (
         volume.entry
@@ -113,7 +129,7 @@ def _check_root(system: System, volume: Volume, report: Report) -> None:
         )
 
 
-def _check_boot(system: System, volume: Volume, report: Report) -> None:
+def _check_boot(system: System, volume: Volume, loader: Loader | None, report: Report) -> None:
     for grub in (name for name in ("grub", "grub2") if system.has(f"/boot/{name}/grub.cfg")):
         return report.add(
             FAIL,
@@ -126,5 +142,9 @@ def _check_boot(system: System, volume: Volume, report: Report) -> None:
             system.sudo("mount LABEL=boot /boot  # and /boot/efi again, if there is one"),
             system.sudo(f"{grub}-install DISK", f"{grub}-mkconfig -o /boot/{grub}/grub.cfg"),
         )
+    # A tree that is not mounted is a copy, and does not show where its /boot came from.
+    if loader and loader.kind == U_BOOT and fstab.at(system.mounts, system.root):
+        text = f"{volume.name}: holds /boot, and U-Boot cannot read an encrypted partition"
+        return report.add(FAIL, text, "# move /boot to an unencrypted first partition")
     text = f"{volume.name}: holds /boot, so the boot loader must take its kernel from elsewhere"
     return report.add(NOTE, text)

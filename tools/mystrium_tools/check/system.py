@@ -16,6 +16,7 @@ from ..system.modules import Tree
 from ..system.tree import inside, read_text, shell_settings
 
 INITRAMFS_TOOLS, DRACUT, MKINITCPIO = "initramfs-tools", "dracut", "mkinitcpio"
+TOOLS_FOLDER = "/etc/initramfs-tools"
 
 
 def output(*command: str | Path) -> str | None:
@@ -119,6 +120,9 @@ class System:
             for place in ("/boot", "/boot/firmware")
             if (mount := fstab.at(self.mounts, self.root / place[1:])) and "ro" in mount.options
         ]
+        # dep would pick the drivers of the rescue machine.
+        if self.root != LIVE and self.initramfs_settings.get("MODULES") == "dep":
+            commands.append(f"sh -c 'echo MODULES=most >{TOOLS_FOLDER}/conf.d/zz-rescue'")
         release = shlex.quote(boot.release)
         if image and boot.cmdline and not self._hooks_copy(boot, image):
             name = shlex.quote(self.name_of(image))
@@ -135,6 +139,11 @@ class System:
         settings = shell_settings(self.path("/etc/initramfs-tools/update-initramfs.conf"))
         works = settings.get("update_initramfs") != "no" and self.has(f"/boot/initrd.img-{release}")
         return f"update-initramfs {'-u' if works else '-c'} -k {shlex.quote(release)}"
+
+    @cached_property
+    def initramfs_settings(self) -> dict[str, str]:
+        folder = self.path(TOOLS_FOLDER)
+        return shell_settings(folder / "initramfs.conf", *sorted(folder.glob("conf.d/*")))
 
     def _hooks_copy(self, boot: Boot, image: Path) -> bool:
         """Raspberry Pi OS copies the newest release of each flavour, to the name of its choice."""

@@ -32,6 +32,7 @@ class Volume:
     opened: Mapping | None = None
     dump: str = ""  # of its LUKS header
     is_root: bool = False  # below / or /usr
+    is_usr_alone: bool = False
     is_early: bool | None = False  # opened by the initramfs; None if that cannot be told
 
     @property

@@ -20,7 +20,7 @@ CPIO_HEADER = re.compile(rb"07070[12]" + rb"([0-9A-Fa-f]{8})" * 13)
 CPIO_HEADER_SIZE = 110
 MODULE = re.compile(r"(?:usr/)?lib/modules/([^/]+)/(?:.*/)?([^/]+)\.ko(?:\.[a-z]+)?")
 CRYPTTABS = ("cryptroot/crypttab", "etc/crypttab")  # of initramfs-tools; of the others
-MAX_FILES, MAX_NAME, MAX_KEPT = 200_000, 4096, 64 << 20
+MAX_FILES, MAX_NAME, MAX_KEPT, MAX_PARTS = 200_000, 4096, 64 << 20, 32
 
 
 @dataclass
@@ -61,6 +61,11 @@ def read(paths: Iterable[Path], keep: Callable[[str], bool] = lambda path: False
         except OSError as error:
             raise CannotTell(error.strerror) from error
     return reader.image
+
+
+def is_for_u_boot(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == UIMAGE_MAGIC
 
 
 class _Stream:
@@ -106,7 +111,7 @@ class _Reader:
 
     def read_image(self, file: BinaryIO) -> None:
         position = UIMAGE_HEADER if file.read(4) == UIMAGE_MAGIC else 0
-        while True:
+        for _ in range(MAX_PARTS + 1):
             file.seek(position)
             stream = _Stream(iter(lambda: file.read(compression.CHUNK), b""))
             while stream.skip_padding() == b"0":
@@ -124,6 +129,7 @@ class _Reader:
             while stream.skip_padding():
                 self.read_member(stream)
             position = file.tell()
+        raise CannotTell(f"it has over {MAX_PARTS} compressed parts")
 
     def read_member(self, stream: _Stream) -> None:
         if not (header := CPIO_HEADER.fullmatch(stream.take(CPIO_HEADER_SIZE))):

@@ -26,7 +26,7 @@ LISTED = re.compile(r"^(?:[^:\n]*/)?([^/:\n]+)\.ko[.a-z]*", re.MULTILINE)
 
 def needed_for(algorithms: Iterable[str]) -> list[str]:
     """With those that they need in turn."""
-    text = " ".join(algorithms)
+    text = " ".join(algorithms).lower()
     rest = XYMMER_INSIDE_A_MODE.sub("", text)
     others = [module for word, module in BY_WORD.items() if word in rest]
     if "mystrium" in text or "xymmer" in text:

@@ -17,7 +17,7 @@ from .tree import read_text
 
 FOLDERS = ("boot/firmware", "boot")
 MAX_LINE = 98  # the firmware drops the rest
-MAX_INCLUDES = 64
+MAX_INCLUDES, MAX_LINES = 64, 10_000
 SETTINGS = (
     *("arm_64bit", "auto_initramfs", "boot_ramdisk", "cmdline", "device_tree", "include"),
     *("initramfs", "kernel", "os_prefix", "overlay_prefix", "ramfsfile", "upstream_kernel"),
@@ -70,6 +70,8 @@ def settings(folder: Path, board: Board, config: str | None = None) -> dict[str,
     includes = 0
 
     def lines(name: str, text: str) -> Iterator[tuple[str, str]]:
+        if text.count("\n") > MAX_LINES:
+            raise CannotTell(f"{name} has over {MAX_LINES} lines")
         for number, line in reversed(list(enumerate(text.split("\n"), 1))):
             yield f"{name}, line {number}", line[:MAX_LINE].strip()
 

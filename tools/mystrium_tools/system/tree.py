@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Reading the files of a system that may be mounted below another."""
 
+import codecs
 import os
 from pathlib import Path
 
@@ -48,7 +49,9 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """The same as text. Carriage returns and a byte order mark stay, as they do at boot."""
-    return os.fsdecode(read_bytes(path))
+    if (content := read_bytes(path)).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise CannotTell(f"{path} is saved as UTF-16, which the boot cannot read")
+    return os.fsdecode(content)
 
 
 def shell_settings(*paths: Path) -> dict[str, str]:

@@ -41,6 +41,10 @@ class Loader:
     displaced: list[Boot] = field(default_factory=list)  # while mystrium-fallback's set boots
 
     @property
+    def arguments(self) -> str:
+        return " ".join(boot.arguments for boot in self.boots)
+
+    @property
     def is_fallback(self) -> bool:
         return bool(self.displaced)
 

@@ -20,6 +20,8 @@ def find(root: Path) -> Loader | None:
     # `env import -t` keeps a carriage return.
     pairs = (line.partition("=") for line in read_text(folder / "armbianEnv.txt").split("\n"))
     settings = {name: value for name, _, value in pairs}
+    if settings.keys() & {"\ufeffrootdev", "\ufeffextraargs"}:
+        raise CannotTell("U-Boot may misread the byte order mark of /boot/armbianEnv.txt")
     arguments = settings.get("extraargs", "")
     if "rootdev" in settings:
         if settings["rootdev"].endswith("\r"):
