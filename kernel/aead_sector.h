@@ -13,6 +13,9 @@
 
 #define AEAD_SECTOR_AD_SIZE	(sizeof(u64) + 16)
 #define AEAD_SECTOR_TAG_SIZE	16
+#define AEAD_SECTOR_ENTRIES	4
+#define AEAD_SECTOR_LENGTHS(len) \
+	{ sizeof(u64), AEAD_SECTOR_AD_SIZE - sizeof(u64), (len), AEAD_SECTOR_TAG_SIZE }
 
 /**
  * struct aead_sector - such a request
@@ -36,9 +39,7 @@ struct aead_sector {
 /* The third entry of @sg, if the list has just this shape and no entry crosses a page */
 static inline struct scatterlist *aead_text_entry(struct scatterlist *sg, unsigned int len)
 {
-	const unsigned int lengths[] = {
-		sizeof(u64), AEAD_SECTOR_AD_SIZE - sizeof(u64), len, AEAD_SECTOR_TAG_SIZE,
-	};
+	const unsigned int lengths[] = AEAD_SECTOR_LENGTHS(len);
 	struct scatterlist *text = NULL;
 
 	for (int i = 0; i < ARRAY_SIZE(lengths); i++) {

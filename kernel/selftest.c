@@ -6,6 +6,7 @@
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
 
+#include "aead_sector.h"
 #include "compat.h"
 #include "selftest.h"
 #include "testvec.h"
@@ -24,7 +25,7 @@ static int expect(const void *actual, const void *expected, size_t len)
  */
 struct buffers {
 	u8 *in, *out;
-	struct scatterlist sg[2];
+	struct scatterlist sg[2][AEAD_SECTOR_ENTRIES];
 	struct scatterlist *src, *dst;
 	u8 iv[MAX_IV_SIZE];
 };
@@ -41,12 +42,12 @@ static int alloc_buffers(struct buffers *b, size_t len, bool cut,
 		memcpy(b->iv, iv, iv_size);
 
 	b->out = cut ? b->in : b->in + len;
-	b->src = &b->sg[0];
-	b->dst = &b->sg[!cut];
+	b->src = b->sg[0];
+	b->dst = b->sg[!cut];
 	if (cut) {
-		sg_init_table(b->sg, 2);
-		sg_set_buf(&b->sg[0], b->in, len / 3);
-		sg_set_buf(&b->sg[1], b->in + len / 3, len - len / 3);
+		sg_init_table(b->src, 2);
+		sg_set_buf(&b->src[0], b->in, len / 3);
+		sg_set_buf(&b->src[1], b->in + len / 3, len - len / 3);
 	} else {
 		sg_init_one(b->src, b->in, len);
 		sg_init_one(b->dst, b->out, len);
@@ -91,6 +92,16 @@ static int test_skcipher(const char *name, const struct cipher_testvec *vec)
 	return err;
 }
 
+/* Disks take a path of their own, which only this shape reaches. */
+static void lay_out_sector(struct scatterlist *sg, const u8 *bytes, unsigned int len)
+{
+	const unsigned int lengths[] = AEAD_SECTOR_LENGTHS(len);
+
+	sg_init_table(sg, ARRAY_SIZE(lengths));
+	for (int i = 0; i < ARRAY_SIZE(lengths); bytes += lengths[i++])
+		sg_set_buf(&sg[i], bytes, lengths[i]);
+}
+
 static int run_aead(struct aead_request *req, const struct aead_testvec *vec, bool enc, bool cut)
 {
 	unsigned int iv_size = crypto_aead_ivsize(crypto_aead_reqtfm(req));
@@ -100,6 +111,11 @@ static int run_aead(struct aead_request *req, const struct aead_testvec *vec, bo
 
 	if (err)
 		return err;
+	if (!cut && vec->alen == AEAD_SECTOR_AD_SIZE &&
+	    vec->clen - vec->plen == AEAD_SECTOR_TAG_SIZE) {
+		lay_out_sector(b.src, b.in, vec->plen);
+		lay_out_sector(b.dst, b.out, vec->plen);
+	}
 	memcpy(b.in, vec->assoc, vec->alen);
 	memcpy(b.in + vec->alen, enc ? vec->ptext : vec->ctext, len);
 	aead_request_set_callback(req, 0, NULL, NULL);

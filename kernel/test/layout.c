@@ -2,6 +2,7 @@
 /* Scatterlists of random shapes, with guard bytes around each entry. */
 #include <linux/highmem.h>
 
+#include "../aead_sector.h"
 #include "layout.h"
 
 #define ARENA_ORDER	3
@@ -99,4 +100,16 @@ void lay_out(struct layout *layout, struct arena *arena, struct rnd_state *rnd,
 	if (may_be_longer && shape != ONE_PAGE && one_in(rnd, 2))
 		left += below(rnd, MAX_GAP);
 	place_entry(&layout->sg[entries - 1], arena, rnd, left, shape, &spare);
+}
+
+/* dm-crypt's list for an AEAD and a sector of @len bytes.  It always has room for a tag. */
+void lay_out_sector(struct layout *layout, struct arena *arena, struct rnd_state *rnd,
+		    unsigned int len)
+{
+	const unsigned int lengths[] = AEAD_SECTOR_LENGTHS(len);
+	unsigned int spare = SPARE_SIZE;
+
+	sg_init_table(layout->sg, ARRAY_SIZE(lengths));
+	for (int i = 0; i < ARRAY_SIZE(lengths); i++)
+		place_entry(&layout->sg[i], arena, rnd, lengths[i], ONE_PAGE, &spare);
 }

@@ -34,5 +34,7 @@ void arena_free(struct arena *arena);
 bool arena_is_all_guard(const struct arena *arena);
 void lay_out(struct layout *layout, struct arena *arena, struct rnd_state *rnd,
 	     enum shape shape, bool may_be_longer);
+void lay_out_sector(struct layout *layout, struct arena *arena, struct rnd_state *rnd,
+		    unsigned int len);
 
 #endif /* KERNEL_TEST_LAYOUT_H */

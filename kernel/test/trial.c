@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "../aead_sector.h"
 #include "trial.h"
 
 #define MAX_AD_SIZE	256
@@ -110,14 +111,24 @@ static enum shape choose_shape(struct trial *t, struct rnd_state *rnd)
 	return t->driver->type == CIPHER ? ONE_PAGE : below(rnd, SHAPES);
 }
 
+static void choose_list(struct trial *t, struct rnd_state *rnd, struct layout *layout,
+			enum shape shape)
+{
+	if (t->driver->tag_size == AEAD_SECTOR_TAG_SIZE && t->call.ad_size == AEAD_SECTOR_AD_SIZE &&
+	    t->call.len && !t->bad_list)
+		lay_out_sector(layout, &t->arena, rnd, t->call.len);
+	else
+		lay_out(layout, &t->arena, rnd, shape, !t->bad_list);
+}
+
 static void choose_lists(struct trial *t, struct rnd_state *rnd, enum shape src, enum shape dst)
 {
 	t->arena.used = 0;
 	t->call.src = t->src.sg;
 	t->call.dst = t->dst.sg;
-	lay_out(&t->src, &t->arena, rnd, src, !t->bad_list);
+	choose_list(t, rnd, &t->src, src);
 	if (!t->in_place) {
-		lay_out(&t->dst, &t->arena, rnd, dst, !t->bad_list);
+		choose_list(t, rnd, &t->dst, dst);
 		return;
 	}
 	/* dm-crypt decrypts in place with two lists that are alike. */
@@ -149,6 +160,14 @@ static unsigned int choose_len(const struct transform *driver, struct rnd_state 
 	return driver->type == SKCIPHER && !one_in(rnd, 4) ? rounddown(len, block_size) : len;
 }
 
+/* That of dm-crypt brings its scatterlists with it. */
+static unsigned int choose_ad_size(struct rnd_state *rnd)
+{
+	if (one_in(rnd, 4))
+		return AEAD_SECTOR_AD_SIZE;
+	return one_in(rnd, 4) ? 0 : below(rnd, MAX_AD_SIZE);
+}
+
 void trial_prepare(struct trial *t, struct rnd_state *rnd)
 {
 	enum transform_type type = t->driver->type;
@@ -157,7 +176,7 @@ void trial_prepare(struct trial *t, struct rnd_state *rnd)
 
 	t->call.len = choose_len(t->driver, rnd);
 	t->call.may_sleep = false;
-	t->call.ad_size = type == AEAD && !one_in(rnd, 4) ? below(rnd, MAX_AD_SIZE) : 0;
+	t->call.ad_size = type == AEAD ? choose_ad_size(rnd) : 0;
 	t->call.decrypt = type != SHASH && one_in(rnd, 2);
 	/* A hash has no destination, so it must leave its one list as it was. */
 	t->in_place = type == SHASH || one_in(rnd, 2);
