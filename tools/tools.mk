@@ -44,7 +44,7 @@ $(O)/mystrium-mount: packages += fuse3
 $(O)/mystrium-mount: $(call objects-in,mount)
 $(O)/mystrium-rescue: $(call objects-in,rescue)
 $(O)/mystrium-mount $(O)/mystrium-rescue: $(call objects-in,cli volume) $(O)/libmystrium.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(O)/libmystrium.a \
+	$(link) $(filter %.o,$^) $(O)/libmystrium.a \
 		$(shell $(PKG_CONFIG) --libs $(packages)) $(LDLIBS) -o $@
 
 -include $(tool-objects:.o=.d)

@@ -16,7 +16,8 @@ OBJCOPY ?= $(CROSS_COMPILE)objcopy
 CFLAGS ?= -O2 -g
 
 triplet := $(shell $(CC) -dumpmachine)
-machine := $(firstword $(subst -, ,$(triplet)))
+# Some compilers say armv7l. The assembly is not for x32's short pointers.
+machine := $(patsubst armv%,arm,$(firstword $(subst -, ,$(filter-out %x32,$(triplet)))))
 cpu-arm := arm
 cpu-aarch64 := arm64
 cpu-x86_64 := x86
@@ -45,12 +46,14 @@ endif
 compile = mkdir -p $(@D) && $(CC) $(CPPFLAGS) -fPIC -fno-semantic-interposition $(CFLAGS) -fno-lto \
 	$(lib-cflags) -MMD -MP -DMYSTRIUM_CPU=$(cpu)
 
+# Binding a symbol at its first call would save the registers, with secrets, on the stack.
+link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,now
+
 .PHONY: library
 library: $(O)/libmystrium.a $(O)/$(soname)
 
 $(O)/$(soname): $(public-objects) $(exports)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(soname),--version-script,$(exports) \
-		$(public-objects) -o $@
+	$(link) -shared -Wl,-soname,$(soname),--version-script,$(exports) $(public-objects) -o $@
 
 # One object, in which all but the exports are local and so can clash with nothing.
 $(O)/libmystrium.a: $(public-objects) $(exports)

@@ -62,11 +62,6 @@ static inline u32 rol32(u32 x, unsigned int n)
 	return x << (n & 31) | x >> (-n & 31);
 }
 
-static inline u32 ror32(u32 x, unsigned int n)
-{
-	return rol32(x, -n);
-}
-
 static inline u32 upper_32_bits(u64 x)
 {
 	return x >> 32;

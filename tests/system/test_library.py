@@ -91,5 +91,5 @@ def test_only_the_header_s_functions_are_exported(installed):
         symbols = output(installed.target.tool("nm"), "--extern-only", "--defined-only", *arguments)
         assert set(re.findall(r"(?m)^\w+ [^A] (\w+)", symbols)) == declared
     headers = output(installed.target.tool("readelf"), "--dynamic", "--segments", "--wide", shared)
-    assert "[libmystrium.so.1]" in headers
+    assert "[libmystrium.so.1]" in headers and "BIND_NOW" in headers
     assert "TEXTREL" not in headers and re.search(r"GNU_STACK .* RW  ", headers)
