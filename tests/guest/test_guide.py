@@ -29,7 +29,6 @@ SIGNED_ONLY = [
 
 MYSTRIUM = "xymmer-mystrium-plain64"
 AES, ADIANTUM = "aes-xts-plain64", "xchacha12,aes-adiantum-plain64"
-REENCRYPT = f"sudo cryptsetup reencrypt --cipher {MYSTRIUM} --key-size 256 $X"
 DATA = message(100_000)
 OOM_REPORT = [""]  # a stack trace and many other lines
 
@@ -273,8 +272,18 @@ async def test_moving_in_place_and_back(guest):
 
 @on(NEW_CRYPTSETUP)
 async def test_a_new_cryptsetup_moves_to_mystrium_by_itself(guest):
-    script = f"old_volume --cipher {AES}\n{REENCRYPT}\n{block('close')}\nread_back $X"
-    assert_intact(await follow(guest, script), sector_size="512")
+    result = await follow(
+        guest,
+        f"""
+        old_volume --cipher {ADIANTUM}
+        {block("reencrypt")}
+        {block("close")}
+        read_back $X
+        cryptsetup luksDump $X >out/header
+        """,
+    )
+    assert_intact(result, sector_size="512")
+    assert re.findall(r"Cipher: +(\S+)", result.text("header")) == [AES]
 
 
 @on(AMD64 + NEW_CRYPTSETUP)
@@ -449,7 +458,7 @@ PROVOKED = {
     "Unable to use cipher specification": f"""
         old_volume --cipher {AES}
         cryptsetup luksDump $X | grep -v Epoch >before
-        says {REENCRYPT}
+        says {block("reencrypt")}
         cryptsetup luksDump $X | grep -v Epoch | diff before -
         {block("close")}
         read_back $X

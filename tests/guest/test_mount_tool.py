@@ -87,7 +87,6 @@ async def test_killed_during_writes(guest):
             until cmp -sn $((n * 20000)) $n plain; do :; done
             killall -KILL mystrium-mount
             wait
-            errors show $disk >out/left
             umount plain; rm advice plain
             attach; cat $volume >out/$n; cryptsetup close volume
         done
@@ -95,11 +94,42 @@ async def test_killed_during_writes(guest):
         {str(n): version for n, version in enumerate(versions)},
     )
     assert re.search(r"fdatasync\(\d+\) += 0", result.text("trace"))
-    assert "left from a run that was killed" in result.text("left")
     for n in range(1, rounds + 1):
         found = result.bytes(str(n))
         end = next(at for at in range(size) if found[at] != versions[n][at])
         assert n * 20000 <= end and found[end:] == versions[0][end:]
+
+
+TYPIST = """
+import os, pty, signal, sys
+child, terminal = pty.fork()
+if not child:
+    os.execv(sys.argv[1], sys.argv[1:])
+def await_text(text, seen=b""):
+    while text not in seen:
+        seen += os.read(terminal, 4096)
+await_text(b"passphrase: ")
+os.write(terminal, b"secret\\n")
+await_text(b"umount")
+os.stat("plain")
+os.kill(child, signal.SIGTERM)
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@on(PYTHON)
+async def test_it_cleans_up_at_a_signal_after_a_typed_passphrase(guest):
+    result = await run(
+        guest,
+        f"""
+        scratch_loop 1M
+        format {MYSTRIUM} $disk
+        python3 typist ./mystrium-mount --foreground $disk plain
+        ls >out/left
+        """,
+        {"typist": TYPIST},
+    )
+    assert "plain" not in result.text("left").split()
 
 
 REFUSALS = {
@@ -113,6 +143,8 @@ REFUSALS = {
     "show --write $disk >advice; errors dd if=key of=plain seek=1024 conv=notrunc; hide": (
         "No space left"
     ),
+    "show $disk >advice; ls -l plain; killall -KILL mystrium-mount; ended; errors show $disk; "
+    "umount plain; rm plain": "left from a run that was killed",
     "errors ./mystrium-mount -d passphrase $disk key": "is not an empty file",
     "errors ./mystrium-mount -d key $disk plain": "wrong passphrase",
     f"errors ./mystrium-mount {MYSTRIUM} -d key -o 1024 --write $disk plain": "could destroy",

@@ -46,11 +46,22 @@ def test_it_opens_the_frozen_volumes(kit, cpu, target, tmp_path):
             f"{unlock} /mystrium-mount {n}.img plain{n}",
             f"echo mounted {n} $(sha256sum <plain{n}); umount plain{n}",
         ]
-    script.append("while pidof mystrium-mount; do sleep 1; done; sleep 1")
+    # A block device, of which the far end is past 32 bits, is written and read.
+    script += [
+        "modprobe loop; cp 0.img large; truncate -s 5G large; loop=$(losetup -f)",
+        "losetup $loop large; cp -a $loop dev/disk",
+        f"unlock() {{ echo '{FROZEN[0].passphrase}' | chroot . /mystrium-mount \"$@\" far; }}",
+        "hide() { umount far; while pidof mystrium-mount; do sleep 1; done; }",
+        "while pidof mystrium-mount; do sleep 1; done; unlock --write dev/disk",
+        "echo written | dd of=far bs=1000 seek=5000000 conv=notrunc,fsync; hide",
+        "losetup -d $loop; unlock large",
+        "echo far: $(dd if=far bs=1000 skip=5000000 count=1 | head -c 7); hide; sleep 1",
+    ]
     (tmp_path / "script").write_text("\n".join(script))
     (tmp_path / "no-modules").mkdir()
     files = tmp_path / "script", *tmp_path.glob("*.img"), *(kit / cpu).iterdir()
     console = output(GUEST, "run", target.arch, target.kernel, tmp_path / "no-modules", *files)
+    assert "far: written" in console
     for n, frozen in enumerate(FROZEN):
         for way in "rescued", "mounted":
             assert f"{way} {n} {frozen.plaintext_sha256}" in console

@@ -38,6 +38,13 @@ static void restore_terminal(void)
 	tcsetattr(STDIN_FILENO, TCSAFLUSH, &terminal);
 }
 
+static void on_interruption(void (*handler)(int))
+{
+	signal(SIGINT, handler);
+	signal(SIGQUIT, handler);
+	signal(SIGTERM, handler);
+}
+
 static void leave_prompt(int number)
 {
 	restore_terminal();
@@ -54,9 +61,7 @@ static struct secret prompt(void)
 
 	if (tcgetattr(STDIN_FILENO, &terminal))
 		err(STATUS_FAILED, "cannot use the terminal");
-	signal(SIGINT, leave_prompt);
-	signal(SIGQUIT, leave_prompt);
-	signal(SIGTERM, leave_prompt);
+	on_interruption(leave_prompt);
 	quiet = terminal;
 	quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL | ICANON;
 	if (tcsetattr(STDIN_FILENO, TCSANOW, &quiet))
@@ -65,6 +70,7 @@ static struct secret prompt(void)
 	fputs("Enter passphrase: ", stderr);
 	len = read(STDIN_FILENO, secret.data, secret.len);
 	restore_terminal();
+	on_interruption(SIG_DFL);	/* libfuse takes over only signals that have no handler */
 	if (len <= 0)
 		errx(STATUS_FAILED, "no passphrase was typed");
 	secret.len = strnlen(secret.data, len - (secret.data[len - 1] == '\n'));

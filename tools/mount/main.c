@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/wait.h>
 #include <syslog.h>
 #include <unistd.h>
@@ -85,17 +86,19 @@ static void leave_terminal(int ready)
 /* The file to mount on.  One with content would be hidden, and could be an input. */
 static char *choose_path(const char *given)
 {
+	struct statfs file_system;
 	struct stat status;
 	char *path;
 
 	if (asprintf(&path, !stat(given, &status) && S_ISDIR(status.st_mode) ?
 		     "%s/" NAME_IN_FOLDER : "%s", given) < 0)
 		errx(STATUS_FAILED, "out of memory");
+	/* stat() would be answered from the kernel's cache. */
+	if (statfs(path, &file_system) && errno == ENOTCONN)
+		errx(STATUS_FAILED, "%s is left from a run that was killed: unmount it", path);
 	if (!stat(path, &status)) {
 		if (!S_ISREG(status.st_mode) || status.st_size)
 			errx(STATUS_FAILED, "%s exists, and is not an empty file", path);
-	} else if (errno == ENOTCONN) {
-		errx(STATUS_FAILED, "%s is left from a run that was killed: unmount it", path);
 	} else if (errno != ENOENT) {
 		err(STATUS_FAILED, "%s", path);
 	}

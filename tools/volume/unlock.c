@@ -12,6 +12,8 @@ _Static_assert(ANY_KEY_SLOT == CRYPT_ANY_SLOT, "it is passed to libcryptsetup");
 
 #define DEFAULT_LUKS2_HEADER_SIZE (16 << 20)
 #define REENCRYPTING (CRYPT_REQUIREMENT_OFFLINE_REENCRYPT | CRYPT_REQUIREMENT_ONLINE_REENCRYPT)
+#define MID_REENCRYPTION \
+	"in mid-reencryption; finish that with what began it, mystrium-convert or cryptsetup reencrypt"
 
 /* One unlocking.  unlock_volume() frees the last three, however it ends. */
 struct job {
@@ -129,7 +131,7 @@ static const char *header_fault(const struct device *file, int error)
 	if (error != -EINVAL && !(error == -EIO && may_be_cut_off))
 		return strerror(-error);
 	if (starts_as_luks1_in_reencryption(file))
-		return "it is in mid-reencryption; finish that with cryptsetup reencrypt";
+		return "it is " MID_REENCRYPTION;
 	if (!starts_as_luks(file))
 		return "no LUKS header is there; see --header and --cipher";
 	return may_be_cut_off ? "it is cut off or damaged" : "it is damaged; see --header";
@@ -159,8 +161,7 @@ static bool check_luks2_is_simple(struct job *job)
 	if (crypt_persistent_flags_get(job->cd, CRYPT_FLAGS_REQUIREMENTS, &required))
 		return fail(job->failure, "cannot read the header's requirements");
 	if (required & REENCRYPTING)
-		return fail(job->failure,
-			    "the volume is in mid-reencryption; finish it with cryptsetup reencrypt");
+		return fail(job->failure, "the volume is " MID_REENCRYPTION);
 	if (required)
 		return fail(job->failure, "the header requires a feature that this tool lacks");
 	return true;
@@ -276,6 +277,10 @@ static bool open_keyslot(struct job *job)
 	if (result == -EPERM)
 		return fail_wrong_key(job->failure, "wrong passphrase: it opens no keyslot of %s",
 				      job->header);
+	if (result == -ENOTSUP)
+		return fail(job->failure,
+			    "%s: a keyslot's cipher is not available here; change it with cryptsetup luksConvertKey --keyslot-cipher aes-xts-plain64 --keyslot-key-size 512",
+			    job->header);
 	return result >= 0 ||
 	       fail(job->failure, "%s: cannot open a keyslot: %s", job->header, strerror(-result));
 }
