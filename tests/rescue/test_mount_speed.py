@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from common.host import TOP, output
+from common.host import TOP, need, output
 from lib_build import Fault, copy_sources
 
 SIZE, PIECE, RUNS = 512 << 20, 1 << 20, 5
@@ -54,6 +54,7 @@ def decrypting(path):
 @pytest.mark.deep
 @pytest.mark.skipif("fuse" not in Path("/proc/filesystems").read_text(), reason="no FUSE is loaded")
 def test_half_of_what_bounds_it(tmp_path):
+    need("fuse3")
     (tmp_path / "image").write_bytes(os.urandom(PIECE) * (SIZE // PIECE))
     copy_sources(tmp_path / "copy", [NO_CIPHER])
     for source, name in (TOP, "ours"), (tmp_path / "copy", "bare"):
