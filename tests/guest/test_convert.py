@@ -154,8 +154,8 @@ async def test_a_job_of_cryptsetups_that_keeps_the_key_is_finished(guest):
         f"""{PRELUDE}
         scratch_loop 12M
         volume $disk -c aes-xts-plain64 --sector-size 512
-        cryptsetup close data
         cryptsetup reencrypt -q -d passphrase --keep-key --sector-size 4096 --init-only $disk
+        cryptsetup close data
         convert -y -d passphrase --to aes $disk
         intact $disk aes-xts-plain64
         grep 'sector: 4096' dump
