@@ -148,7 +148,7 @@ async def test_large_sectors_only_where_they_work(guest):
     assert "does not allow sectors of 4096" in result.text("refusal")
 
 
-@on(EACH_CRYPTSETUP, quick=[])
+@on(EACH_CRYPTSETUP)
 async def test_a_job_of_cryptsetups_that_keeps_the_key_is_finished(guest):
     await guest.run(
         f"""{PRELUDE}
@@ -206,6 +206,7 @@ async def test_refusals_change_nothing(guest):
         {steps}
         """,
         FILES,
+        expected_warnings=["device-mapper: (table|ioctl): "],
     )
     for expected, line in zip(REFUSALS, result.text("refusals").splitlines(), strict=True):
         assert line.startswith("mystrium-convert: ") and expected in line

@@ -158,6 +158,7 @@ async def test_sigkill_as_an_encryption_ends(guest, grows):
         cryptsetup luksDump $disk | grep online-reencrypt
         grep -q PLAINLABEL $disk
         if [ {grows:d} = 1 ]; then
+            dmsetup remove_all
             cryptsetup open -d passphrase $disk data
             resize2fs -f /dev/mapper/data
             mount /dev/mapper/data /mnt

@@ -100,7 +100,7 @@ async def test_killed_during_writes(guest):
         assert n * 20000 <= end and found[end:] == versions[0][end:]
 
 
-TYPIST = """
+TYPIST = b"""
 import os, pty, signal, sys
 child, terminal = pty.fork()
 if not child:

@@ -173,6 +173,15 @@ def test_switches_as_people_write_them(tmp_path):
     assert printed == "CONFIG_CRYPTO_GIMLI=n\nCONFIG_CRYPTO_CRYPTMT3=n\n"
 
 
+@pytest.mark.parametrize("switch, status", [("XYMMER", 0), ("SANSE", 1)])
+def test_what_a_volume_with_tags_lets_go(tmp_path, switch, status):
+    check = tmp_path / "mystrium-check"
+    check.write_text("#!/bin/sh\nprintf 'data\\t/dev/sdb\\txymmer-sanse-plain64 aead\\n'")
+    check.chmod(0o755)
+    command = TOP / "packaging/switches", tmp_path / "none", f"CONFIG_CRYPTO_{switch}=n"
+    assert run(*command, PATH=f"{tmp_path}:/usr/bin:/bin").returncode == status
+
+
 @pytest.mark.parametrize("switch", ["GIMLI=no", "MYSTRIUM=n"])
 def test_a_bad_switch_installs_nothing(tree, tmp_path, switch):
     process = run("make", "install", f"DESTDIR={tmp_path}", f"CONFIG_CRYPTO_{switch}", cwd=tree)
