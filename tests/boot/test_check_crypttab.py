@@ -96,6 +96,10 @@ def test_what_systemd_cannot_do(system):
     system.use(options="luks,keyscript=/etc/script")
     system.write("usr/lib/systemd/system-generators/systemd-cryptsetup-generator")
     system.expect(1, "FAIL", "systemd ignores keyscript=")
+    system.use("none", "luks,keyscript=/etc/script,x-initrd.attach")
+    system.write("etc/script").chmod(0o755)
+    system.write("etc/initramfs-tools/conf.d/resume", "RESUME=/dev/mapper/vault")
+    system.expect_silence()
 
 
 @pytest.mark.parametrize(

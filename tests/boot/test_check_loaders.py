@@ -130,6 +130,8 @@ def test_the_root_argument_names_the_logical_volume(pi):
     pi.expect(1, "FAIL", "is not the root file system: write root=/dev/mapper/vg-root")
     pi.write("boot/firmware/cmdline.txt", "root=/dev/dm-1")
     pi.expect_silence()
+    pi.write("etc/fstab", "/dev/mapper/vg-root /ro ext4 ro\n/ro/ / overlay lowerdir=/ro\n")
+    pi.expect_silence()
 
 
 def test_no_image_is_made_for_a_kernel_that_must_go(pi):

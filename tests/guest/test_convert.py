@@ -150,15 +150,31 @@ async def test_large_sectors_only_where_they_work(guest):
 
 @on(EACH_CRYPTSETUP)
 async def test_a_job_of_cryptsetups_that_keeps_the_key_is_finished(guest):
+    """Before its first step, and after its last one."""
     await guest.run(
         f"""{PRELUDE}
         scratch_loop 12M
         volume $disk -c aes-xts-plain64 --sector-size 512
         cryptsetup reencrypt -q -d passphrase --keep-key --sector-size 4096 --init-only $disk
         cryptsetup close data
-        convert -y -d passphrase --to aes $disk
-        intact $disk aes-xts-plain64
-        grep 'sector: 4096' dump
+        cp ${{disk##*/}} begun
+        finish() {{
+            convert -y -d passphrase --to aes $disk
+            intact $disk aes-xts-plain64
+            grep 'sector: 4096' dump
+        }}
+        resume() {{
+            dd if=begun of=$disk bs=1M conv=fsync
+            strace -o trace -P $disk -e trace=fsync "$@" \\
+                cryptsetup reencrypt -q -d passphrase --resume-only $disk
+        }}
+        finish
+        resume
+        resume -e inject=fsync:signal=KILL:when=$(($(grep -c ^fsync trace) - 2)) || [ $? = 137 ]
+        dmsetup remove_all
+        cryptsetup luksDump $disk >dump
+        grep online-reencrypt dump; fails grep in-reencryption dump
+        finish
         """,
         FILES,
     )

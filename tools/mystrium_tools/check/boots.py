@@ -110,7 +110,7 @@ def _check_in_case(
         )
 
 
-def _root_device(system: System, roots: list[Volume]) -> str:
+def _root_device(system: System, roots: list[Volume]) -> str | None:
     """fstab may still name the partition from before it was encrypted."""
     names = {name for volume in roots for name in volume.names}
     planned = fstab.at(fstab.read(system.path("/etc/fstab")), "/")
@@ -119,7 +119,7 @@ def _root_device(system: System, roots: list[Volume]) -> str:
             below = roles.mappings_below(system, mount.source)
             if below is None or below & names:
                 return mount.source
-    return f"/dev/mapper/{roots[0].name}"
+    return None
 
 
 def _is_another_device(system: System, source: str, other: str) -> bool:
@@ -129,7 +129,8 @@ def _is_another_device(system: System, source: str, other: str) -> bool:
 
 def _check_root_argument(system: System, boot: Boot, roots: list[Volume], report: Report) -> None:
     given, names = boot.root_argument, {name for volume in roots for name in volume.names}
-    wanted = _root_device(system, roots)
+    known = _root_device(system, roots)
+    wanted = known or f"/dev/mapper/{roots[0].name}"
     fix = "# then have the boot loader take it over, as with: sudo update-grub"
     if settings := boot.cmdline or next(system.root.glob("boot/armbianEnv.txt"), None):
         fix = system.edit(system.name_of(settings))
@@ -152,5 +153,5 @@ def _check_root_argument(system: System, boot: Boot, roots: list[Volume], report
         report.add(UNKNOWN, f"cannot find root={given}, which should be {wanted}", fix)
     elif not (below or set()) & names:
         report.add(FAIL, f"root={given} does not lie in the volume: write root={wanted}", fix)
-    elif _is_another_device(system, given, wanted):
+    elif known and _is_another_device(system, given, known):
         report.add(FAIL, f"root={given} is not the root file system: write root={wanted}", fix)

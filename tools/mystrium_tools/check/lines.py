@@ -34,9 +34,9 @@ def check(system: System, volumes: Volumes, volume: Volume, report: Report) -> N
     faults = [*_for_anyone(system, volumes, volume, entry)]
     if by_hook:
         faults += _for_the_hook(system, volume, entry)
-    # initramfs-tools ignores this mark, and so leaves the volume to systemd.
-    is_passed_over = by_hook and entry.has("x-initrd.attach") and not entry.has("initramfs")
-    if not entry.has("noauto") and (not volume.is_early or (is_passed_over and not volume.is_root)):
+    # initramfs-tools ignores x-initrd.attach, and so leaves such a volume to systemd.
+    is_taken = volume.is_root or volume.is_resumed_from or entry.has("initramfs")
+    if not entry.has("noauto") and (not volume.is_early or (by_hook and not is_taken)):
         faults += _for_systemd(system, entry)
     for cause, fix in faults:
         again = "# then check again: the initramfs may need rebuilding" if volume.is_early else ""

@@ -86,8 +86,10 @@ def assign(system: System, volumes: Volumes, arguments: str) -> None:
         flagged = volume.entry.has if volume.entry else lambda *_: False
         volume.is_root = bool(volume.names & ((root or set()) | (usr or set())))
         volume.is_usr_alone = volume.is_root and not volume.names & (root or set())
-        resumes = bool(volume.entry and volume.names & resume) and not flagged("swap")
-        if volume.is_root or resumes or flagged("initramfs", "x-initrd.attach"):
+        volume.is_resumed_from = bool(volume.entry and volume.names & resume) and not flagged(
+            "swap"
+        )
+        if volume.is_root or volume.is_resumed_from or flagged("initramfs", "x-initrd.attach"):
             volume.is_early = True
         elif (root is None or usr is None) and not flagged("swap", "tmp"):
             volume.is_early = False if _is_beside_a_pool(system, volume) else None

@@ -33,6 +33,7 @@ class Volume:
     dump: str = ""  # of its LUKS header
     is_root: bool = False  # below / or /usr
     is_usr_alone: bool = False
+    is_resumed_from: bool = False
     is_early: bool | None = False  # opened by the initramfs; None if that cannot be told
 
     @property

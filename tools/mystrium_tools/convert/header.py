@@ -100,18 +100,20 @@ def retarget(metadata: Json, spelling: str) -> None:
 
 
 def only_tidying_is_left(metadata: Json) -> bool:
-    """Is all the data under a new key, while the header is still marked as in reencryption?
+    """Has all the data been moved, while the header is still marked as in reencryption?"""
+    first, *others = data_segments(metadata)
+    if others or "in-reencryption" in first.get("flags", ()) or first["type"] != "crypt":
+        return False
 
-    A job that keeps the key looks the same before its first step, so that is left to libcryptsetup.
-    """
-    segments, new = data_segments(metadata), _digest_of(metadata, "backup-final")
-    return (
-        new is not None
-        and new is not _digest_of(metadata, "backup-previous")
-        and new is _digest_of(metadata, None)
-        and len(segments) == 1
-        and "in-reencryption" not in segments[0].get("flags", ())
-    )
+    def form(entry: Json, flag: str | None) -> list[object]:
+        """Someone else's job may keep the key, and change only the rest."""
+        return [
+            _digest_of(metadata, flag),
+            *map(entry.get, ("encryption", "sector_size", "offset")),
+        ]
+
+    before, after = (form(segment(metadata, f), f) for f in ("backup-previous", "backup-final"))
+    return before != form(first, None) == after
 
 
 def parked_data(metadata: Json) -> tuple[int, int] | None:
@@ -126,13 +128,15 @@ def tidy(path: Path) -> None:
     """Finish what only_tidying_is_left() finds.
 
     libcryptsetup clears its mark of reencryption last. After a power cut just before that, it
-    cannot go on: it asks for an old key that it has wiped, or looks for a step to take.
+    cannot go on: it asks for an old key that it has wiped, or looks for a step to take. If the key
+    was kept, it even starts again, and garbles the data.
     """
     metadata = read(path)
-    old, slots = _digest_of(metadata, "backup-previous"), metadata["keyslots"]
+    old, new = (_digest_of(metadata, flag) for flag in ("backup-previous", None))
+    slots = metadata["keyslots"]
     gone = {number for number, slot in slots.items() if slot["type"] == "reencrypt"}
-    gone.update(old["keyslots"] if old else ())
-    if not (new := _digest_of(metadata, None)) or not set(new["keyslots"]) - gone:
+    gone.update(old["keyslots"] if old and old is not new else ())
+    if not new or not set(new["keyslots"]) - gone:
         raise Refusal("finishing this reencryption would leave no keyslot, so nothing was changed")
     for offset, length in _areas({"keyslots": {number: slots.pop(number) for number in gone}}):
         devices.write(path, offset, bytes(length))
