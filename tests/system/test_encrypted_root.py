@@ -136,7 +136,7 @@ def test_modules_dep_has_the_modules_too(system):
 
 
 def test_removal_warns_and_spares_the_initramfs(system):
-    printed = system.output(f"{APT} purge mystrium-dkms mystrium-tools")
+    printed = system.output(f"{APT} purge mystrium-dkms mystrium-tools 'libmystrium*'")
     assert STILL_NEEDED in printed
     assert system.installed_modules(system.kernel("6.12")) == {}
     assert system.initramfs_modules(system.kernel("6.12")).keys() == ESSENTIAL

@@ -119,12 +119,13 @@ def _faults_of_line(
     entry = next((entry for entry in table if entry.name == volume.name), None)
     settings = (image.text(path) for path in image.contents if path.startswith("etc/cmdline.d/"))
     arguments = " ".join((boot.arguments, *settings))
-    if system.builder == INITRAMFS_TOOLS and "cryptopts=" in arguments:  # they replace the table
+    is_debians = system.builder == INITRAMFS_TOOLS and not image.has_program("dracut-lib.sh")
+    if is_debians and "cryptopts=" in arguments:  # they replace the table
         sources = re.findall(r"(?<!\S)cryptopts=(?:\S*,)?source=([^,\s]*)", arguments)
         if volume.is_root and volume.device not in map(system.find, sources):
             yield FAIL, f"goes by cryptopts=, which does not name {volume.place}"
     elif not entry:
-        if system.builder == INITRAMFS_TOOLS:
+        if is_debians:
             # systemd opens later what is merely marked for a builder that ignores the mark.
             if volume.is_root or not (volume.entry and volume.entry.has("x-initrd.attach")):
                 yield FAIL, f"has no line for {volume.name} in its crypttab, and will not unlock it"
