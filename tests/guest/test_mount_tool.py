@@ -124,7 +124,9 @@ async def test_it_cleans_up_at_a_signal_after_a_typed_passphrase(guest):
         f"""
         scratch_loop 1M
         format {MYSTRIUM} $disk
+        mkdir -p /dev/pts; mount -t devpts none /dev/pts
         python3 typist ./mystrium-mount --foreground $disk plain
+        umount /dev/pts
         ls >out/left
         """,
         {"typist": TYPIST},
