@@ -37,11 +37,7 @@ INPUTS = 800  # that testmgr makes for a comparison
 
 # The SIMD drivers skip the end of a run that is longer than any in the vectors.
 FAULTS = {
-    "lib/xymmer/multimix.c": (
-        "multimix_pairs_rolling,",
-        "pairs)",
-        "backend && pairs > 16 ? 16 : pairs)",
-    ),
+    "lib/xymmer/multimix.c": ("multimix_pairs_rolling,", " n)", " backend && n > 16 ? 16 : n)"),
     "lib/gimli/gimli.c": ("gimli_blocks, s,", "blocks,", "backend && blocks > 16 ? 16 : blocks,"),
 }
 BROKEN = {"mystrium", "mystrium(xymmer)", "cbc(mystrium)", "xymmer", "gimli", "gimli-256"}
