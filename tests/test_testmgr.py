@@ -40,7 +40,15 @@ FAULTS = {
     "lib/xymmer/multimix.c": ("multimix_pairs_rolling,", " n)", " backend && n > 16 ? 16 : n)"),
     "lib/gimli/gimli.c": ("gimli_blocks, s,", "blocks,", "backend && blocks > 16 ? 16 : blocks,"),
 }
-BROKEN = {"mystrium", "mystrium(xymmer)", "cbc(mystrium)", "xymmer", "gimli", "gimli-256"}
+BROKEN = {
+    "sanse(xymmer)",
+    "mystrium",
+    "mystrium(xymmer)",
+    "cbc(mystrium)",
+    "xymmer",
+    "gimli",
+    "gimli-256",
+}
 
 MISDEEDS = """
 static int __init misdeeds(void)
