@@ -12,7 +12,11 @@
 #elif defined(__arm__)
 #pragma GCC target("arm")	/* Thumb has too few registers left, and GCC hangs. */
 #define INTEGERS(f)	f(r4) f(r5) f(r6) f(r7) f(r8) f(r9) f(r10) f(r11)
+#ifdef __SOFTFP__
+#define VECTORS(f)
+#else
 #define VECTORS(f)	f(d8) f(d9) f(d10) f(d11) f(d12) f(d13) f(d14) f(d15)
+#endif
 #elif defined(__aarch64__)
 #define INTEGERS(f)	f(x19) f(x20) f(x21) f(x22) f(x23) f(x24) f(x25) f(x26) f(x27) f(x28)
 #define VECTORS(f)	f(d8) f(d9) f(d10) f(d11) f(d12) f(d13) f(d14) f(d15)
