@@ -63,7 +63,7 @@ def test_every_implementation_reads_what_every_other_wrote(tmp_path):
         check = Check("\n".join([USE, "mkdir files; mv data files", *volumes]), {"data": DATA})
         result = run_alone(guest, tmp_path / f"write-{guest}", check)
         images |= {path.name: path.read_bytes() for path in (result.directory / "out").iterdir()}
-    assert len(images) == 3 * 2 * len(SECTOR_SIZES)
+    assert len(images) == sum(len(g.implementations) for g in EACH_ARCH) * len(SECTOR_SIZES)
 
     for guest in EACH_ARCH:
         check = Check(USE + read(guest, images), images, seconds=900)
