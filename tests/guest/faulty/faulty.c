@@ -8,6 +8,7 @@
 #include <crypto/internal/cipher.h>
 #include <crypto/internal/hash.h>
 #include <crypto/internal/skcipher.h>
+#include <linux/delay.h>
 #include <linux/highmem.h>
 #include <linux/module.h>
 #include <linux/scatterlist.h>
@@ -79,6 +80,9 @@ static int skcipher_crypt(struct skcipher_request *req, bool enc)
 
 	if (shares)
 		WRITE_ONCE(scratch_owner, req);
+	/* On a busy host, two emulated CPUs may never meet within one short call. */
+	if (shares && is("shared"))
+		mdelay(20);
 	err = enc ? real->encrypt(req) : real->decrypt(req);
 
 	if (is(err ? "failed_request" : "request"))
