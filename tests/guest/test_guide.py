@@ -41,7 +41,7 @@ sudo() {
     esac
     case "$*" in
     *--pbkdf-memory*) set -- "$@" --pbkdf-force-iterations 4 ;;
-    cryptsetup*luksFormat*) set -- "$@" --pbkdf pbkdf2 --pbkdf-force-iterations 1000 ;;
+    *luksFormat* | *luksConvertKey*) set -- "$@" --pbkdf pbkdf2 --pbkdf-force-iterations 1000 ;;
     esac
     case $1 in
     cryptsetup | ./mystrium-*) echo secret | "$@" ;;
@@ -277,6 +277,7 @@ async def test_a_new_cryptsetup_moves_to_mystrium_by_itself(guest):
         f"""
         old_volume --cipher {ADIANTUM}
         {block("reencrypt")}
+        {block("keyslots")}
         {block("close")}
         read_back $X
         cryptsetup luksDump $X >out/header
