@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""mystrium-convert DEVICE, when nothing interrupts it."""
+"""mystrium-convert DEVICE with the real dm-crypt. tests/conversion has what needs no kernel."""
 
 import json
 
@@ -58,7 +58,7 @@ async def test_keyslots_and_tokens_are_kept(guest):
     for slot in header["keyslots"].values():
         assert (slot["area"]["encryption"], slot["kdf"]["type"]) == ("aes-xts-plain64", "argon2id")
     assert [token["keyslots"] for token in header["tokens"].values()] == [["0"], []]
-    assert header["segments"]["0"]["sector_size"] == 4096
+    assert header["segments"]["0"]["sector_size"] == 512
 
 
 @on(EACH_CRYPTSETUP, quick=[])
@@ -74,7 +74,7 @@ async def test_an_open_luks1_volume_stays_in_use(guest):
             head -c 99999 /dev/urandom >latest
             dd if=latest of=/mnt/busy conv=fsync 2>/dev/null; sleep 0.2
         done &
-        convert -y -d passphrase $disk
+        convert -y -d passphrase --sector-size 4096 $disk
         touch stop; wait $!
         dmsetup table >out/tables
         echo $(md5sum <latest | cut -c-32) ' /mnt/busy' >>hashes
@@ -85,7 +85,7 @@ async def test_an_open_luks1_volume_stays_in_use(guest):
         FILES,
     )
     (table,) = result.text("tables").splitlines()
-    assert f"crypt {MYSTRIUM}" in table and "allow_discards" in table
+    assert f"crypt {MYSTRIUM}" in table and table.endswith(" 2 allow_discards sector_size:4096")
 
 
 @on(EACH_CRYPTSETUP, quick=[])
@@ -106,7 +106,7 @@ async def test_a_plain_image_is_encrypted_and_can_go_back(guest):
         """,
         FILES,
     )
-    assert "They differ." in result.text("log") and "sectors of 4096" in result.text("log")
+    assert "They differ." in result.text("log") and "sectors of 512" in result.text("log")
     assert "is on aes-xts-plain64" in result.text("again")
 
 
@@ -126,57 +126,54 @@ async def test_luks1_on_mystrium_goes_back_to_adiantum(guest):
 
 
 @on(PYTHON, quick=[])
-async def test_large_sectors_only_where_they_work(guest):
-    result = await guest.run(
+async def test_the_sectors_are_the_devices_own(guest):
+    await guest.run(
         f"""{PRELUDE}
-        plan() {{ convert -n -d passphrase $disk | grep sectors >>out/plans; }}
-        scratch_loop 8M
-        luks_format --offset 4096 --sector-size 512 $disk
-        cryptsetup open -d passphrase $disk data
-        plan
-        mkfs.ext4 -q -b1024 /dev/mapper/data; plan
-        errors convert -n --sector-size 4096 $disk >out/refusal
-        mkfs.ext4 -qF -b4096 /dev/mapper/data
-        cryptsetup close data; plan
-        truncate -s $((8 * 1048576 + 512)) ${{disk##*/}}; losetup -c $disk; plan
+        scratch_loop 44M
+        losetup --sector-size 4096 $disk
+        fill $disk
+        convert -y -d passphrase $disk
+        intact $disk {MYSTRIUM}
+        grep 'sector: 4096' dump
+        losetup --sector-size 512 $disk
+        convert -y -d passphrase --sector-size 512 $disk
+        intact $disk {MYSTRIUM}
+        grep 'sector: 512' dump
         """,
         FILES,
     )
-    assert [line.split()[4] for line in result.text("plans").splitlines()] == [
-        *("512", "512", "4096", "512")
-    ]
-    assert "does not allow sectors of 4096" in result.text("refusal")
 
 
-@on(EACH_CRYPTSETUP)
-async def test_a_job_of_cryptsetups_that_keeps_the_key_is_finished(guest):
-    """Before its first step, and after its last one."""
+@on(EACH_CRYPTSETUP, quick=[])
+async def test_no_plaintext_leaves_the_device(guest):
     await guest.run(
         f"""{PRELUDE}
-        scratch_loop 12M
-        volume $disk -c aes-xts-plain64 --sector-size 512
-        cryptsetup reencrypt -q -d passphrase --keep-key --sector-size 4096 --init-only $disk
-        cryptsetup close data
-        cp ${{disk##*/}} begun
-        finish() {{
-            convert -y -d passphrase --to aes $disk
-            intact $disk aes-xts-plain64
-            grep 'sector: 4096' dump
-        }}
-        resume() {{
-            dd if=begun of=$disk bs=1M conv=fsync
-            strace -o trace -P $disk -e trace=fsync "$@" \\
-                cryptsetup reencrypt -q -d passphrase --resume-only $disk
-        }}
-        finish
-        resume
-        resume -e inject=fsync:signal=KILL:when=$(($(grep -c ^fsync trace) - 2)) || [ $? = 137 ]
-        dmsetup remove_all
-        cryptsetup luksDump $disk >dump
-        grep online-reencrypt dump; fails grep in-reencryption dump
-        finish
+        scratch_loop 64M
+        other=$disk
+        mkfs.ext4 -q $other; mount $other /var/tmp
+        scratch_loop 48M
+        mkfs.ext4 -q -b4096 -m0 -N64 -O^has_journal $disk; mount $disk /mnt
+        fallocate -l 36M /mnt/low
+        yes TOPSECRET | head -c 6000000 >/mnt/high
+        rm /mnt/low; md5sum /mnt/high >hashes; umount /mnt
+
+        fallocate -l $(($(stat -fc '%f * %S' /var/tmp) - 3000000)) /var/tmp/filler
+        errors convert -y -d passphrase --backup-dir /share/backups $disk | grep '/var/tmp is full'
+        [ "$(dmsetup ls)" = 'No devices found' ]
+        rm /var/tmp/filler
+
+        convert -y -d passphrase --backup-dir /var/tmp/backups $disk
+        umount /var/tmp
+        intact $disk {MYSTRIUM}
+        fails grep -q TOPSECRET $disk $other
         """,
         FILES,
+        expected_warnings=[
+            "device-mapper: snapshots",
+            "I/O error",
+            "loop: Write error",
+            "critical",
+        ],
     )
 
 
@@ -199,10 +196,12 @@ REFUSALS = {
     "dmsetup remove data",
     "in use by other": 'dmsetup create other --table "0 8 linear $disk 0"; refused $disk\n'
     "dmsetup remove other",
+    "in use by sleep": "sleep 99 3<>$disk & sleep 1; refused $disk; kill $!",
+    "in use by /dev/loop": "other=$(losetup -f --show $disk); refused $disk; losetup -d $other",
     "cannot use": "unload; mv /lib/modules/*/extra/mystrium.ko .; refused $disk\n"
     "mv mystrium.ko /lib/modules/*/extra",
-    "halfway to aes": "cryptsetup reencrypt --init-only -d passphrase --pbkdf pbkdf2 "
-    "--pbkdf-force-iterations 1000 $disk; refused $disk",
+    "halfway to aes": "cryptsetup reencrypt --init-only --resilience journal -d passphrase "
+    "--pbkdf pbkdf2 --pbkdf-force-iterations 1000 $disk; refused $disk",
     "integrity tags": "luks_format --offset 4096 --integrity hmac-sha256 --integrity-no-wipe "
     "$disk; refused $disk",
 }

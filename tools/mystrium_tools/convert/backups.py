@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The folder, off the volume, that takes the header's backup and redo.py's files."""
+"""The folder, off the volume, that takes the header's backups."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from .. import files
+from ..base.errors import Refusal
+from ..luks import header as headers
+from ..luks import keyslots
+from ..luks.disk import Disk
+from ..luks.header import Header
 from ..system import block
 from ..system.block import Device
-from . import Refusal, devices, header
-from .library import Volume
 
 DEFAULT = Path("/var/backups/mystrium")
 VOLATILE = ("overlay", "ramfs", "rootfs", "tmpfs", "devtmpfs")
@@ -31,30 +34,35 @@ class Backups:
         if block.mount_of(self.folder).type in VOLATILE:
             raise Refusal(f"{self.folder} would not outlast a power cut: give another --backup-dir")
 
-    def save_unfinished(self, draft: Path) -> None:
-        """It has both keys, so with it an expert can read a volume that was left half done."""
-        self._save(draft, self.path(draft, "unfinished"))
+    def save_unfinished(self, draft: Header) -> Path:
+        """It has both keys, so with it an expert can read a volume whose header is lost halfway."""
+        return self._save(draft, "unfinished")
 
     def is_outdated(self, device: Path) -> bool:
         return self.path(device, "unfinished").exists()
 
     def save(self, device: Path) -> Path:
-        self._save(device, path := self.path(device, "header"))
-        for suffix in ("redo", "unfinished"):
-            files.shred(self.path(device, suffix))
+        with Disk(device) as disk:
+            path = self._save(headers.load(disk), "header")
+        for suffix in (".redo", ".unfinished"):
+            files.shred(path.with_suffix(suffix))
         return path
 
-    def path(self, source: Path, suffix: str) -> Path:
-        with Volume(source).load() as volume:
-            return self.folder / f"{re.sub('[^0-9A-Za-z]', '-', volume.text('uuid'))}.{suffix}"
+    def path(self, device: Path, suffix: str) -> Path:
+        with Disk(device) as disk, keyslots.volume(disk) as volume:
+            return self._path(volume.text("uuid"), suffix)
 
-    def _save(self, source: Path, path: Path) -> None:
-        """In the form that `cryptsetup luksHeaderRestore` takes."""
+    def _path(self, uuid: str, suffix: str) -> Path:
+        return self.folder / f"{re.sub('[^0-9A-Za-z]', '-', uuid)}.{suffix}"
+
+    def _save(self, header: Header, suffix: str) -> Path:
+        path, content = self._path(header.uuid, suffix), headers.image(header)
         try:
             for folder in reversed((self.folder, *self.folder.parents)):
                 if not folder.exists():
                     folder.mkdir(mode=0o700)
                     files.sync(folder.parent)
-            files.replace(path, devices.read(source, 0, header.size(source)), 0o600)
+            files.replace(path, content, 0o600)
         except OSError as error:
             raise Refusal(f"cannot write {path}: {error.strerror}") from error
+        return path

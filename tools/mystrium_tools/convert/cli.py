@@ -4,22 +4,21 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from ..system import CannotTell, block, fstab
+from ..system import CannotTell, block, crypttab, fstab
 from ..system.block import Device
 from ..system.tree import read_text
-from . import CIPHERS, Refusal, backups, devices, passphrases, process, redo
+from . import CIPHERS, Refusal, backups, claim, devices, passphrases, process
 from .backups import Backups
 from .job import Job, Wishes
-from .library import Volume
 from .root import finish, prepare
-from .subject import PLAIN
+from .subject import PLAIN, is_stamped
 from .user import User
 
 BY_CONTENT = ("UUID=", "LABEL=", "/dev/disk/by-uuid/", "/dev/disk/by-label/")
+BY_SLOT_OR_TOKEN = ("key-slot", "keyslot", "tpm2-device", "fido2-device", "pkcs11-uri")
 
 
 def within(low: int, high: int) -> Callable[[str], int]:
@@ -48,7 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     add("-d", "--key-file", action="append", default=[], metavar="FILE", help="for each keyslot")
     add("--drop-keyslots", action="store_true", help="with --yes, give up those without a key")
     add("--backup-dir", type=Path, metavar="DIR", help=f"default: {backups.DEFAULT}")
-    add("--sector-size", type=int, choices=(512, 4096), help="default: 4096 where that is safe")
+    add("--sector-size", type=int, choices=(512, 4096), help="default: as now, or the device's")
     add("--pbkdf-memory", type=within(32, 4 << 20), metavar="KIB", help="the most for Argon2")
     add("--pbkdf-force-iterations", type=within(4, 1 << 20), metavar="N", help="skip the timing")
     add("--console", action="store_true", help="with --root: I can type at the boot's console")
@@ -61,19 +60,18 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-@contextmanager
-def open_device(name: str) -> Iterator[Device]:
+def find_device(name: str) -> Device:
     path = block.find(name if "=" in name and "/" not in name else str(Path(name).absolute()))
     if path and path.is_file():
-        attached = devices.run("losetup", "--noheadings", "--output=NAME", "--associated", path)
-        if not attached:
-            with devices.loop(path) as loop:
-                yield loop
-            return
-        path = Path(attached.split()[0])
+        size = path.stat().st_size
+        loops = claim.loops_on(path).items()
+        whole = (Path(loop) for loop, span in loops if span.start == 0 and span.stop >= size)
+        if not (loop := next(whole, None)):  # with one, the volume may be open
+            return devices.Image(block.LIVE, str(path))
+        path = loop
     if not path or not (device := block.at(path)):
         raise Refusal(f"{name} is no block device or image; lsblk lists the devices")
-    yield device
+    return device
 
 
 def check_role(device: Device) -> None:
@@ -106,27 +104,42 @@ def check_fstab(device: Device) -> None:
             )
 
 
+def check_crypttab(device: Device) -> None:
+    """A boot must not depend on a way in that fails while the volume has two keys."""
+    for entry in crypttab.read(Path("/etc/crypttab")):
+        option = next(filter(entry.has, BY_SLOT_OR_TOKEN), None)
+        if option and not entry.has("nofail", "noauto") and block.named(entry.source) == device:
+            raise Refusal(
+                f"line {entry.line} of /etc/crypttab has {option}=, which cannot open a "
+                "half-converted volume, as after a power cut.\n"
+                "Add the option nofail there, or take that one out until the conversion is done."
+            )
+
+
 def convert(job: Job, options: argparse.Namespace) -> None:
     device, user = job.device, job.user
     check_role(device)
-    if options.dry_run and redo.pending(device.path):
+    if options.dry_run and is_stamped(device.path):
         return user.say(f"{device.path} is half changed. A real run would finish the conversion.")
     job.backups.check(device)
-    job.recover()
+    if not options.dry_run:
+        job.recover()
     subject = job.examine()
     if not job.is_begun(subject):
         if subject.kind == PLAIN:
             check_fstab(device)
+        else:
+            check_crypttab(device)
         goal = job.prepare(subject, ask=not options.dry_run or bool(job.key_files))
         user.say("The plan:", *job.describe(subject, goal), backups.DATA_FIRST)
         if subject.kind == PLAIN and options.device.startswith(BY_CONTENT):
             user.say(f"It loses the name that you gave. After an interruption, give {device.path}.")
+        if options.yes and not options.drop_keyslots:
+            job.refuse_to_lose_slots(subject, goal)
         if options.dry_run:
             return None
         if not options.yes:
             user.confirm()
-        elif not options.drop_keyslots:
-            job.refuse_to_lose_slots(subject, goal)
         job.begin(subject, goal)
     elif options.dry_run:
         state = "halfway to" if subject.halfway else "already on"
@@ -136,8 +149,7 @@ def convert(job: Job, options: argparse.Namespace) -> None:
     if not job.is_done(subject) or job.backups.is_outdated(device.path):
         user.say(f"Copy {job.backups.save(device.path)} to a safe place.", backups.LIMITS)
     if subject.kind == PLAIN:
-        with Volume(device.path).load() as volume:
-            line = f"data UUID={volume.text('uuid')} none luks,nofail"
+        line = f"data UUID={block.probe(device.path)['UUID']} none luks,nofail"
         user.say(
             "To be asked for it at boot, add a line like this to /etc/crypttab:", f"    {line}"
         )
@@ -158,8 +170,7 @@ def run(options: argparse.Namespace) -> None:
         prepare.run(wishes, key_files, user, options)
     else:
         folder = Backups((options.backup_dir or backups.DEFAULT).absolute())
-        with open_device(options.device) as device:
-            convert(Job(device, wishes, folder, user, key_files), options)
+        convert(Job(find_device(options.device), wishes, folder, user, key_files), options)
 
 
 def main() -> int:

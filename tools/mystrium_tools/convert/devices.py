@@ -1,24 +1,47 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Reading and writing a device, and the loop devices and mappings that we make on the way."""
+"""Image files, and the loop devices and mappings that we make on the way.
+
+The kernel removes each of those when its last user closes it, so even SIGKILL leaves none behind.
+"""
 
 import itertools
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+import time
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
+from ..base.errors import Refusal
 from ..system import block
 from ..system.block import Device
-from . import MIB, Cipher, Refusal
 
 # libcryptsetup's own are named after their process too.
 TEMPORARY = re.compile(r"(?:mystrium-convert|temporary-cryptsetup)-(\d+)-")
+REMOVAL_SECONDS = 5
 _serial = itertools.count()
 
 
-def run(*command: str | Path, stdin: str = "", good: tuple[int, ...] = (0,)) -> str:
+@dataclass(frozen=True)
+class Image(Device):
+    """A file in the place of a device. Its name is its path, and it has no attributes."""
+
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
+
+    @property
+    def sysfs(self) -> Path:
+        return Path(os.devnull)
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size // 512 * 512
+
+
+def run(*command: str | Path, stdin: str = "", good: Container[int] = (0,)) -> str:
     process = subprocess.run(
         command,
         input=stdin,
@@ -32,110 +55,46 @@ def run(*command: str | Path, stdin: str = "", good: tuple[int, ...] = (0,)) -> 
     return process.stdout
 
 
-def read(path: Path, offset: int, size: int) -> bytes:
-    with path.open("rb") as file:
-        # Writes through a mapping go past the page cache.
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        file.seek(offset)
-        return file.read(size)
-
-
-def write(path: Path, offset: int, content: bytes) -> None:
-    """It is on the disk when this returns."""
-    with path.open("r+b") as file:
-        file.seek(offset)
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def is_claimed(device: Device) -> bool:
-    """Is it mounted, mapped or swapped on, in any namespace?"""
-    try:
-        os.close(os.open(device.path, os.O_RDONLY | os.O_EXCL))
-    except OSError:
-        return True
-    return False
+def queue_limit(device: Device, name: str) -> int:
+    """A block size from sysfs, where a partition has its disk's. An image file counts as 512."""
+    return int(device.attribute(f"queue/{name}") or device.attribute(f"../queue/{name}") or 512)
 
 
 @contextmanager
-def memory_file(size: int, head: bytes = b"") -> Iterator[Path]:
-    """A sparse file that ends with this process."""
-    with os.fdopen(os.memfd_create("mystrium-convert"), "wb", buffering=0) as file:
-        file.write(head)
-        file.truncate(size)
-        yield Path(f"/proc/{os.getpid()}/fd/{file.fileno()}")
-
-
-@contextmanager
-def loop(file: Path) -> Iterator[Device]:
-    """It goes when its last user does."""
-    path = Path(run("losetup", "--find", "--show", file).strip())
+def loop(file: Path, *options: str) -> Iterator[Device]:
+    path = Path(run("losetup", "--find", "--show", *options, file).strip())
     with path.open("rb"):
         run("losetup", "--detach", path)
         yield Device(block.LIVE, path.name)
 
 
-def lacks(cipher: Cipher) -> bool:
-    """Does dm-crypt refuse this cipher in the running kernel?"""
-    with memory_file(MIB) as file, loop(file) as device:
-        key = bytes(range(cipher.key_size)).hex()
-        try:
-            remove(create(f"0 8 crypt {cipher.spelling} {key} 0 {device.attribute('dev')} 0\n"))
-        except Refusal:
-            return True
-    return False
-
-
-def new_name() -> str:
-    return f"mystrium-convert-{os.getpid()}-{next(_serial)}"
-
-
-def mapping(name: str) -> Device:
-    return next(device for device in block.mappings() if device.mapping == name)
-
-
-def create(table: str) -> Device:
-    """A mapping that udev leaves alone, so that nothing mounts it."""
-    run("dmsetup", "create", "--noudevrules", name := new_name(), stdin=table)
-    return mapping(name)
-
-
-def replace_table(device: Device, table: str) -> None:
-    run("dmsetup", "reload", device.mapping, stdin=table)
-    run("dmsetup", "resume", "--nolockfs", device.mapping)
-
-
-def whole(device: Device) -> str:
-    """The table of a mapping that is just like this device."""
-    return f"0 {device.size // 512} linear {device.attribute('dev')} 0\n"
-
-
-def remove(device: Device) -> None:
-    run("dmsetup", "remove", "--retry", device.mapping)
-
-
 @contextmanager
-def temporary(table: str) -> Iterator[Device]:
-    device = create(table)
+def temporary(table: str, *options: str) -> Iterator[Device]:
+    """A mapping that udev leaves alone, so that nothing mounts it."""
+    name = f"mystrium-convert-{os.getpid()}-{next(_serial)}"
     try:
-        yield device
+        run("dmsetup", "create", "--noudevrules", *options, name, stdin=table)
+        device = next(device for device in block.mappings() if device.mapping == name)
+        with device.path.open("rb"):
+            run("dmsetup", "remove", "--deferred", name)
+            yield device
     finally:
-        remove(device)
+        run("dmsetup", "remove", "--deferred", name, good=(0, 1))
+    deadline = time.monotonic() + REMOVAL_SECONDS
+    while device.sysfs.exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def is_temporary(device: Device) -> bool:
     return bool(TEMPORARY.match(device.mapping))
 
 
-def sweep(device: Device) -> None:
-    """Remove the temporary mappings on a device that nothing rests on, ours or a dead process's."""
+def sweep() -> None:
+    """Remove the temporary mappings of dead processes, as far as nothing rests on them."""
 
-    def is_litter(holder: Device) -> bool:
-        match = TEMPORARY.match(holder.mapping)
-        if not match or any(holder.above()):
-            return False
-        return int(match[1]) == os.getpid() or not Path(f"/proc/{match[1]}").exists()
+    def is_litter(device: Device) -> bool:
+        match = TEMPORARY.match(device.mapping)
+        return bool(match and not Path(f"/proc/{match[1]}").exists() and not any(device.above()))
 
-    while litter := next(filter(is_litter, device.above()), None):
-        remove(litter)
+    while litter := next(filter(is_litter, block.mappings()), None):
+        run("dmsetup", "remove", "--retry", litter.mapping)

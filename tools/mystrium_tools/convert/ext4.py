@@ -1,57 +1,45 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Shrinking a file system. resize2fs does not survive a power cut, so it works on a snapshot."""
 
-import itertools
+import bisect
+import re
 import struct
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
 from pathlib import Path
 
-from ..system.block import Device
-from . import MIB, Refusal, devices
+from ..base import MIB
+from ..base.errors import Refusal
+from ..ciphers import Cipher
+from ..luks import conversion
+from ..luks.disk import Disk
+from . import devices, snapshot
 
 TYPES = ("ext2", "ext3", "ext4")
-CHUNK = 4096
-EXCEPTION = struct.Struct("<QQ")  # a chunk of the origin, and where the store has it
+# The low half of the count of blocks, their size, the magic, the features, and the high half.
+SUPERBLOCK = struct.Struct("<1028xI16xI28xH38xI236xI")
+MAGIC, INCOMPAT_64BIT = 0xEF53, 0x80
+ANY_STATUS = range(256)
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    device: Device
-    store: Device
+class FreeBlocks:
+    def __init__(self, path: Path, good: Container[int] = (0,)) -> None:
+        lists = re.findall(r"(?m)^  Free blocks: (.*)$", devices.run("dumpe2fs", path, good=good))
+        runs = re.findall(r"(\d+)(?:-(\d+))?", " ".join(lists))
+        self._runs = [range(int(first), int(last or first) + 1) for first, last in runs]
 
-    def changes(self) -> Iterator[tuple[int, bytes]]:
-        """Each chunk that was written, with its offset."""
-        if "/" not in devices.run("dmsetup", "status", self.device.mapping):
-            raise Refusal("the changes to the file system do not fit in /var/tmp")
-        with self.device.path.open("rb") as file:
-            for chunk in sorted(self._written()):
-                file.seek(chunk * CHUNK)
-                yield chunk * CHUNK, file.read(CHUNK)
+    def __contains__(self, block: int) -> bool:
+        index = bisect.bisect(self._runs, block, key=lambda run: run.start)
+        return index > 0 and block in self._runs[index - 1]
 
-    def _written(self) -> Iterator[int]:
-        """The store is a header, and then tables that are each followed by their chunks."""
-        for table in itertools.count(1, CHUNK // EXCEPTION.size + 1):
-            entries = devices.read(self.store.path, table * CHUNK, CHUNK)
-            for chunk, stored_at in EXCEPTION.iter_unpack(entries):
-                if not stored_at:
-                    return
-                yield chunk
+    def __iter__(self) -> Iterator[int]:
+        return (block for run in self._runs for block in run)
 
 
-@contextmanager
-def snapshot(origin: Device) -> Iterator[Snapshot]:
-    """While it lasts, nothing can mount the origin."""
-    with tempfile.NamedTemporaryFile(dir="/var/tmp") as file:
-        file.truncate(256 * MIB + origin.size // 1024 // MIB * MIB)
-        with devices.loop(Path(file.name)) as store:
-            file.close()
-            numbers = f"{origin.attribute('dev')} {store.attribute('dev')}"
-            table = f"0 {origin.size // 512} snapshot {numbers} P {CHUNK // 512}\n"
-            with devices.temporary(table) as device:
-                yield Snapshot(device, store)
+def size_of(head: bytes) -> int | None:
+    """Of the file system that starts with these bytes."""
+    low, shift, magic, features, high = SUPERBLOCK.unpack_from(head)
+    blocks: int = low | (high << 32 if features & INCOMPAT_64BIT else 0)
+    return blocks << 10 + shift if magic == MAGIC and shift <= 6 else None
 
 
 def superblock(path: Path) -> dict[str, str]:
@@ -72,13 +60,43 @@ def check_room(path: Path, size: int) -> None:
         raise Refusal(f"the file system is too full: free {-(-2 * needed // MIB)} MiB in it first")
 
 
-def shrink(path: Path, size: int) -> None:
-    if not excess(path, size):
+def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
+    """The cipher protects the snapshot's store."""
+    if not excess(disk.path, size):
         return
-    devices.run("e2fsck", "-f", "-p", path, good=(0, 1))
-    # Its guess of the smallest size is far too high, and its test of the clock fails on a board
-    # that has none. Should it run out of room, only the snapshot suffers.
-    devices.run("resize2fs", "-f", path, f"{size // 1024}K")
-    devices.run("e2fsck", "-f", "-n", path)
-    if excess(path, size):
-        raise Refusal("resize2fs did not shrink the file system")
+    block_size = int(superblock(disk.path)["Block size"])
+    with snapshot.of(disk, cipher) as view:
+        # Until e2fsck has replayed the journal, the bitmaps and their checksums may be out of date.
+        on_disk = FreeBlocks(disk.path, ANY_STATUS)
+        devices.run("e2fsck", "-f", "-p", view.path, good=(0, 1))
+        checked = FreeBlocks(view.path)
+        # Its guess of the smallest size is far too high, and its test of the clock fails on a
+        # board that has none. Should it run out of room, only the snapshot suffers.
+        devices.run(
+            "resize2fs", "-f", view.path, f"{size // snapshot.CHUNK * snapshot.CHUNK >> 10}K"
+        )
+        devices.run("e2fsck", "-f", "-n", view.path)
+        if excess(view.path, size):
+            raise Refusal("resize2fs did not shrink the file system")
+        shrunk, count = FreeBlocks(view.path), int(superblock(view.path)["Block count"])
+
+        def was_free(offset: int) -> bool:
+            return offset // block_size in on_disk and offset // block_size in checked
+
+        def is_needed(block: int) -> bool:
+            return block < count and block not in shrunk
+
+        def spare() -> Iterator[int]:
+            yield from (b * block_size for b in on_disk if b in checked and not is_needed(b))
+            raise Refusal("the file system is too full: free 32 MiB more in it first")
+
+        def changes(source: Disk) -> Iterator[tuple[int, bytes]]:
+            starts = range(0, snapshot.CHUNK, block_size)
+            blocks = {(chunk + start) // block_size for chunk in view.written() for start in starts}
+            for offset in (block * block_size for block in sorted(filter(is_needed, blocks))):
+                content = source.read(offset, block_size)
+                if was_free(offset) or content != disk.read(offset, block_size):
+                    yield offset, content
+
+        with Disk(view.path) as source:
+            conversion.shrink(disk, changes(source), was_free, spare())

@@ -2,10 +2,13 @@
 """Getting the passphrases, from key files first and then by asking."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
-from . import MIB, Refusal
-from .library import ANY_SLOT, Volume
+from ..base import MIB
+from ..base.errors import Refusal
+from ..luks.library import Volume
+from ..luks.reencryption import Keys
 from .user import User
 
 MAX_KEY_FILE = 8 * MIB  # as in cryptsetup
@@ -61,17 +64,19 @@ def of_each_slot(volume: Volume, key_files: KeyFiles, user: User) -> dict[int, b
     return found
 
 
-def of_any_slot(volume: Volume, key_files: KeyFiles, user: User) -> bytes:
+def of_any_slot(
+    keys_of: Callable[[bytes], Keys | None], key_files: KeyFiles, user: User
+) -> tuple[bytes, Keys]:
     for content in key_files.values():
-        if volume.unlocks(content, ANY_SLOT):
-            return content
+        if keys := keys_of(content):
+            return content, keys
     for name, content in key_files.items():
         raise Refusal(_opens_nothing(name, content))
     for _ in range(TRIES):
         if not (passphrase := user.secret("To go on converting, any passphrase: ")):
             break
-        if volume.unlocks(passphrase, ANY_SLOT):
-            return passphrase
+        if keys := keys_of(passphrase):
+            return passphrase, keys
         user.say("That opens no keyslot.")
     raise Refusal("no keyslot was opened, so the conversion is still unfinished")
 

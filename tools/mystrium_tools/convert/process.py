@@ -6,17 +6,37 @@ import fcntl
 import os
 import resource
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from .user import User
 
 LOCK = "/run/mystrium-convert.lock"
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4
+
+
+@contextmanager
+def signals_deferred() -> Iterator[list[int]]:
+    """Ctrl-C and the like only add to the list, so that they cannot cut a step short."""
+    caught: list[int] = []
+    before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+    try:
+        for number, handler in before.items():
+            if handler != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, lambda number, _: caught.append(number))
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def prepare(user: User) -> None:
     os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:/usr/local/sbin:/usr/sbin:/sbin"
     os.environ["LC_ALL"] = "C"  # we read what dumpe2fs prints
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, and so clear up
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)  # unwind, and so clear up
 
     # Python cannot wipe a passphrase, so at least keep it off every disk.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -1,100 +1,98 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What is on the device, and whether it can be converted safely."""
+"""What is on the device, and whether it can be converted safely. This only reads."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from ..base import MIB
+from ..base.errors import Refusal
+from ..luks import conversion, keyslots, luksmeta, reencryption, stamp
+from ..luks import header as headers
+from ..luks import metadata as md
+from ..luks.conversion import State
+from ..luks.disk import SECTOR, Disk
+from ..luks.metadata import Json
+from ..luks.reencryption import Reencryption
 from ..system import block
 from ..system.block import Device
-from . import Refusal, devices, ext4, header, library, start
-from .library import Reencryption, Volume
+from . import claim, devices, ext4
 
 PLAIN = "plain"
-# Their block size is the smallest write that they make.
-FILE_SYSTEMS = (*ext4.TYPES, "btrfs", "f2fs", "xfs")
 
 
 @dataclass
 class Subject:
     device: Device
-    kind: str  # PLAIN, LUKS1 or LUKS2
+    state: State
     spelling: str  # of the cipher that it has or, if it is halfway, is getting
     sector_size: int
     data_size: int
-    halfway: bool = False
     top: Device | None = None  # the user's mapping, while it is open
     slots: list[int] = field(default_factory=list)
-    metadata: header.Json = field(default_factory=dict)  # of LUKS2
+    key_size: int = 0
+    tokens: list[Json] = field(default_factory=list)
+    metadata: Json = field(default_factory=dict)  # of LUKS2
+    fingerprint: bytes = b""  # changes whenever a LUKS header does
 
-    @contextmanager
-    def opened(self, passphrase: bytes) -> Iterator[Device]:
-        """For reading only."""
-        flags = library.ACTIVATE_READONLY | library.ACTIVATE_PRIVATE
-        with Volume(self.device.path).load() as volume:
-            volume.activate(name := devices.new_name(), passphrase, flags)
-        try:
-            yield devices.mapping(name)
-        finally:
-            devices.sweep(self.device)
+    @property
+    def kind(self) -> str:
+        return {State.PLAIN: PLAIN, State.LUKS1: "LUKS1"}.get(self.state, "LUKS2")
 
-    def takes_large_sectors(self, passphrase: bytes | None) -> bool | None:
-        """None if that takes a passphrase. Opening the volume also proves that it does open."""
-        if self.kind == PLAIN or self.top:
-            content = block.probe((self.top or self.device).path)
-        elif passphrase is None:
-            return None
-        else:
-            with self.opened(passphrase) as inside:
-                content = block.probe(inside.path)
-        return (
-            self.data_size % 4096 == 0
-            and content.get("TYPE") in FILE_SYSTEMS
-            and "PTTYPE" not in content
-            and int(content.get("BLOCK_SIZE", 0)) >= 4096
-        )
+    @property
+    def halfway(self) -> bool:
+        return self.state in (State.MOVING, State.HOTZONE, State.WIPING)
+
+
+def is_stamped(path: Path) -> bool:
+    with Disk(path) as disk:
+        return stamp.find(disk) is not None
+
+
+def fingerprint(disk: Disk) -> bytes:
+    return disk.read(0, md.BINARY_SIZE)
 
 
 def examine(device: Device, mounted: bool = False) -> Subject:
     """A file system may be mounted only if we are to look, and convert it later."""
     if device.attribute("ro") == "1":
         raise Refusal(f"{device.path} is read-only")
+    if is_stamped(device.path):
+        raise Refusal(f"{device.path} is half changed: run mystrium-convert on it again")
     content = block.probe(device.path)
-    if content.get("TYPE") == "crypto_LUKS":
-        return _volume(device, mounted)
+    is_volume = content.get("TYPE") == "crypto_LUKS"
+    subject = _volume(device, mounted) if is_volume else _file_system(device, content, mounted)
+    claim.refuse_other_users(device)
+    return subject
+
+
+def _file_system(device: Device, content: dict[str, str], mounted: bool) -> Subject:
     if content.get("TYPE") not in ext4.TYPES or "PTTYPE" in content:
         found = content.get("TYPE") or ("PTTYPE" in content and "a partition table")
         raise Refusal(f"{device.path} has {found or 'nothing known'}, and not LUKS or ext4")
     if device.attribute("dm/uuid").startswith("CRYPT-"):
         raise Refusal(f"{device.path} is an open volume: name the partition below it")
-    if not mounted and devices.is_claimed(device):
+    if not mounted and claim.is_claimed(device):
         raise Refusal(f"{device.path} is in use: unmount it first")
-    ext4.check_room(device.path, device.size - start.ROOM)
-    block_size = int(device.attribute("queue/logical_block_size") or 0) or 512
-    block_size = int(device.attribute("../queue/logical_block_size") or block_size)
-    return Subject(device, PLAIN, content["TYPE"], block_size, device.size)
+    if (size := device.size - conversion.ROOM) < MIB:
+        raise Refusal(f"{device.path} is too small: encrypting takes {conversion.ROOM // MIB} MiB")
+    ext4.check_room(device.path, size)
+    sector_size = devices.queue_limit(device, "logical_block_size")
+    return Subject(device, State.PLAIN, content["TYPE"], sector_size, size)
 
 
 def _volume(device: Device, mounted: bool) -> Subject:
-    with Volume(device.path).load() as volume:
-        subject = Subject(
-            device,
-            volume.text("type"),
-            f"{volume.text('cipher')}-{volume.text('cipher_mode')}",
-            volume.sector_size(),
-            device.size - volume.data_offset(),
-            volume.reencryption() is not Reencryption.NONE,
-            _users_mapping(device),
-            volume.slots(),
-        )
-        if not volume.data_offset() or subject.data_size <= 0:
+    with Disk(device.path) as disk, keyslots.volume(disk) as volume:
+        data_size = device.size - volume.data_offset()
+        if not volume.data_offset() or data_size <= 0:
             raise Refusal(f"{device.path} is a header without its data")
-    if subject.kind == "LUKS2":
-        subject.metadata = header.read(device.path)
-        if subject.halfway:
-            _check_halfway(subject, mounted)
+        subject = Subject(device, State.LUKS1, volume.cipher_spec(), SECTOR, data_size)
+        subject.top, subject.fingerprint = _users_mapping(device), fingerprint(disk)
+        subject.slots = volume.slots()
+        subject.key_size = volume.key_size(subject.slots[0]) if subject.slots else 0
+        if headers.is_luks1(disk):
+            subject.tokens = luksmeta.tokens(disk)
         else:
-            _check_at_rest(subject)
+            _read_luks2(subject, headers.load(disk), mounted)
     if subject.spelling.startswith("capi:"):
         raise Refusal("cryptsetup cannot reencrypt from a capi: spelling: copy the data instead")
     if subject.data_size % subject.sector_size:
@@ -106,36 +104,37 @@ def _volume(device: Device, mounted: bool) -> Subject:
     return subject
 
 
-def _check_at_rest(subject: Subject) -> None:
-    first, *others = header.data_segments(subject.metadata)
-    if "integrity" in first:
+def _read_luks2(subject: Subject, header: headers.Header, mounted: bool) -> None:
+    metadata = subject.metadata = header.metadata
+    subject.state, subject.tokens = conversion.state_of(header), list(metadata["tokens"].values())
+    segment = metadata["segments"]["0"]
+    if reencryption.is_recorded(metadata):
+        job = Reencryption(metadata, subject.device.size)
+        segment, subject.data_size = job.new[0], job.size
+        if subject.top and not mounted and job.moved and job.done >= job.size:
+            raise Refusal(
+                f"close {subject.top.mapping} first: the end of its device is to be wiped"
+            )
+    elif "integrity" in segment:
         raise Refusal("a volume with integrity tags cannot be reencrypted: copy the data instead")
-    if others or first["size"] != "dynamic" or subject.metadata["config"].get("requirements"):
-        raise Refusal("the header has a fixed size, or features that this tool does not know")
-
-
-def _check_halfway(subject: Subject, mounted: bool) -> None:
-    subject.spelling = header.segment(subject.metadata, "backup-final").get("encryption", "none")
-    (state,) = (slot for slot in subject.metadata["keyslots"].values() if "direction" in slot)
-    if (
-        subject.top
-        and not mounted
-        and (state["mode"], state["direction"]) != ("reencrypt", "forward")
+    elif "tail" in (reencryption.token(metadata) or ()) and segment["size"] != "dynamic":
+        subject.data_size = int(segment["size"])
+    elif (
+        len(metadata["segments"]) > 1
+        or segment["size"] != "dynamic"
+        or metadata["config"].get("requirements")
     ):
-        raise Refusal(f"close {subject.top.mapping} first: this conversion cannot go on while open")
+        raise Refusal("the header has a fixed size, or features that this tool does not know")
+    subject.spelling, subject.sector_size = segment["encryption"], segment["sector_size"]
 
 
 def _users_mapping(device: Device) -> Device | None:
-    """The first above the device that is none of the temporary ones."""
-
-    def users(below: Device) -> set[Device]:
-        holders = (Device(block.LIVE, path.name) for path in below.sysfs.glob("holders/*"))
-        return {u for h in holders for u in (users(h) if devices.is_temporary(h) else {h})}
-
-    found = users(device)
-    if len(found) == 1 and (top := next(iter(found))).attribute("dm/uuid").startswith("CRYPT-"):
-        return top
-    if found or (not any(device.above()) and devices.is_claimed(device)):
-        names = ", ".join(sorted(user.mapping or user.name for user in found))
+    holders = [Device(block.LIVE, path.name) for path in device.sysfs.glob("holders/*")]
+    if any(map(devices.is_temporary, holders)):
+        raise Refusal(f"a killed conversion still holds {device.path}: reboot, and run this again")
+    if len(holders) == 1 and holders[0].attribute("dm/uuid").startswith("CRYPT-"):
+        return holders[0]
+    if holders or claim.is_claimed(device):
+        names = ", ".join(sorted(holder.mapping or holder.name for holder in holders))
         raise Refusal(f"{device.path} is in use by {names or 'another program'}")
     return None

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The kernel's ciphers, through dm-crypt, which will also have to open the converted volume."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..base import MIB
+from ..base.errors import Refusal
+from ..ciphers import Cipher
+from ..luks import library
+from ..luks.disk import SECTOR, Disk, in_memory
+from ..luks.library import Key
+from ..luks.metadata import Json
+from ..system.block import Device
+from . import devices
+
+
+def whole_segment(cipher_spec: str, offset: int = 0, sector_size: int = SECTOR) -> Json:
+    return {"encryption": cipher_spec, "offset": offset, "iv_tweak": 0, "sector_size": sector_size}
+
+
+def target(segment: Json, key: Key, device: Device, flags: tuple[str, ...] = ()) -> str:
+    """A line of a table, less its start and length."""
+    if segment["sector_size"] != SECTOR:
+        flags += (f"sector_size:{segment['sector_size']}",)
+    place = f"{device.attribute('dev')} {int(segment['offset']) // SECTOR}"
+    options = f" {len(flags)} {' '.join(flags)}" if flags else ""
+    return f"crypt {segment['encryption']} {key.hex()} {segment['iv_tweak']} {place}{options}"
+
+
+@contextmanager
+def opened(file: Path, segment: Json, key: Key, size: int, *options: str) -> Iterator[Device]:
+    """The plaintext of a segment of a file or device. The option "-r" makes it read-only."""
+    with devices.loop(file, *options) as below:
+        table = f"0 {size // SECTOR} {target(segment, key, below)}\n"
+        with devices.temporary(table, *options) as mapping:
+            yield mapping
+
+
+@contextmanager
+def throwaway(file: Path, cipher: Cipher) -> Iterator[Device]:
+    """What is written here reaches the file under a key that nobody keeps."""
+    segment, size = whole_segment(cipher.spelling), file.stat().st_size
+    with library.random_key(cipher.key_size) as key, opened(file, segment, key, size) as mapping:
+        yield mapping
+
+
+def lacks(cipher: Cipher) -> bool:
+    """Does dm-crypt refuse this cipher in the running kernel?"""
+    with (
+        in_memory(MIB) as scratch,
+        devices.loop(scratch.path),
+    ):  # a failure here is not the cipher's
+        try:
+            with throwaway(scratch.path, cipher):
+                return False
+        except Refusal:
+            return True
+
+
+class SectorCipher:
+    """dm-crypt as a function. It maps a sparse file in memory, which only ever holds ciphertext."""
+
+    def __init__(self, plaintext: Disk, ciphertext: Disk) -> None:
+        self._plaintext, self._ciphertext = plaintext, ciphertext
+
+    def encrypt(self, position: int, content: bytes) -> bytes:
+        return self._pass(self._plaintext, self._ciphertext, position, content)
+
+    def decrypt(self, position: int, content: bytes) -> bytes:
+        return self._pass(self._ciphertext, self._plaintext, position, content)
+
+    def _pass(self, into: Disk, out_of: Disk, position: int, content: bytes) -> bytes:
+        into.write(position, content)
+        result = out_of.read(position, len(content))
+        for size in (0, self._ciphertext.size):  # which frees the memory
+            os.ftruncate(self._ciphertext.descriptor, size)
+        return result
+
+
+@contextmanager
+def sector_cipher(segment: Json, key: Key, size: int) -> Iterator[SectorCipher]:
+    """For positions up to this size."""
+    with (
+        in_memory(size) as ciphertext,
+        opened(ciphertext.path, segment | {"offset": 0}, key, size) as mapping,
+        Disk(mapping.path, os.O_RDWR) as plaintext,
+    ):
+        yield SectorCipher(plaintext, ciphertext)

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Converting a volume that is open: its mapping is suspended for each step, and then follows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+
+from ..base import MIB
+from ..luks import metadata as md
+from ..luks.disk import SECTOR
+from ..luks.header import Header
+from ..luks.reencryption import Keys, Step
+from ..system.block import Device
+from . import devices, dm_crypt
+
+MAX_STEP = 4 * MIB  # the volume's users wait for as long as a step takes
+CRYPT_FLAGS = slice(9, None)  # in a line of a table
+
+
+class OpenVolume:
+    def __init__(self, mapping: Device, device: Device, header: Header, keys: Keys) -> None:
+        self._name, self._size = mapping.mapping, mapping.size
+        self._device, self._header, self._keys = device, header, keys
+        rows = map(str.split, devices.run("dmsetup", "table", self._name).splitlines())
+        flags = next((row[CRYPT_FLAGS] for row in rows if row[2] == "crypt"), [])
+        self._flags = tuple(flag for flag in flags if not flag.startswith("sector_size:"))
+
+    def follow(self) -> None:
+        """Map the volume as its header says, and let its requests through."""
+        self._load(range(0))
+        self._resume()
+
+    @contextmanager
+    def suspended(self, step: Step, is_hotzone: bool) -> Iterator[None]:
+        """If the step fails, or someone resumes the mapping after we are killed, the step's part
+        gives I/O errors until the next run. Either key might be the wrong one for it."""
+        writes_before = self._header.disk.writes_begun
+        self._load(range(step.position, step.position + step.length))
+        try:
+            devices.run("dmsetup", "suspend", "--nolockfs", self._name)
+            yield
+        except BaseException:
+            if not is_hotzone and self._header.disk.writes_begun == writes_before:
+                self._load(range(0))
+            self._resume()
+            raise
+        self.follow()
+
+    def _resume(self) -> None:
+        devices.run("dmsetup", "resume", "--nolockfs", self._name)
+
+    def _load(self, fenced: range) -> None:
+        """The table takes effect at the next resume."""
+        metadata, lines, position = self._header.metadata, [], 0
+        for number in md.data_segments(metadata):
+            segment = metadata["segments"][number]
+            end = self._size if segment["size"] == "dynamic" else position + int(segment["size"])
+            cuts = sorted(
+                {position, end, *(c for c in (fenced.start, fenced.stop) if position < c < end)}
+            )
+            for start, stop in pairwise(cuts):
+                target = "error" if start in fenced else self._target(number, start - position)
+                lines.append(f"{start // SECTOR} {(stop - start) // SECTOR} {target}\n")
+            position = end
+        devices.run("dmsetup", "reload", self._name, stdin="".join(lines))
+
+    def _target(self, number: str, skipped: int) -> str:
+        segment = self._header.metadata["segments"][number]
+        offset = int(segment["offset"]) + skipped
+        if (digest := md.digest_of(self._header.metadata, "segments", number)) is None:
+            return f"linear {self._device.attribute('dev')} {offset // SECTOR}"
+        part = segment | {
+            "offset": offset,
+            "iv_tweak": int(segment["iv_tweak"]) + skipped // SECTOR,
+        }
+        return dm_crypt.target(part, self._keys[digest], self._device, self._flags)

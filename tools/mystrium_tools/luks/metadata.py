@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The JSON of a LUKS2 header. Offsets and sizes are decimal strings there, and so are the
+numbers of keyslots, segments, digests and tokens."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from ..base.errors import Refusal
+
+Json = dict[str, Any]
+Extent = tuple[int, int]  # an offset and a length, in bytes
+
+BINARY_SIZE = 4096  # of what precedes the JSON in each copy of the header
+MAX_NUMBERS = {"keyslots": 32, "tokens": 32, "digests": 8}
+PRIORITY_IGNORE = 0
+
+
+def extent(entry: Json) -> Extent:
+    return int(entry["offset"]), int(entry["size"])
+
+
+def copy_size(metadata: Json) -> int:
+    return BINARY_SIZE + int(metadata["config"]["json_size"])
+
+
+def header_size(metadata: Json) -> int:
+    """Both copies, and the keyslots' areas."""
+    return 2 * copy_size(metadata) + int(metadata["config"]["keyslots_size"])
+
+
+def key_areas(metadata: Json) -> set[Extent]:
+    slots = metadata["keyslots"].values()
+    return {extent(slot["area"]) for slot in slots if slot["type"] != "reencrypt"}
+
+
+def free_areas(metadata: Json) -> Iterator[Extent]:
+    position = 2 * copy_size(metadata)
+    used = sorted(extent(slot["area"]) for slot in metadata["keyslots"].values())
+    for offset, length in (*used, (header_size(metadata), 0)):
+        if offset > position:
+            yield position, offset - position
+        position = offset + length
+
+
+def free_numbers(metadata: Json, section: str) -> list[str]:
+    return [str(n) for n in range(MAX_NUMBERS[section]) if str(n) not in metadata[section]]
+
+
+def add(metadata: Json, section: str, entry: Json) -> str:
+    """Put an entry under the lowest free number, and return that."""
+    if not (free := free_numbers(metadata, section)):
+        raise Refusal(f"the LUKS header has no room for more {section}: remove one first")
+    metadata[section][free[0]] = entry
+    return free[0]
+
+
+def flagged(metadata: Json, flag: str) -> str | None:
+    """The number of the segment that has this flag."""
+    segments = metadata["segments"].items()
+    return next((number for number, s in segments if flag in s.get("flags", ())), None)
+
+
+def data_segments(metadata: Json) -> list[str]:
+    """The numbers of those that make up the volume, in its order."""
+
+    def holds_data(number: str) -> bool:
+        flags = metadata["segments"][number].get("flags", ())
+        return not any(flag.startswith("backup-") for flag in flags)
+
+    return list(itertools.takewhile(holds_data, sorted(metadata["segments"], key=int)))
+
+
+def digest_of(metadata: Json, section: str, number: str) -> str | None:
+    """The number of the digest, and so of the key, of a segment or keyslot. Plaintext has none."""
+    return next((n for n, digest in metadata["digests"].items() if number in digest[section]), None)
+
+
+def set_segments(metadata: Json, segments: list[tuple[Json, str | None]]) -> None:
+    """Each comes with the number of its digest."""
+    metadata["segments"] = {str(n): segment for n, (segment, _) in enumerate(segments)}
+    for number, digest in metadata["digests"].items():
+        digest["segments"] = [str(n) for n, (_, owner) in enumerate(segments) if owner == number]
+
+
+def renumber_keyslots(metadata: Json, moves: dict[str, str]) -> None:
+    metadata["keyslots"] = {moves.get(n, n): slot for n, slot in metadata["keyslots"].items()}
+    for entry in (*metadata["digests"].values(), *metadata["tokens"].values()):
+        entry["keyslots"] = [moves.get(number, number) for number in entry["keyslots"]]
+
+
+def remove_keyslots(metadata: Json, numbers: set[str]) -> None:
+    """Their areas are not wiped."""
+    metadata["keyslots"] = {n: s for n, s in metadata["keyslots"].items() if n not in numbers}
+    for entry in (*metadata["digests"].values(), *metadata["tokens"].values()):
+        entry["keyslots"] = [number for number in entry["keyslots"] if number not in numbers]
+    digests = metadata["digests"].items()
+    metadata["digests"] = {n: d for n, d in digests if d["keyslots"] or d["segments"]}
