@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Conversions that a released version began, which every later one must finish."""
+
+import tarfile
+from pathlib import Path
+
+import pytest
+
+ARCHIVES = sorted(Path(__file__).with_name("frozen").glob("*.tar.xz"))
+
+
+def unpack(bench, path):
+    with tarfile.open(path) as archive:
+        members = {member.name: archive.extractfile(member).read() for member in archive}
+    bench.restore(members.pop("image"), members)
+    bench.files = {"numbers": "".join(f"{n}\n" for n in range(1, 20001)).encode()[:30000]}
+
+
+@pytest.mark.parametrize("path", ARCHIVES, ids=lambda path: path.name)
+def test_it_is_finished(bench, path):
+    unpack(bench, path)
+    assert bench.convert("-y") == 0, bench.said
+    bench.assert_converted()
+    assert not list(bench.backups.glob("*.redo"))
+
+
+def test_a_damaged_redo_file_is_not_replayed(bench):
+    unpack(bench, Path(__file__).with_name("frozen") / "v1-plain-stamped.tar.xz")
+    (redo,), before = bench.backups.glob("*.redo"), bench.image.read_bytes()
+    redo.write_bytes(redo.read_bytes()[:-1])
+    assert bench.convert("-y") == 1 and f"{redo.name}, which is damaged" in bench.said
+    assert bench.image.read_bytes() == before
