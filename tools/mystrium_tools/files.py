@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Changing files so that a power cut leaves the old content or the new."""
 
+import errno
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+DRAFT_SUFFIX = ".mystrium-new"  # a power cut can leave such a file beside the one it was to replace
 
 
 def sync(path: Path) -> None:
@@ -16,23 +21,40 @@ def sync(path: Path) -> None:
 
 
 def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
-    """Write a file whole. One that exists keeps its mode, and a link keeps pointing at it."""
-    path = path.resolve()
+    """Write a file whole. One that exists keeps its mode and owner, and a link to it stays one."""
+    path, owner = path.resolve(), None
     if path.exists():
-        mode = stat.S_IMODE(path.stat().st_mode)
-    draft = path.with_name(f"{path.name}.mystrium-new")
+        status = path.stat()
+        mode, owner = stat.S_IMODE(status.st_mode), (status.st_uid, status.st_gid)
+    draft = path.with_name(path.name + DRAFT_SUFFIX)
     draft.unlink(missing_ok=True)
     try:
-        # FAT has no modes. It ignores one that open() is given, but refuses chmod().
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        with open(draft, "xb", opener=private) as file:
             file.write(content)
             file.flush()
+            if owner:  # before the mode, since it clears the set-user-ID bit
+                with _where_supported():
+                    os.fchown(file.fileno(), *owner)
+            with _where_supported():
+                os.fchmod(file.fileno(), mode)
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error  # write() names no file
     finally:
         draft.unlink(missing_ok=True)
     sync(path)  # on FAT, the directory's entry is written with the file's inode
     sync(path.parent)
+
+
+@contextmanager
+def _where_supported() -> Iterator[None]:
+    """FAT takes modes and owners from its mount options, and refuses to change them."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS):
+            raise
 
 
 def private(path: str, flags: int) -> int:
@@ -45,7 +67,8 @@ def shred(path: Path) -> None:
     if not path.exists():
         return
     with path.open("r+b") as file:
-        for _ in range(0, path.stat().st_size, 1 << 16):
-            file.write(bytes(1 << 16))
+        for left in range(path.stat().st_size, 0, -(1 << 16)):
+            file.write(bytes(min(left, 1 << 16)))  # a full disk has no room for more
     sync(path)
     path.unlink()
+    sync(path.parent)

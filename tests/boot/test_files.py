@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Replacing and overwriting files."""
+
+import errno
+import os
+
+import pytest
+
+from mystrium_tools import files
+
+
+@pytest.fixture
+def strict_umask():
+    before = os.umask(0o077)
+    yield
+    os.umask(before)
+
+
+def test_the_umask_changes_no_mode(tmp_path, strict_umask):
+    (old := tmp_path / "fstab").touch()
+    old.chmod(0o664)
+    for path in (old, new := tmp_path / "crypttab"):
+        files.replace(path, b"text")
+    assert [path.stat().st_mode & 0o7777 for path in (old, new)] == [0o664, 0o644]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_file_keeps_its_owner(tmp_path):
+    (path := tmp_path / "file").touch()
+    os.chown(path, 1, 2)
+    path.chmod(0o4750)
+    files.replace(path, b"text")
+    assert (path.stat().st_uid, path.stat().st_gid, path.stat().st_mode & 0o7777) == (1, 2, 0o4750)
+
+
+def failing(number):
+    def fail(*_):
+        raise OSError(number, os.strerror(number))
+
+    return fail
+
+
+def test_fat_may_refuse_modes_and_owners(tmp_path, monkeypatch):
+    (path := tmp_path / "cmdline.txt").touch()
+    for name in ("fchmod", "fchown"):
+        monkeypatch.setattr(os, name, failing(errno.EPERM))
+    files.replace(path, b"text")
+    assert path.read_bytes() == b"text"
+
+
+def test_a_failure_names_the_file_and_leaves_it_alone(tmp_path, monkeypatch):
+    (path := tmp_path / "file").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", failing(errno.ENOSPC))
+    with pytest.raises(OSError, match=f"No space left on device: '{path}'"):
+        files.replace(path, b"new")
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
+
+
+def test_shredding_overwrites_each_byte_and_needs_no_room(tmp_path):
+    (path := tmp_path / "header").write_bytes(b"k" * 70_001)
+    (witness := tmp_path / "witness").hardlink_to(path)
+    files.shred(path)
+    assert not path.exists() and witness.read_bytes() == bytes(70_001)
