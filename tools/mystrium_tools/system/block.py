@@ -40,11 +40,17 @@ class Device:
     def size(self) -> int:
         return int(self.attribute("size") or 0) * 512
 
+    @property
+    def disk(self) -> "Device":
+        """The one that it is a partition of, or else itself."""
+        is_partition = (self.sysfs / "partition").exists()
+        return Device(self.machine, self.sysfs.resolve().parent.name) if is_partition else self
+
     def stack(self) -> Iterator["Device"]:
         """This device, and then all that it rests on."""
         yield self
-        if (self.sysfs / "partition").exists():
-            yield from Device(self.machine, self.sysfs.resolve().parent.name).stack()
+        if self.disk != self:
+            yield from self.disk.stack()
         for below in self.sysfs.glob("slaves/*"):
             yield from Device(self.machine, below.name).stack()
 
@@ -111,6 +117,12 @@ def holding(path: Path) -> list[Device]:
     mount = mount_of(path)
     top = by_number(Path(mount.target).stat().st_dev) or named(mount.source)
     return [device for member in members(top) for device in member.stack()] if top else []
+
+
+def bearers(tag: str) -> list[Device]:
+    """Every device with this TAG=VALUE. /dev/disk has a link to only one, and a copy has it too."""
+    found = (at(Path(path)) for path in blkid("-odevice", "-c/dev/null", "-t", tag).split())
+    return sorted({device for device in found if device}, key=lambda device: device.name)
 
 
 def probe(path: Path) -> dict[str, str]:

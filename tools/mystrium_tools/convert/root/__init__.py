@@ -2,7 +2,7 @@
 """mystrium-convert --root: everything around the conversion of a root, but not the conversion.
 
   prepare   on the running system, puts the plan and the converter in the initramfs
-  boot      in that initramfs, runs the converter, and has cryptsetup's script open the root
+  boot      in that initramfs, runs the converter, and holds the boot until the root is sound
   finish    on the converted system, names the new root in its files and cleans the initramfs
 
 The initramfs finds the root by the plan, whatever state the partition is in. So no other file has

@@ -1,47 +1,38 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""In the initramfs, just before cryptsetup's script."""
+"""In the initramfs, just before cryptsetup's script: one attempt at the conversion.
+
+packaging/convert-boot holds the boot, and starts this again, until handover.py lets it go on.
+"""
 
 import os
-import shlex
-import shutil
-import subprocess
-import time
+import re
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...system import CannotTell, block
+from ...system import CannotTell
 from ...system.block import Device
-from ...system.tree import read_text
 from .. import CIPHERS, Refusal, devices, process, redo
 from ..backups import Backups
 from ..job import Job
 from ..subject import PLAIN
-from . import console, tables
+from . import console, disks, handover
 from . import plan as plans
 from .console import Console
 from .plan import Plan
 
 MOUNT_POINT = Path("/run/mystrium-convert-boot")
-CRYPTTAB, PARAMETERS = Path("/cryptroot/crypttab"), Path("/conf/param.conf")
-DEVICE_SECONDS = 180
+LOCKS = Path("/run/cryptsetup")
 MODULES = ("dm-crypt", "dm-snapshot", "loop")
 
 
-def wait_for(source: str) -> Device:
-    deadline = time.monotonic() + DEVICE_SECONDS
-    while not (device := block.named(source)):
-        if time.monotonic() > deadline:
-            raise Refusal(f"cannot find {source}")
-        time.sleep(1)
-    return device
-
-
 @contextmanager
-def boot_partition(plan: Plan) -> Iterator[None]:
+def boot_partition(plan: Plan, root: Device, user: Console) -> Iterator[None]:
     """For as short a time as will do, so that a power cut seldom finds it mounted."""
+    partition = disks.boot_partition(plan, root, user)
     MOUNT_POINT.mkdir(exist_ok=True)
-    devices.run("mount", "-t", plan.boot_type, wait_for(plan.boot_device).path, MOUNT_POINT)
+    devices.run("mount", "-t", plan.boot_type, partition.path, MOUNT_POINT)
     try:
         yield
     finally:
@@ -49,53 +40,73 @@ def boot_partition(plan: Plan) -> Iterator[None]:
 
 
 def convert(plan: Plan, device: Device, user: Console) -> None:
+    disks.refuse_copies(plan.device, plan.boot_device)
     job = Job(device, plan.wishes, Backups(MOUNT_POINT / plans.FOLDER), user)
     if redo.pending(device.path):
-        with boot_partition(plan):
+        with handover.writing(device), boot_partition(plan, device, user):
             job.recover()
+    else:
+        job.recover()  # only removes the mappings of a killed attempt
     if job.is_done(subject := job.examine()):
         return
+    # One that is begun is finished even on other hardware: a failing card gets copied.
+    if not job.is_begun(subject) and not disks.is_planned(device, plan.hardware):
+        raise Refusal(
+            f"{device.path} is not on the disk that was prepared, and may be a copy of it, so it "
+            "stays as it is. To convert it, run sudo mystrium-convert --root once it has booted"
+        )
     user.say("", f"mystrium-convert: the root is moving to {CIPHERS[plan.wishes.to].spelling}.")
-    if subject.kind == PLAIN or plan.opens_unasked:
+    if subject.kind == PLAIN or (plan.opens_unasked and not handover.obstacle(plan, device)):
         user.patience = plans.PATIENCE
         user.say(f"With no answer in {plans.PATIENCE // 60} minutes, the system boots as it is.")
     if not job.is_begun(subject):
         goal = job.prepare(subject)
         job.refuse_to_lose_slots(subject, goal)
-        with boot_partition(plan):
+        with boot_partition(plan, device, user), handover.writing(device):
             job.begin(subject, goal)
-    job.finish()
+    with handover.writing(device):
+        job.finish()
     user.say("The root is converted. Unlock it now, as at every boot from here on.")
 
 
-def hand_over(plan: Plan, device: Device) -> None:
-    """Have the rest of the initramfs open a root that its files still take for unencrypted."""
-    content = block.probe(device.path)
-    if plan.was_plain and content.get("TYPE") == "crypto_LUKS":
-        CRYPTTAB.parent.mkdir(exist_ok=True)
-        table = tables.crypttab_with(read_text(CRYPTTAB), plan.mapping, content["UUID"])
-        CRYPTTAB.write_bytes(os.fsencode(table))
-        with PARAMETERS.open("a") as parameters:
-            parameters.write(f"ROOT={shlex.quote(f'/dev/mapper/{plan.mapping}')}\n")
-    CRYPTTAB.touch()  # cryptroot-unlock takes an old one for a sign that it is too early
+def boots_another_root(plan: Plan) -> bool:
+    """A clone with new PARTUUIDs has the plan too, and the original may be attached to it."""
+    root = os.environ.get("ROOT", "").lower()
+    return bool(re.fullmatch("partuuid=[-0-9a-f]+", root)) and root != plan.device.lower()
+
+
+@contextmanager
+def reporting(user: Console) -> Iterator[None]:
+    try:
+        yield
+    except (Refusal, CannotTell, OSError) as error:
+        user.say(f"mystrium-convert: {error}")
+    except KeyboardInterrupt:
+        user.say("mystrium-convert: interrupted")
+    except Exception:
+        user.say("mystrium-convert: please report this bug:", traceback.format_exc())
+
+
+def attempt(user: Console) -> None:
+    plan = plans.load()
+    if plan.was_plain and boots_another_root(plan):
+        user.say(f"mystrium-convert: this boot's root is not {plan.device}, so nothing is changed.")
+        console.DONE.touch()
+        return
+    device = disks.wait_for(plan.device, plan.hardware, user)
+    with reporting(user):
+        if MOUNT_POINT.is_mount():  # an attempt was killed
+            devices.run("umount", MOUNT_POINT)
+        LOCKS.mkdir(mode=0o700, exist_ok=True)
+        # The initramfs has no static device nodes, so these modules do not autoload.
+        devices.run("modprobe", "-qa", *MODULES, good=(0, 1))
+        convert(plan, device, user)
+    handover.release(plan, device)
 
 
 def main() -> int:
-    user, plan = Console(), plans.load()
+    user = Console()
     process.prepare(user)
-    if shutil.which("plymouth"):  # its picture would hide all that we say
-        subprocess.run(["plymouth", "quit"])
-    try:
-        device = wait_for(plan.device)
-        try:
-            # Nothing here makes the nodes whose opening would load them.
-            devices.run("modprobe", "-qa", *MODULES, good=(0, 1))
-            convert(plan, device, user)
-        finally:
-            hand_over(plan, device)
-    except (Refusal, CannotTell, OSError) as error:
-        user.say(f"mystrium-convert: {error}")
-        return 1
-    finally:
-        console.DONE.touch()
-    return 0
+    with reporting(user):
+        attempt(user)
+    return 0 if console.DONE.exists() else 1

@@ -5,15 +5,22 @@ import os
 import subprocess
 import termios
 import time
+from contextlib import suppress
 from pathlib import Path
 
+from .. import Refusal
 from ..user import User
 
 ASKPASS = Path("/lib/cryptsetup/askpass")
 FIFO = Path("/lib/cryptsetup/passfifo")  # askpass reads it as well as the console
-SHARED = Path("/run/mystrium-convert-root")
+SHARED = Path("/run/mystrium-convert-root")  # with packaging/convert-boot too
 TRANSCRIPT, QUESTION = SHARED / "transcript", SHARED / "question"
 DONE = SHARED / "done"  # cryptsetup's own script takes over
+HOLD = SHARED / "hold"  # the root may be unsound; the file says why
+
+
+class Unanswered(Refusal):
+    """A question got an empty answer, or none in time."""
 
 
 class Console(User):
@@ -24,10 +31,15 @@ class Console(User):
 
     def write(self, text: str) -> None:
         super().write(text)
-        with TRANSCRIPT.open("ab") as transcript:
+        with suppress(OSError), TRANSCRIPT.open("ab") as transcript:
             transcript.write(os.fsencode(text))
 
     def secret(self, prompt: str) -> bytes:
+        if not (answer := self._ask(prompt)):
+            raise Unanswered("no passphrase was given")
+        return answer
+
+    def _ask(self, prompt: str) -> bytes:
         settings = termios.tcgetattr(0) if os.isatty(0) else None
         QUESTION.write_text(f"{time.monotonic_ns()}\n{prompt}\n")
         try:

@@ -7,18 +7,21 @@ from pathlib import Path
 
 from ... import files
 from ...system import block, crypttab, loaders, modules
+from ...system.block import Device
 from ...system.initramfs import Initramfs
-from ...system.loaders import Boot
+from ...system.loaders import Boot, Loader
 from ...system.tree import read_text
-from .. import CIPHERS, Refusal, backups, devices
+from .. import CIPHERS, Refusal, backups, devices, ext4
 from ..backups import Backups
-from ..subject import PLAIN, Subject, examine
+from ..job import Job
+from ..subject import Subject, examine
 from ..user import User
-from . import console, images, tables
+from . import console, disks, header_backup, hibernation, images, requirements, tables
 from . import plan as plans
 from .plan import Plan
 
 ROOT = Path("/")
+NOT_CONVERTED = "The root was not converted, and is as it was."
 
 
 def edit(path: Path, change: Callable[[str], str]) -> None:
@@ -27,7 +30,7 @@ def edit(path: Path, change: Callable[[str], str]) -> None:
 
 
 def name_the_volume(plan: Plan, subject: Subject, boots: list[Boot]) -> None:
-    source, uuid = f"/dev/mapper/{plan.mapping}", block.probe(subject.device.path)["UUID"]
+    source, uuid = f"/dev/mapper/{plan.mapping}", f"UUID={block.probe(subject.device.path)['UUID']}"
     edit(Path("/etc/crypttab"), lambda text: tables.crypttab_with(text, plan.mapping, uuid))
     edit(Path("/etc/fstab"), lambda text: tables.fstab_with_root(text, source))
     for boot in boots:
@@ -38,8 +41,6 @@ def name_the_volume(plan: Plan, subject: Subject, boots: list[Boot]) -> None:
 
 
 def verify(plan: Plan, subject: Subject, boot: Boot, image: Initramfs) -> None:
-    if subject.kind == PLAIN:
-        return
     entries = crypttab.parse(image.text("cryptroot/crypttab"))
     present = image.modules(boot.release).keys() | modules.Tree(ROOT, boot.release).built_in
     needed = {c.modules[0] for c in CIPHERS.values() if c.spelling == subject.spelling}
@@ -47,30 +48,56 @@ def verify(plan: Plan, subject: Subject, boot: Boot, image: Initramfs) -> None:
         raise Refusal("a new initramfs would not open the root, so the old one stays")
 
 
-def run(user: User) -> None:
-    if not plans.PATH.exists():
-        return
-    plan = plans.load()
-    if not (device := block.named(plan.device)):
-        raise Refusal(f"cannot find {plan.device}")
-    subject, cipher = examine(device, mounted=True), CIPHERS[plan.wishes.to]
+def disarm(loader: Loader, user: User, verify: Callable[[Boot, Initramfs], None]) -> None:
+    os.environ[images.WITHOUT_CONVERTER] = "1"
+    images.rebuild(loader, user, verify)
+
+
+def finish_volume(plan: Plan, subject: Subject, loader: Loader, user: User) -> None:
     if subject.halfway:
-        plans.forbid_hibernation()
         raise Refusal("the root is only half converted: reboot, and give the passphrase")
-    loader = loaders.find(ROOT, ROOT)
-    if subject.kind != PLAIN and plan.was_plain:
+    boot_folder, cipher = Path(plan.boot_folder), CIPHERS[plan.wishes.to]
+    converted = Job(subject.device, plan.wishes, Backups(boot_folder), user).is_done(subject)
+    if plan.was_plain:
         name_the_volume(plan, subject, loader.boots)
-    if converted := subject.spelling == cipher.spelling:
-        backup = Backups(Path(plan.boot_folder, plans.FOLDER)).save(device.path)
+    backup = header_backup.move(subject.device, boot_folder, plan.backup_dir, user)
     if converted and plan.wishes.to != "mystrium":  # MODULES=dep misses parts of Adiantum
         edit(Path("/etc/initramfs-tools/modules"), lambda t: tables.modules_with(t, cipher.modules))
-
-    os.environ[images.WITHOUT_CONVERTER] = "1"
-    images.rebuild(loader, user, lambda boot, image: verify(plan, subject, boot, image))
+    disarm(loader, user, lambda boot, image: verify(plan, subject, boot, image))
     for release in loader.other_releases if converted else ():  # for a menu, or another board
         devices.run("update-initramfs", "-u", "-k", release, good=(0, 1))
-    plans.remove()
     if converted:
-        user.say(f"The root is on {cipher.spelling}. Move {backup} off this disk.", backups.LIMITS)
+        user.say(f"The root is on {cipher.spelling}.")
     else:
-        user.say("The root was not converted, and is as it was.", read_text(console.TRANSCRIPT))
+        user.say(NOT_CONVERTED, read_text(console.TRANSCRIPT))
+    user.say(f"Copy {backup} to a safe place, off this disk.", backups.LIMITS)
+
+
+def call_off(plan: Plan, device: Device, loader: Loader, user: User) -> None:
+    boot_folder = Path(plan.boot_folder)
+    is_shared = block.holding(boot_folder)[0].disk != device.disk
+    if is_shared and not disks.is_planned(device, plan.hardware):
+        raise Refusal(
+            f"{device.path} is not on the disk that was prepared, which may be half converted and "
+            f"needs {boot_folder} as it is. Attach that disk instead, and reboot; or, to convert "
+            "this one, run: sudo mystrium-convert --root"
+        )
+    header_backup.erase(boot_folder, plan.wishes.uuid)
+    disarm(loader, user, lambda boot, image: None)
+    user.say(NOT_CONVERTED, read_text(console.TRANSCRIPT))
+
+
+def run(user: User) -> None:
+    """Each step can be repeated, and the plan goes last."""
+    if not plans.PATH.exists():
+        return
+    hibernation.forbid()
+    plan = plans.load()
+    requirements.refuse_running_overlay()
+    device, loader = disks.confirm_running(plan), loaders.find(ROOT, ROOT)
+    if block.probe(device.path).get("TYPE") in ext4.TYPES:
+        call_off(plan, device, loader, user)
+    else:
+        finish_volume(plan, examine(device, mounted=True), loader, user)
+    plans.remove()
+    hibernation.allow()

@@ -1,22 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """For the hook of initramfs-tools: what the converter needs in the image, a line for each."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import CIPHERS
-from . import boot, plan, remote
+from .. import CIPHERS, Refusal
+from . import boot, handover, plan, remote
 
-PROGRAMS = ("blkid", "dumpe2fs", "e2fsck", "losetup", "resize2fs")
+PROGRAMS = ("blkid", "dmsetup", "dumpe2fs", "e2fsck", "losetup", "resize2fs")
 MODULES = (*boot.MODULES, "nls_ascii", "nls_cp437", "nls_iso8859-1", "nls_utf8")
 ENTRY_POINTS = (boot, remote)  # having imported them, this process has all that they use
 
 
 def needs() -> Iterator[tuple[str, str]]:
+    planned = plan.load()
+    yield "setting", f"partition={shlex.quote(planned.device)}"
+    yield "setting", f"types={shlex.quote(' '.join(handover.types_as_prepared(planned)))}"
     yield from (("program", name) for name in (*PROGRAMS, sys.executable))
     ciphers = (module for cipher in CIPHERS.values() for module in cipher.modules)
-    yield from (("module", name) for name in (*MODULES, *ciphers, plan.load().boot_type))
+    yield from (("module", name) for name in (*MODULES, *ciphers, planned.boot_type))
     yield "file", str(plan.PATH)
     for module in list(sys.modules.values()):
         for attribute in ("__file__", "__cached__"):
@@ -25,6 +29,10 @@ def needs() -> Iterator[tuple[str, str]]:
 
 
 def main() -> int:
-    for kind, name in dict.fromkeys(needs()):
-        print(kind, name)
+    try:
+        for kind, name in dict.fromkeys(needs()):
+            print(kind, name)
+    except Refusal as error:
+        print(f"mystrium-convert: {error}", file=sys.stderr)
+        return 1
     return 0

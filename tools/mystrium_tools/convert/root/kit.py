@@ -35,10 +35,13 @@ def find(given: Path | None) -> list[Path]:
     return [kit / "README.txt", *sorted(pair.iterdir()), *sorted(kit.glob("licences/*"))]
 
 
+def targets(paths: list[Path], partition: Path) -> list[Path]:
+    return [partition / FOLDER / path.relative_to(paths[0].parent) for path in paths]
+
+
 def copy(paths: list[Path], partition: Path, spare: int) -> None:
     """Raises Refusal unless that leaves so much room."""
     images.check_room(partition, sum(path.stat().st_size for path in paths) + spare)
-    for path in paths:
-        target = partition / FOLDER / path.relative_to(paths[0].parent)
+    for path, target in zip(paths, targets(paths, partition), strict=True):
         target.parent.mkdir(parents=True, exist_ok=True)
         files.replace(target, path.read_bytes(), path.stat().st_mode & 0o777)

@@ -2,17 +2,18 @@
 """What is to happen to the root. The file exists from the preparation until the finish."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from ... import files
 from ...system import CONVERSION_PLAN
+from ...system.hardware import Hardware
 from .. import Refusal
 from ..job import Wishes
 
 PATH = Path("/", CONVERSION_PLAN)
+VERSION = 2  # version 1 has no such field, and none of those that have a default
 FOLDER = "mystrium-backup"  # in the boot partition
 PATIENCE = 600  # seconds, after which a system that can boot by itself does so
 
@@ -27,38 +28,36 @@ class Plan:
     boot_type: str
     boot_folder: str
     wishes: Wishes
+    hardware: Hardware | None = None
+    boot_hardware: Hardware | None = None
+    backup_dir: str | None = None  # where the user wants the header's backup in the end
 
     def save(self) -> None:
         PATH.parent.mkdir(exist_ok=True)
         files.sync(PATH.parent.parent)
-        files.replace(PATH, json.dumps(asdict(self), indent=1).encode())
-
-    @contextmanager
-    def on_trial(self) -> Iterator[None]:
-        """Save it. A refusal brings back any earlier plan, which the initramfs then still has."""
-        earlier = load() if PATH.exists() else None
-        self.save()
-        try:
-            yield
-        except Refusal:
-            (earlier.save if earlier else remove)()
-            raise
+        files.replace(PATH, json.dumps({"version": VERSION} | asdict(self), indent=1).encode())
 
 
 def load() -> Plan:
-    fields = json.loads(PATH.read_bytes())
-    return Plan(**fields | {"wishes": Wishes(**fields["wishes"])})
+    try:
+        fields: dict[str, Any] = dict(json.loads(PATH.read_bytes()))
+        if (version := fields.pop("version", 1)) not in (1, VERSION):
+            raise Refusal(
+                f"the plan {PATH} has version {version}, and this mystrium-convert knows 1 to "
+                f"{VERSION}: install the release that wrote it, to finish that conversion"
+            )
+        for name in ("hardware", "boot_hardware"):
+            fields[name] = Hardware(**fields[name]) if fields.get(name) else None
+        fields["wishes"] = Wishes(**fields["wishes"])
+        return Plan(**fields)
+    except (ValueError, TypeError, KeyError) as error:
+        raise Refusal(
+            f"the plan {PATH} is damaged ({error}): restore it from the initramfs, which has a "
+            "copy that unmkinitramfs can extract"
+        ) from error
 
 
 def remove() -> None:
     PATH.unlink(missing_ok=True)
     if PATH.parent.exists():
         files.sync(PATH.parent)
-
-
-def forbid_hibernation() -> None:
-    """Until the next boot. A kernel that woke up after the conversion would ruin the root."""
-    settings = Path("/run/systemd/sleep.conf.d/mystrium-convert.conf")
-    settings.parent.mkdir(parents=True, exist_ok=True)
-    ways = ("Hibernation", "HybridSleep", "SuspendThenHibernate")
-    settings.write_text("[Sleep]\n" + "".join(f"Allow{way}=no\n" for way in ways))

@@ -7,8 +7,8 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
-from ...system import CONVERSION_PLAN, block, crypttab, fstab, loaders, modules
-from ...system.block import Device
+from ...system import CONVERSION_PLAN, CannotTell, block, crypttab, fstab, loaders, modules
+from ...system.hardware import Hardware
 from ...system.initramfs import Initramfs
 from ...system.loaders import Boot, Loader
 from ...system.tree import read_text
@@ -17,72 +17,29 @@ from ..backups import Backups
 from ..job import Job, Wishes
 from ..passphrases import KeyFiles
 from ..start import Goal
-from ..subject import PLAIN, Subject
+from ..subject import PLAIN, Subject, examine
 from ..user import User
-from . import images, kit, tables, unlocking
+from . import (
+    disks,
+    header_backup,
+    hibernation,
+    images,
+    kit,
+    requirements,
+    rollback,
+    tables,
+    unlocking,
+)
 from . import plan as plans
 from .plan import Plan
+from .rollback import Rollback
 
 ROOT = Path("/")
-SPARE = 56 * MIB  # for the header's backups and the redo file
+SPARE = 56 * MIB  # for the header's backups
 UNDER_WAY = "The conversion is under way. Reboot to finish it."
-REQUIRED = {
-    "/run/systemd/system": "this needs a system that runs systemd",
-    "/usr/sbin/mkinitramfs": "this needs initramfs-tools; dracut and mkinitcpio will not do",
-    "/usr/share/initramfs-tools/hooks/cryptroot": "first: sudo apt install cryptsetup-initramfs",
-    "/usr/share/initramfs-tools/hooks/mystrium-convert": "first install Mystrium's tools",
-}
 
 
-def find_device() -> Device:
-    """The partition with the root, or the one with the volume that the root lies in."""
-    stack = block.holding(ROOT)
-    if not stack:
-        raise Refusal(f"the root is {block.mount_of(ROOT).type}, and not on a disk of its own")
-    volumes = [
-        upper
-        for upper in stack
-        if upper.attribute("dm/uuid").startswith("CRYPT-") and upper.mapping
-    ]
-    device = list(volumes[0].stack())[1] if len(volumes) == 1 else stack[0]
-    if len(volumes) > 1 or not device.attribute("partition"):
-        raise Refusal("the root must be a partition, or lie in one LUKS volume that is a partition")
-    return device
-
-
-def stable_name(device: Device) -> str:
-    source = f"PARTUUID={block.probe(device.path).get('PART_ENTRY_UUID')}"
-    if block.blkid("-odevice", "-c/dev/null", "-t", source).split() != [str(device.path)]:
-        raise Refusal(f"{device.path} has no PARTUUID of its own: unplug any copy of this disk")
-    return source
-
-
-def check_loader(loader: Loader, wishes: Wishes, device: Device) -> fstab.Mount:
-    """Return the partition that it reads."""
-    if loader.kind not in (loaders.PI, loaders.GRUB):
-        raise Refusal("this knows how a Raspberry Pi and GRUB boot, and this system has neither")
-    mount = block.mount_of(loader.folder)
-    below = block.holding(loader.folder)
-    if mount.target != str(loader.folder) or device in below or not below[0].attribute("partition"):
-        raise Refusal(f"{loader.folder} must be an unencrypted partition of its own")
-    if "ro" in mount.options:
-        raise Refusal(f"first: sudo mount -o remount,rw {loader.folder}")
-    if loader.is_fallback:
-        raise Refusal("the next boot starts the kept kernel: see sudo mystrium-check")
-    for boot in loader.boots:
-        if not boot.initramfs:
-            raise Refusal(f"{boot.kernel} boots without an initramfs: see sudo mystrium-check")
-        if not boot.root_argument or "cryptopts=" in boot.arguments:
-            raise Refusal("the kernel's arguments must have root=, and no cryptopts=")
-        known = modules.Tree(ROOT, boot.release)
-        if wishes.to == "mystrium" and not known.has("mystrium"):
-            raise Refusal(
-                f"Mystrium is not built for Linux {boot.release}: see sudo mystrium-check"
-            )
-    return mount
-
-
-def make_plan(subject: Subject, wishes: Wishes, boot: fstab.Mount) -> Plan:
+def make_plan(subject: Subject, wishes: Wishes, boot: fstab.Mount, backup_dir: Path | None) -> Plan:
     entries = crypttab.read(Path("/etc/crypttab"))
     if subject.top:
         mapping = subject.top.mapping
@@ -96,9 +53,22 @@ def make_plan(subject: Subject, wishes: Wishes, boot: fstab.Mount) -> Plan:
         if read_text(Path("/etc/crypttab")).startswith("\ufeff"):
             raise Refusal("/etc/crypttab starts with a byte order mark, which the boot misreads")
         wishes = replace(wishes, uuid=str(uuid.uuid4()))
-    names_ = stable_name(subject.device), stable_name(block.holding(Path(boot.target))[0])
-    was_plain = subject.kind == PLAIN
-    return Plan(names_[0], mapping, was_plain, unasked, names_[1], boot.type, boot.target, wishes)
+    if backup_dir:
+        header_backup.check_folder(backup_dir := backup_dir.absolute())
+    boot_partition = block.holding(Path(boot.target))[0]
+    return Plan(
+        device=disks.unique_name(subject.device),
+        mapping=mapping,
+        was_plain=subject.kind == PLAIN,
+        opens_unasked=unasked,
+        boot_device=disks.unique_name(boot_partition),
+        boot_type=boot.type,
+        boot_folder=boot.target,
+        wishes=wishes,
+        hardware=Hardware.of(subject.device),
+        boot_hardware=Hardware.of(boot_partition),
+        backup_dir=str(backup_dir) if backup_dir else None,
+    )
 
 
 def verify(plan: Plan, boot: Boot, image: Initramfs) -> None:
@@ -144,50 +114,121 @@ def describe_boot(plan: Plan, boot: Boot, ways: list[str]) -> list[str]:
         minutes = plans.PATIENCE // 60
         lines.append(f"If it gets no passphrase in {minutes} minutes, it calls all this off.")
         lines.append("Flash memory may keep old, unencrypted copies of what is on it today.")
-    if "partition" in re.sub(r"/dev/(zram|dm-).*", "", read_text(Path("/proc/swaps"))):
-        lines.append("Your swap partition stays unencrypted.")
     return lines
 
 
+def describe_finish(plan: Plan, subject: Subject) -> list[str]:
+    folder = plan.backup_dir or header_backup.default_folder(subject.device)
+    return [f"- In the end move that backup to {folder}, and overwrite it on the boot partition."]
+
+
+def has_header_changed(before: Subject) -> bool:
+    """True also if that cannot be told."""
+    try:
+        if redo.pending(before.device.path):
+            return True
+        now = examine(before.device, mounted=True)
+    except (Refusal, CannotTell, OSError):
+        return True
+    return (now.kind, now.spelling, now.halfway) != (before.kind, before.spelling, before.halfway)
+
+
+def arm(plan: Plan, loader: Loader, user: User, undo: Rollback) -> None:
+    def accept(boot: Boot, image: Initramfs) -> None:
+        undo.stop_if_interrupted()
+        verify(plan, boot, image)
+
+    undo.keep(hibernation.SETTINGS)
+    hibernation.forbid()
+    undo.keep(plans.PATH)
+    plan.save()
+    undo.keep(*dict.fromkeys(path for boot in loader.boots for path in images.targets(boot)))
+    undo.stop_if_interrupted()
+    images.rebuild(loader, user, accept, SPARE)
+    undo.stop_if_interrupted()
+
+
+def begin(job: Job, subject: Subject, goal: Goal, undo: Rollback) -> None:
+    """Once the header has changed, only the armed boot is sure to open the root."""
+    undo.keep(job.backups.path(job.device.path, "unfinished"))
+    undo.is_allowed = False
+    try:
+        job.begin(subject, goal)
+    except BaseException:
+        undo.is_allowed = not has_header_changed(subject)
+        if not undo.is_allowed:
+            job.user.say(f"The header of {job.device.path} may have changed already.", UNDER_WAY)
+        raise
+
+
+def move_old_backups(job: Job, loader: Loader, options: argparse.Namespace) -> None:
+    """A plan of version 1 left the header's backup on the boot partition when it was finished."""
+    if not job.backups.path(job.device.path, "header").exists():
+        return
+    wanted = str(options.backup_dir.absolute()) if options.backup_dir else None
+    folder = wanted or header_backup.default_folder(job.device)
+    job.user.say(
+        f"{job.backups.folder} has a backup of its header, which removed passphrases still open.",
+        f"The plan: keep a new backup in {folder}, and overwrite the old one.",
+    )
+    if options.dry_run:
+        return
+    if wanted:
+        header_backup.check_folder(Path(wanted))
+    disks.unique_name(block.holding(loader.folder)[0])
+    if not options.yes:
+        job.user.confirm()
+    path = header_backup.move(job.device, loader.folder, wanted, job.user)
+    job.user.say(f"Copy {path} to a safe place.", backups.LIMITS)
+
+
 def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Namespace) -> None:
-    for path, why in REQUIRED.items():
-        if not Path(path).exists():
-            raise Refusal(why)
-    device, loader = find_device(), loaders.find(ROOT, ROOT)
-    partition = check_loader(loader, wishes, device)
+    requirements.check_programs()
+    requirements.refuse_running_overlay()
+    device, loader = disks.running_root(), loaders.find(ROOT, ROOT)
+    partition = requirements.check_loader(loader, wishes, device)
+    is_armed = plans.PATH.exists() and plans.load().device == disks.partuuid(device)
     job = Job(device, wishes, Backups(loader.folder / plans.FOLDER), user, key_files)
     if redo.pending(device.path):
         return user.say(UNDER_WAY)
     subject = job.examine(mounted=True)
-    if plans.PATH.exists() and job.is_begun(subject):
+    if job.is_done(subject) and not is_armed:
+        user.say(f"The root is on {subject.spelling} already.")
+        return move_old_backups(job, loader, options)
+    requirements.refuse_dracut(loader)
+    requirements.refuse_coming_overlay(loader)
+    if is_armed and job.is_begun(subject):
         return user.say(UNDER_WAY)
-    if job.is_done(subject):
-        return user.say(f"The root is on {subject.spelling} already.")
     if key_files and subject.kind == PLAIN:
         raise Refusal("the passphrase is chosen at boot, with the keyboard that will unlock it")
     ways = unlocking.ways(loader.boots[0], options.console)
-    plan, kit_files = make_plan(subject, wishes, partition), kit.find(options.kit)
+    plan = make_plan(subject, wishes, partition, options.backup_dir)
+    kit_files, at_finish = kit.find(options.kit), describe_finish(plan, subject)
     begin_now = subject.kind != PLAIN and not subject.halfway
     goal = job.prepare(subject, ask=begin_now and (not options.dry_run or bool(key_files)))
     check_keys(plan, subject, goal)
     at_boot = describe_boot(plan, loader.boots[0], ways)
-    user.say("The plan:", *job.describe(subject, goal), *at_boot, backups.DATA_FIRST)
+    user.say("The plan:", *job.describe(subject, goal), *at_finish, *at_boot, backups.DATA_FIRST)
+    user.say("Unplug any copy of this disk before you reboot.")
     if not kit_files:
         user.say(kit.MISSING)
+    if options.yes and not options.drop_keyslots:
+        job.refuse_to_lose_slots(subject, goal)
     if options.dry_run:
         return None
     if not options.yes:
         user.confirm()
-    elif not options.drop_keyslots:
-        job.refuse_to_lose_slots(subject, goal)
     offer = f"Type yes to put the rescue kit in {loader.folder / kit.FOLDER} too: "
-    if kit_files and (options.kit or (not options.yes and user.agrees(offer))):
-        kit.copy(kit_files, loader.folder, SPARE)
-        user.say(f"The rescue kit is in {loader.folder / kit.FOLDER}.", kit.WARNING)
+    with_kit = kit_files and (options.kit or (not options.yes and user.agrees(offer)))
 
-    plans.forbid_hibernation()
-    with plan.on_trial():
-        images.rebuild(loader, user, lambda boot, image: verify(plan, boot, image), SPARE)
-    if begin_now:
-        job.begin(subject, goal)
+    disks.confirm_running(plan)  # the questions may have taken any time
+    with rollback.on_failure(user) as undo:
+        if with_kit:
+            undo.keep(*kit.targets(kit_files, loader.folder))
+            kit.copy(kit_files, loader.folder, SPARE)
+        arm(plan, loader, user, undo)
+        if begin_now:
+            begin(job, subject, goal, undo)
+    if with_kit:
+        user.say(f"The rescue kit is in {loader.folder / kit.FOLDER}.", kit.WARNING)
     return user.say("Ready. To convert the root, run: sudo reboot")

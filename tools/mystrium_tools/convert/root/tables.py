@@ -22,10 +22,17 @@ def _with_field(text: str, line: int, field: int, value: str) -> str:
     return "\n".join(lines)
 
 
-def crypttab_with(text: str, name: str, uuid: str) -> str:
+def crypttab_with(text: str, name: str, source: str) -> str:
     if any(entry.name == name for entry in crypttab.parse(text)):
         return text
-    return _with_lines(text, [f"{name} UUID={uuid} none luks,initramfs"])
+    return _with_lines(text, [f"{name} {source} none luks,initramfs"])
+
+
+def crypttab_with_source(text: str, name: str, source: str) -> str:
+    for entry in crypttab.parse(text):
+        if entry.name == name and entry.source:
+            text = _with_field(text, entry.line, 1, source)
+    return text
 
 
 def fstab_with_root(text: str, source: str) -> str:

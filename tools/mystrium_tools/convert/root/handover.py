@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Whether the rest of the initramfs may have the root, and telling it where that is.
+
+The root's partition holds                         The boot
+-------------------------------------------------  ------------------------------------------
+a plain ext4, or a volume that is not halfway      goes on
+a stamp, or nothing known                          is held
+a halfway volume that cryptsetup can open safely   goes on, unless a write failed in this boot
+any other halfway volume                           is held
+
+Should this process end without deciding, packaging/convert-boot goes by console.HOLD and blkid.
+"""
+
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...luks.conversion import State
+from ...luks.disk import Disk
+from ...system import block, crypttab
+from ...system.block import Device
+from ...system.tree import read_text
+from .. import Refusal, ext4, redo
+from ..subject import Subject, examine
+from . import console, tables
+from .plan import Plan
+
+CRYPTTAB, PARAMETERS = Path("/cryptroot/crypttab"), Path("/conf/param.conf")
+LUKS = "crypto_LUKS"
+
+
+def types_as_prepared(plan: Plan) -> tuple[str, ...]:
+    """With such a type from blkid, the initramfs needs no help to open the root."""
+    return ext4.TYPES if plan.was_plain else (LUKS,)
+
+
+@contextmanager
+def writing(device: Device) -> Iterator[None]:
+    """A failure in here, even SIGKILL, leaves console.HOLD behind."""
+    is_first = not console.HOLD.exists()
+    if is_first:
+        console.HOLD.write_text(f"The conversion of {device.path} has stopped partway.\n")
+    try:
+        yield
+    except console.Unanswered:  # each step asks before it writes
+        if is_first:
+            console.HOLD.unlink()
+        raise
+    if is_first:
+        console.HOLD.unlink()
+
+
+def obstacle(plan: Plan, device: Device) -> str | None:
+    """What keeps the boot from going on, as a predicate of the device."""
+    if redo.pending(device.path):
+        return "is half changed: it holds neither a file system nor a volume until that is finished"
+    if (content := block.probe(device.path).get("TYPE")) in ext4.TYPES and plan.was_plain:
+        return None
+    if content != LUKS:
+        return f"holds {content or 'nothing that blkid knows'}, and not the root"
+    if not (subject := examine(device)).halfway:
+        return None
+    if why := _why_cryptsetup_cannot_open(plan, subject):
+        return f"is half converted, and {why}"
+    return "is half converted, and the conversion has failed" if console.HOLD.exists() else None
+
+
+def _why_cryptsetup_cannot_open(plan: Plan, subject: Subject) -> str | None:
+    if subject.state is State.HOTZONE:  # its recovery does not survive another power cut
+        return "a step that was cut short must be redone first"
+    entry = next((e for e in crypttab.read(CRYPTTAB) if e.name == plan.mapping), None)
+    if not entry or subject.state is State.WIPING:
+        return None
+    if entry.has("key-slot", "keyslot"):
+        return "crypttab's key-slot= cannot open it until that is finished"
+    has_tokens = any(token["keyslots"] for token in subject.tokens)  # the converter's has none
+    if has_tokens and (entry.key in crypttab.NO_KEY_FILE or entry.has("keyscript")):
+        return "its tokens cannot open it until that is finished"
+    return None
+
+
+def release(plan: Plan, device: Device) -> None:
+    """Let the boot go on, or raise Refusal."""
+    if console.HOLD.exists():  # what is read below must outlast a power cut
+        with Disk(device.path) as disk:
+            disk.flush()
+    if why := obstacle(plan, device):
+        console.HOLD.write_text(f"{device.path} {why}.\n")
+        raise Refusal(f"{device.path} {why}")
+    _name_the_root(plan, device)
+    console.DONE.touch()
+
+
+def _name_the_root(plan: Plan, device: Device) -> None:
+    """By the kernel's name for it, since any other may lead to a copy."""
+    root, table = str(device.path), read_text(CRYPTTAB)
+    if block.probe(device.path).get("TYPE") == LUKS:
+        table = tables.crypttab_with(table, plan.mapping, root)
+        table = tables.crypttab_with_source(table, plan.mapping, root)
+        root = f"/dev/mapper/{plan.mapping}"
+    CRYPTTAB.parent.mkdir(exist_ok=True)
+    CRYPTTAB.write_bytes(os.fsencode(table))  # cryptroot-unlock takes an old one for too early
+    if plan.was_plain:
+        with PARAMETERS.open("a") as parameters:
+            parameters.write(f"ROOT={shlex.quote(root)}\n")

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Taking the header's backups off the boot partition.
+
+They are there during the conversion, since the initramfs has no other disk. Left there, they would
+let a passphrase open the root long after it was removed from the volume.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ... import files
+from ...system import block
+from ...system.block import Device
+from .. import Refusal, backups
+from ..backups import Backups
+from ..user import User
+from . import plan as plans
+
+IF_VAR_IS_APART = Path("/etc/mystrium/header-backups")
+REDO_DRAFT = "draft"  # a plan of version 1 may have left this unfinished redo file, with plaintext
+
+
+def default_folder(root: Device) -> Path:
+    return backups.DEFAULT if root in block.holding(backups.DEFAULT) else IF_VAR_IS_APART
+
+
+def check_folder(folder: Path) -> None:
+    """For --backup-dir, which may lie inside the root or off it."""
+    if folder.exists() and not folder.is_dir():
+        raise Refusal(f"{folder} is not a folder: give another --backup-dir")
+    if block.mount_of(folder).type in backups.VOLATILE:
+        raise Refusal(f"{folder} would not outlast a reboot: give another --backup-dir")
+
+
+def on_boot_partition(boot_folder: Path, uuid: str | None) -> list[Path]:
+    """This volume's files. The folder may also have been the --backup-dir of another volume."""
+    paths = (boot_folder / plans.FOLDER).glob("*")
+    return sorted(path for path in paths if path.name.partition(".")[0] in (uuid, REDO_DRAFT))
+
+
+def erase(boot_folder: Path, uuid: str | None, but: Path | None = None) -> None:
+    for path in on_boot_partition(boot_folder, uuid):
+        if not (but and path.samefile(but)):
+            files.shred(path)
+    with suppress(OSError):  # it is gone, or not empty
+        (boot_folder / plans.FOLDER).rmdir()
+
+
+def move(root: Device, boot_folder: Path, wanted: str | None, user: User) -> Path:
+    """The new backup is flushed before any old one is touched. Return its path."""
+    default = Backups(default_folder(root))
+    try:
+        path = (Backups(Path(wanted)) if wanted else default).save(root.path)
+    except Refusal as error:
+        if not wanted:
+            raise
+        user.say(f"The header's backup goes to {default.folder} instead: {error}")
+        path = default.save(root.path)
+    erase(boot_folder, path.stem, but=path)
+    return path
