@@ -6,7 +6,7 @@ include $(dir $(lastword $(MAKEFILE_LIST)))../userspace/lib.mk
 
 PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 # crypt_dump_json() came with cryptsetup 2.4, providers with OpenSSL 3.0, and
-# json_pointer_get() with json-c 0.13.
+# size_t for the lengths of arrays with json-c 0.13.
 packages := libcryptsetup libcrypto json-c
 oldest-libcryptsetup := 2.4.0
 oldest-libcrypto := 3.0.0
@@ -44,7 +44,7 @@ $(O)/mystrium-mount: packages += fuse3
 $(O)/mystrium-mount: $(call objects-in,mount)
 $(O)/mystrium-rescue: $(call objects-in,rescue)
 $(O)/mystrium-mount $(O)/mystrium-rescue: $(call objects-in,cli volume) $(O)/libmystrium.a
-	$(link) $(filter %.o,$^) $(O)/libmystrium.a \
+	$(link) -pthread $(filter %.o,$^) $(O)/libmystrium.a \
 		$(shell $(PKG_CONFIG) --libs $(packages)) $(LDLIBS) -o $@
 
 -include $(tool-objects:.o=.d)

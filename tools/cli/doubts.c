@@ -7,19 +7,19 @@
 #include "cli.h"
 
 /* What to change on the command line to get @rival */
-static const char *change_to(const struct volume *rival, const struct volume *volume)
+static const char *change_to(const struct sector_format *rival, const struct sector_format *format)
 {
 	const char *large = rival->iv_large_sectors ? "with --iv-large-sectors" :
 						      "without --iv-large-sectors";
-	bool same_counting = rival->iv_large_sectors == volume->iv_large_sectors;
+	bool same_counting = rival->iv_large_sectors == format->iv_large_sectors;
 	static char text[80];
 
-	if (rival->sector_size != volume->sector_size)
+	if (rival->sector_size != format->sector_size)
 		snprintf(text, sizeof(text), "with --sector-size %u%s%s", rival->sector_size,
 			 same_counting ? "" : " and ", same_counting ? "" : large);
 	else if (!same_counting)
 		return large;
-	else if (rival->iv_offset != volume->iv_offset)
+	else if (rival->iv_offset != format->iv_offset)
 		snprintf(text, sizeof(text), "with --skip %" PRIu64, rival->iv_offset);
 	else
 		snprintf(text, sizeof(text), "with a --cipher that ends in -%s",
@@ -30,7 +30,7 @@ static const char *change_to(const struct volume *rival, const struct volume *vo
 static void report_doubt(const struct judgement *judgement, const struct volume *volume,
 			 const struct options *options)
 {
-	const char *change = change_to(&judgement->rival, volume);
+	const char *change = change_to(&judgement->rival, &volume->format);
 	const char *cause = options->spec.cipher ? "the key or an option may be wrong" :
 			    "the header may be outdated, or another volume's";
 
@@ -88,7 +88,7 @@ static bool warn_if_cut_off(const struct volume *volume, u64 present, u64 file_s
 	if (present < expected)
 		warnx("%s is cut off: it has %" PRIu64 " of the %s's %" PRIu64 " bytes",
 		      name, present, volume->size ? "volume" : "file system", expected);
-	else if (present % volume->sector_size)
+	else if (present % volume->format.sector_size)
 		warnx("%s is cut off: it ends within a sector", name);
 	else
 		return false;
@@ -98,7 +98,7 @@ static bool warn_if_cut_off(const struct volume *volume, u64 present, u64 file_s
 struct findings examine(const struct volume *volume, const struct options *options)
 {
 	u64 present = volume_bytes_present(volume);
-	struct findings findings = { .size = present - present % volume->sector_size };
+	struct findings findings = { .size = present - present % volume->format.sector_size };
 	struct judgement judgement = { .doubt = DOUBT_NONE };
 
 	if (!findings.size)

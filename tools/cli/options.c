@@ -84,10 +84,9 @@ static bool set_plain_option(struct options *options, int option)
 		options->spec.iv_large_sectors = true;
 		return true;
 	case 's':
-		options->spec.key_bits = argument("--key-size",
-						  8 * MAX_KEY_COUNT * MYSTRIUM_KEY_MAX);
-		if (options->spec.key_bits % 8 || options->spec.key_bits < 8 * MYSTRIUM_KEY_MIN)
-			errx(STATUS_FAILED, "--key-size is a multiple of 8, and at least 256");
+		options->spec.key_bits = argument("--key-size", 8 * MAX_KEY_COUNT * MAX_KEY_SIZE);
+		if (options->spec.key_bits % 8 || options->spec.key_bits < 8 * MIN_KEY_SIZE)
+			errx(STATUS_FAILED, "--key-size is a multiple of 8, and at least 128");
 		return true;
 	case 'h':
 		options->spec.hash = optarg;

@@ -65,7 +65,7 @@ static void start(void *file, struct fuse_conn_info *connection)
 /* The kernel tries each page of a failed read again by itself, so only the bad ones stay EIO. */
 static void report_bad_sector(const struct volume *volume, u8 *room, size_t len, u64 position)
 {
-	size_t size = volume->sector_size;
+	size_t size = volume->format.sector_size;
 
 	for (u64 sector = position / size; sector * size < position + len; sector++) {
 		if (volume_read(volume, room, size, sector * size)) {

@@ -126,7 +126,9 @@ static void check_writing(const struct options *options, const struct findings *
 	if (has_tags(&volume))
 		errx(STATUS_FAILED, "--write does not work on a volume with integrity tags");
 	if (volume.is_reencrypting)
-		errx(STATUS_FAILED, "--write does not work on a volume in mid-reencryption");
+		errx(STATUS_FAILED,
+		     "--write does not work on a volume in mid-reencryption. Leave it out to read %s, or first finish with what began that, mystrium-convert or cryptsetup reencrypt; if the disk is failing, do so on a copy (ddrescue)",
+		     volume.device.name);
 	if ((options->spec.cipher || options->spec.header) && !options->accept_noise &&
 	    (volume.is_disputed || findings->doubt <= DOUBT_PERIODIC_NOISE))
 		errx(STATUS_FAILED, "writing could destroy the data (--accept-noise goes on)");

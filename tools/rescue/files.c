@@ -56,7 +56,7 @@ static const char *input_within(const struct options *options, const struct stat
 		return !fstat(STDIN_FILENO, &input) &&
 		       storage_overlaps(&input, 0, UINT64_MAX, target) ? "standard input" : NULL;
 	if (spec->cipher)
-		key_end = key_start + MAX_KEY_COUNT * MYSTRIUM_KEY_MAX;
+		key_end = key_start + MAX_KEY_COUNT * MAX_KEY_SIZE;
 	if (!stat(secret, &input) && storage_overlaps(&input, key_start, key_end, target))
 		return secret;
 	return NULL;

@@ -73,7 +73,8 @@ static void list_lost_run(void)
 	clear_progress();
 	warnx("%s: sectors %" PRIu64 "-%" PRIu64 ", output bytes %" PRIu64 "-%" PRIu64,
 	      lost.run_has_wrong_tags ? "wrong tag" : "unreadable",
-	      lost.run_start / volume.sector_size, lost.run_end / volume.sector_size - 1,
+	      lost.run_start / volume.format.sector_size,
+	      lost.run_end / volume.format.sector_size - 1,
 	      lost.run_start, lost.run_end - 1);
 }
 
@@ -84,25 +85,27 @@ static void note_lost_sector(u64 position, bool wrong_tag)
 		lost.run_start = position;
 		lost.run_has_wrong_tags = wrong_tag;
 	}
-	lost.run_end = position + volume.sector_size;
+	lost.run_end = position + volume.format.sector_size;
 	lost.count++;
 }
 
 static void read_chunk(size_t len, u64 position, bool skip)
 {
+	size_t size = volume.format.sector_size;
+
 	if (!volume_read(&volume, chunk, len, position))
 		return;
 
-	for (size_t done = 0; done < len; done += volume.sector_size) {
-		if (!volume_read(&volume, &chunk[done], volume.sector_size, position + done))
+	for (size_t done = 0; done < len; done += size) {
+		if (!volume_read(&volume, &chunk[done], size, position + done))
 			continue;
 		if (!skip)
 			errx(STATUS_FAILED,
 			     "%s: cannot read sector %" PRIu64 " (--skip-unreadable goes on): %s",
-			     volume.device.name, (position + done) / volume.sector_size,
+			     volume.device.name, (position + done) / size,
 			     explain_read_error(errno));
 		note_lost_sector(position + done, errno == EBADMSG);
-		memset(&chunk[done], 0, volume.sector_size);
+		memset(&chunk[done], 0, size);
 	}
 }
 
@@ -126,7 +129,7 @@ static int rescue(const struct options *options)
 	list_lost_run();
 	if (lost.count)
 		warnx("%" PRIu64 " unreadable sectors of %u bytes are zeros in the output",
-		      lost.count, volume.sector_size);
+		      lost.count, volume.format.sector_size);
 	return findings.cut_off || lost.count ? STATUS_INCOMPLETE : 0;
 }
 

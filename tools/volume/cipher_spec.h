@@ -1,17 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The spellings under which dm-crypt runs our ciphers. */
+/* The spellings under which dm-crypt runs our ciphers, AES and Adiantum. */
 #ifndef VOLUME_CIPHER_SPEC_H
 #define VOLUME_CIPHER_SPEC_H
 
 #include "iv_mode.h"
 
-#define MAX_KEY_COUNT 64
+#define MAX_KEY_COUNT	64
+#define MIN_KEY_SIZE	16
+#define MAX_KEY_SIZE	64
 
-enum cipher { CIPHER_MYSTRIUM, CIPHER_MYSTERION_XTS, CIPHER_SANSE, CIPHER_GIMLI };
+enum cipher {
+	CIPHER_MYSTRIUM, CIPHER_MYSTERION_XTS, CIPHER_SANSE, CIPHER_GIMLI,
+	CIPHER_AES_XTS, CIPHER_AES_CBC, CIPHER_AES_CBC_ESSIV, CIPHER_ADIANTUM12, CIPHER_ADIANTUM20,
+};
 
 /* Sizes are in bytes. */
 struct cipher_traits {
-	unsigned int min_key_size, max_key_size, iv_size, block_size;
+	unsigned int min_key_size, max_key_size, key_size_step, iv_size, block_size;
 	bool authenticates;
 };
 

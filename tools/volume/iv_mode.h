@@ -7,8 +7,8 @@
 #include "../../port/base.h"
 
 /*
- * These are all that work.  essiv, eboiv and elephant are made for a block cipher,
- * and lmk and tcw undo their tricks only on CBC.  A random IV is stored with a tag.
+ * These are all that work with our ciphers.  essiv, eboiv and elephant are made for a
+ * block cipher, and lmk and tcw undo their tricks only on CBC.  A random IV is stored with a tag.
  */
 enum iv_mode { IV_PLAIN64, IV_PLAIN, IV_PLAIN64BE, IV_BENBI, IV_NULL, IV_RANDOM, IV_MODES };
 

@@ -15,7 +15,7 @@
 #define HASH_NAME_SIZE		32
 
 struct scratch {
-	u8 slot_key[MAX_KEY_COUNT * (MYSTRIUM_KEY_MAX + 1)];
+	u8 slot_key[MAX_KEY_COUNT * MAX_KEY_SIZE];
 	u8 hashed[4 + EVP_MAX_MD_SIZE];
 	u8 stripes[];
 };
@@ -71,16 +71,16 @@ static bool open_stripes(const struct luks1_search *search, const struct luks1_k
 			 struct scratch *scratch, size_t len, struct secret *key,
 			 struct failure *failure)
 {
-	struct volume area = { .sector_size = UNIT, .cipher = search->cipher };
+	struct sector_format area = { .sector_size = UNIT, .cipher = search->cipher };
 	bool keyed;
 
 	if (!PKCS5_PBKDF2_HMAC(passphrase->data, passphrase->len, slot->salt, sizeof(slot->salt),
 			       slot->iterations, hash, key->len, scratch->slot_key))
 		return fail(failure, "OpenSSL cannot run PBKDF2 with the header's hash");
-	keyed = volume_set_key(&area, scratch->slot_key, key->len, failure);
-	if (keyed)
-		decrypt_sectors(&area, scratch->stripes, len, 0);
-	volume_wipe_key(&area);
+	keyed = format_set_key(&area, scratch->slot_key, key->len, failure) &&
+		(!decrypt_sectors(&area, scratch->stripes, len, 0) ||
+		 fail(failure, "OpenSSL cannot decrypt a keyslot"));
+	format_wipe_key(&area);
 	return keyed && (merge_stripes(hash, scratch, (u8 *)key->data, key->len) ||
 			 fail(failure, "OpenSSL cannot compute the header's hash"));
 }

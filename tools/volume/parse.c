@@ -4,6 +4,14 @@
 
 #include "parse.h"
 
+bool take_word(const char **text, const char *word)
+{
+	if (strncmp(*text, word, strlen(word)))
+		return false;
+	*text += strlen(word);
+	return true;
+}
+
 bool parse_number(const char *text, u64 *number)
 {
 	*number = 0;

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Numbers, and the part of a LUKS1 header that libcryptsetup does not show. */
+/* Words, numbers, and the part of a LUKS1 header that libcryptsetup does not show. */
 #ifndef VOLUME_PARSE_H
 #define VOLUME_PARSE_H
 
 #include "volume.h"
+
+/* If *@text starts with @word, step over it. */
+bool take_word(const char **text, const char *word);
 
 /* A decimal number and nothing else */
 bool parse_number(const char *text, u64 *number);

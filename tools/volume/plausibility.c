@@ -20,13 +20,14 @@
 #define MAX_PAIRS_IN_NOISE 768
 
 struct rival {
-	struct volume volume;
+	struct sector_format format;
 	unsigned int wins;	/* units in which only the rival finds order */
 	bool differs, loses;
 };
 
 struct survey {
 	const struct volume *volume;
+	struct sector_format format;	/* of what read_window() gives */
 	u64 size;
 	unsigned int read_errors;
 	unsigned int orderly[MAX_KEY_COUNT];	/* units at the dense start, by their turn */
@@ -55,14 +56,15 @@ static bool shows_order(const u8 unit[UNIT])
 }
 
 /* Decrypts the window into @plain, and returns a bit for each unit that shows order. */
-static unsigned int find_order(const struct survey *survey, const struct volume *volume,
+static unsigned int find_order(const struct survey *survey, const struct sector_format *format,
 			       u8 *plain, u64 position)
 {
-	size_t len = survey->len - survey->len % volume->sector_size;
+	size_t len = survey->len - survey->len % format->sector_size;
 	unsigned int units = 0;
 
 	memcpy(plain, survey->raw, survey->len);
-	decrypt_sectors(volume, plain, len, position);
+	if (decrypt_sectors(format, plain, len, position))
+		return 0;
 	for (size_t i = 0; i < len / UNIT; i++)
 		units |= shows_order(&plain[i * UNIT]) << i;
 	return units;
@@ -70,14 +72,19 @@ static unsigned int find_order(const struct survey *survey, const struct volume 
 
 static bool read_window(struct survey *survey, u64 position)
 {
+	const struct volume *volume = survey->volume;
+	int error;
+
 	if (position >= survey->size || survey->read_errors == MAX_READ_ERRORS)
 		return false;
 	survey->len = min_t(u64, survey->size - position, WINDOW);
-	if (!read_at(survey->volume->device.fd, survey->raw, survey->len,
-		     survey->volume->offset + position))
-		return true;
-	survey->read_errors++;
-	return false;
+	if (is_half_converted(volume))
+		error = volume_read(volume, survey->raw, survey->len, position);
+	else
+		error = read_at(volume->device.fd, survey->raw, survey->len,
+				volume->offset + position);
+	survey->read_errors += !!error;
+	return !error;
 }
 
 /* Returns whether the window around @position could be read and is all noise. */
@@ -88,14 +95,14 @@ static bool sample(struct survey *survey, u64 position)
 	position -= position % WINDOW;
 	if (!read_window(survey, position))
 		return false;
-	ours = find_order(survey, survey->volume, survey->plain, position);
+	ours = find_order(survey, &survey->format, survey->plain, position);
 	survey->units = ours;
 	if (ours && position + WINDOW > survey->order_end)
 		survey->order_end = position + WINDOW;
 
 	for (size_t i = 0; i < survey->rival_count; i++) {
 		struct rival *rival = &survey->rivals[i];
-		unsigned int theirs = find_order(survey, &rival->volume, survey->rival_plain,
+		unsigned int theirs = find_order(survey, &rival->format, survey->rival_plain,
 						 position);
 
 		rival->differs |= !!memcmp(survey->plain, survey->rival_plain, survey->len);
@@ -105,11 +112,11 @@ static bool sample(struct survey *survey, u64 position)
 	return !ours;
 }
 
-static struct volume *add_rival(struct survey *survey)
+static struct sector_format *add_rival(struct survey *survey)
 {
-	struct volume *rival = &survey->rivals[survey->rival_count++].volume;
+	struct sector_format *rival = &survey->rivals[survey->rival_count++].format;
 
-	*rival = *survey->volume;
+	*rival = survey->format;
 	return rival;
 }
 
@@ -117,14 +124,18 @@ static struct volume *add_rival(struct survey *survey)
 static void list_rivals(struct survey *survey)
 {
 	const struct volume *volume = survey->volume;
+	enum cipher cipher = volume->format.cipher.cipher;
 
-	add_rival(survey)->iv_large_sectors = !volume->iv_large_sectors;
+	/* In CBC a wrong IV spoils only one block, which order does not show. */
+	if (is_half_converted(volume) || cipher == CIPHER_AES_CBC || cipher == CIPHER_AES_CBC_ESSIV)
+		return;
+	add_rival(survey)->iv_large_sectors = !volume->format.iv_large_sectors;
 	for (enum iv_mode mode = 0; mode < IV_RANDOM; mode++)
-		if (mode != volume->cipher.iv_mode)
+		if (mode != volume->format.cipher.iv_mode)
 			add_rival(survey)->cipher.iv_mode = mode;
 	for (unsigned int size = UNIT; size <= MAX_SECTOR_SIZE; size *= 2) {
-		for (int toggle = 0; toggle < 2 && size != volume->sector_size; toggle++) {
-			struct volume *rival = add_rival(survey);
+		for (int toggle = 0; toggle < 2 && size != volume->format.sector_size; toggle++) {
+			struct sector_format *rival = add_rival(survey);
 
 			rival->sector_size = size;
 			rival->iv_large_sectors ^= toggle;
@@ -183,7 +194,7 @@ static bool starts_with_noise(struct survey *survey)
 			position *= 2;	/* bad sectors come in runs */
 			continue;
 		}
-		if (find_order(survey, survey->volume, survey->plain, position))
+		if (find_order(survey, &survey->format, survey->plain, position))
 			return false;
 		saw_noise = true;
 	}
@@ -205,7 +216,7 @@ static void judge_file_system(struct survey *survey, struct judgement *judgement
 
 	if (!read_window(survey, 0) || survey->len < EXT4_SUPERBLOCK_END)
 		return;
-	find_order(survey, survey->volume, survey->plain, 0);
+	find_order(survey, &survey->format, survey->plain, 0);
 	judgement->file_system_size = parse_ext4_size(survey->plain);
 	count = list_ext4_backups(survey->plain, backups);
 	for (size_t i = 0; i < count; i++)
@@ -238,7 +249,11 @@ static const struct rival *best_rival(const struct survey *survey)
 
 struct judgement judge_volume(const struct volume *volume, u64 size)
 {
-	struct survey survey = { .volume = volume, .size = size };
+	struct survey survey = {
+		.volume = volume,
+		.format = is_half_converted(volume) ? PLAINTEXT_FORMAT : volume->format,
+		.size = size,
+	};
 	struct judgement judgement = { .doubt = DOUBT_NONE };
 	bool noisy_start = starts_with_noise(&survey);
 	const struct rival *rival;
@@ -249,7 +264,7 @@ struct judgement judge_volume(const struct volume *volume, u64 size)
 
 	if (noisy_start)
 		raise_doubt(&judgement, survey.order_end ? DOUBT_NOISY_START : DOUBT_ONLY_NOISE);
-	for (unsigned int period = 2 * volume->sector_size / UNIT; period <= MAX_KEY_COUNT;
+	for (unsigned int period = 2 * volume->format.sector_size / UNIT; period <= MAX_KEY_COUNT;
 	     period *= 2)
 		if (order_has_period(&survey, period))
 			raise_doubt(&judgement, DOUBT_PERIODIC_NOISE);
@@ -257,7 +272,7 @@ struct judgement judge_volume(const struct volume *volume, u64 size)
 		judgement.noise_from = survey.order_end;
 	rival = best_rival(&survey);
 	if (raise_doubt(&judgement, doubt_from(rival)))
-		judgement.rival = rival->volume;
+		judgement.rival = rival->format;
 
 	memzero_explicit(&survey, sizeof(survey));
 	return judgement;

@@ -5,7 +5,7 @@
 
 #include "volume.h"
 
-/* The strongest evidence comes first.  A rival is the volume with one setting changed. */
+/* The strongest evidence comes first.  A rival is the volume's format with one change. */
 enum doubt {
 	DOUBT_RIVAL_IS_BETTER,	/* it decrypts all that the volume does, and more */
 	DOUBT_RIVAL_IN_PART,	/* each decrypts sectors that the other does not */
@@ -19,7 +19,7 @@ enum doubt {
 
 struct judgement {
 	enum doubt doubt;
-	struct volume rival;
+	struct sector_format rival;
 	u64 position;
 	u64 noise_from;		/* where a long end starts that nothing vouches for, or 0 */
 	u64 file_system_size;	/* 0 if unknown */

@@ -11,7 +11,9 @@
 
 static size_t stored_iv_size(const struct volume *volume)
 {
-	return volume->cipher.iv_mode == IV_RANDOM ? traits_of(volume->cipher.cipher)->iv_size : 0;
+	const struct cipher_spec *cipher = &volume->format.cipher;
+
+	return cipher->iv_mode == IV_RANDOM ? traits_of(cipher->cipher)->iv_size : 0;
 }
 
 /* Sets volume->hmac, and returns whether the proofs have a size that goes with @kind. */
@@ -19,7 +21,10 @@ static bool choose_proof(struct volume *volume, const char *kind, size_t size)
 {
 	char hash[32];
 
-	if (traits_of(volume->cipher.cipher)->authenticates)
+	/* With ESSIV the proof covers the encrypted IV, which only aes.c sees. */
+	if (volume->format.cipher.cipher == CIPHER_AES_CBC_ESSIV)
+		return false;
+	if (traits_of(volume->format.cipher.cipher)->authenticates)
 		return !strcmp(kind, "aead") && size == MYSTRIUM_TAG_SIZE;
 	if (sscanf(kind, "hmac(%31[^)])", hash) != 1)
 		return !strcmp(kind, "none") && !size;
@@ -42,7 +47,8 @@ bool open_tags(struct volume *volume, const char *kind, unsigned int tag_size,
 	if (read_at(device->fd, superblock, sizeof(superblock), volume->offset))
 		return fail(failure, "%s: cannot read dm-integrity's superblock: %m", device->name);
 	fault = parse_integrity_superblock(superblock, layout);
-	if (!fault && (layout->tag_size != tag_size || layout->sector_size != volume->sector_size))
+	if (!fault && (layout->tag_size != tag_size ||
+		       layout->sector_size != volume->format.sector_size))
 		fault = "disagrees with the header";
 	if (fault)
 		return fail(failure, "%s: dm-integrity's superblock %s", device->name, fault);
@@ -58,14 +64,14 @@ bool open_tags(struct volume *volume, const char *kind, unsigned int tag_size,
 static bool hmac_is_right(const struct volume *volume, const struct sector_header *header,
 			  const u8 *sector, const u8 *proof, size_t proof_size)
 {
-	size_t start = sizeof(header->position) + traits_of(volume->cipher.cipher)->iv_size;
+	size_t start = sizeof(header->position) + traits_of(volume->format.cipher.cipher)->iv_size;
 	u8 message[sizeof(*header) + MAX_SECTOR_SIZE], right[EVP_MAX_MD_SIZE];
 	bool same;
 
 	memcpy(message, header, start);
-	memcpy(message + start, sector, volume->sector_size);
+	memcpy(message + start, sector, volume->format.sector_size);
 	same = HMAC(volume->hmac, volume->hmac_key.data, volume->hmac_key.len, message,
-		    start + volume->sector_size, right, NULL) &&
+		    start + volume->format.sector_size, right, NULL) &&
 	       !crypto_memneq(proof, right, proof_size);
 	memzero_explicit(right, sizeof(right));
 	return same;
@@ -75,11 +81,12 @@ static int open_sector(const struct volume *volume, u8 *sector, u64 position, co
 {
 	size_t iv_size = stored_iv_size(volume), proof_size = volume->integrity.tag_size - iv_size;
 	struct sector_header header;
-	union sector_key key = describe_sector(volume, position, &header);
+	union sector_key key = describe_sector(&volume->format, position, &header);
 
 	memcpy(header.iv, tag + proof_size, iv_size);
 	if ((!volume->hmac || hmac_is_right(volume, &header, sector, tag, proof_size)) &&
-	    decrypt_sector(volume->cipher.cipher, key, sector, volume->sector_size, &header, tag))
+	    decrypt_sector(volume->format.cipher.cipher, key, sector, volume->format.sector_size,
+			   &header, tag))
 		return 0;
 	errno = EBADMSG;
 	return -1;

@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a header or a user's settings to a volume's layout and key, with libcryptsetup. */
-#include <json-c/json.h>
 #include <unistd.h>
 
+#include "hotzone.h"
 #include "luks1.h"
+#include "luks2.h"
 #include "parse.h"
 #include "plain_key.h"
+#include "stamped.h"
 #include "tags.h"
 
 _Static_assert(ANY_KEY_SLOT == CRYPT_ANY_SLOT, "it is passed to libcryptsetup");
 
 #define DEFAULT_LUKS2_HEADER_SIZE (16 << 20)
 #define REENCRYPTING (CRYPT_REQUIREMENT_OFFLINE_REENCRYPT | CRYPT_REQUIREMENT_ONLINE_REENCRYPT)
-#define MID_REENCRYPTION \
-	"in mid-reencryption; finish that with what began it, mystrium-convert or cryptsetup reencrypt"
+#define OFFLINE_REENCRYPTION \
+	"in mid-reencryption of a kind that keeps its progress in files; finish that with the cryptsetup that began it"
 
-/* One unlocking.  unlock_volume() frees the last three, however it ends. */
+/* One unlocking.  unlock_volume() frees the last five, however it ends. */
 struct job {
 	struct volume *volume;
 	const struct volume_spec *spec;
@@ -25,31 +27,43 @@ struct job {
 	char spelling[128];	/* of the cipher, for messages */
 	size_t hmac_key_size;	/* at the end of the volume key */
 	struct crypt_device *cd;
-	struct secret passphrase, key;
+	json_object *metadata;	/* of LUKS2 */
+	struct secret passphrase, key, old_key;
 };
 
-static bool set_cipher(struct job *job, const char *spelling)
+static bool set_cipher(struct job *job, struct sector_format *format, const char *spelling)
 {
-	const char *fault = parse_cipher_spec(spelling, &job->volume->cipher);
+	const char *fault = parse_cipher_spec(spelling, &format->cipher);
 
 	snprintf(job->spelling, sizeof(job->spelling), "%s", spelling);
+	if (fault && job->volume->is_reencrypting && job->cd)
+		return fail(job->failure,
+			    "part of the volume has the cipher %s, %s. Copy the disk with ddrescue, and finish the conversion on the copy",
+			    spelling, fault);
 	return !fault || fail(job->failure, "the cipher is %s, %s", spelling, fault);
 }
 
-static bool check_key_size(struct job *job, size_t len)
+static bool check_key_size(struct job *job, const struct sector_format *format, size_t len)
 {
-	const struct cipher_spec *cipher = &job->volume->cipher;
+	const struct cipher_spec *cipher = &format->cipher;
 	const struct cipher_traits *traits = traits_of(cipher->cipher);
+	unsigned int count = cipher->key_count;
 
 	len -= min_t(size_t, len, job->hmac_key_size);
-	return key_size_fits(cipher, len) ||
-	       fail(job->failure, "the volume key has %zu bytes, but this cipher's has %u to %u", len,
-		    cipher->key_count * traits->min_key_size, cipher->key_count * traits->max_key_size);
+	if (key_size_fits(cipher, len))
+		return true;
+	if (traits->key_size_step > 1)
+		return fail(job->failure,
+			    "the volume key has %zu bytes, but for %s this tool takes %u to %u, in steps of %u",
+			    len, job->spelling, count * traits->min_key_size,
+			    count * traits->max_key_size, count * traits->key_size_step);
+	return fail(job->failure, "the volume key has %zu bytes, but this cipher's has %u to %u", len,
+		    count * traits->min_key_size, count * traits->max_key_size);
 }
 
-static bool check_needs_no_tags(struct job *job)
+static bool check_needs_no_tags(struct job *job, const struct sector_format *format)
 {
-	const struct cipher_spec *cipher = &job->volume->cipher;
+	const struct cipher_spec *cipher = &format->cipher;
 
 	return (!traits_of(cipher->cipher)->authenticates && cipher->iv_mode != IV_RANDOM) ||
 	       fail(job->failure, "the cipher is %s, which needs integrity tags and a LUKS2 header",
@@ -61,12 +75,14 @@ static bool set_keys(struct job *job)
 	struct volume *volume = job->volume;
 	size_t len = job->key.len - job->hmac_key_size;
 
+	if (!check_key_size(job, &volume->format, job->key.len))
+		return false;
 	if (job->hmac_key_size) {
 		if (!secret_alloc(&volume->hmac_key, job->hmac_key_size, job->failure))
 			return false;
 		memcpy(volume->hmac_key.data, job->key.data + len, job->hmac_key_size);
 	}
-	return volume_set_key(volume, job->key.data, len, job->failure);
+	return format_set_key(&volume->format, job->key.data, len, job->failure);
 }
 
 static bool get_secret(struct job *job, size_t len, struct secret *secret)
@@ -78,20 +94,21 @@ static bool get_secret(struct job *job, size_t len, struct secret *secret)
 
 static bool unlock_plain(struct job *job)
 {
+	struct sector_format *format = &job->volume->format;
 	const struct volume_spec *spec = job->spec;
 	size_t len = spec->key_bits / 8 ?: MYSTRIUM_KEY_MIN;
 	const char *hash = spec->hash;
 
-	if (!set_cipher(job, spec->cipher) || !check_needs_no_tags(job))
+	if (!set_cipher(job, format, spec->cipher) || !check_needs_no_tags(job, format))
 		return false;
 	job->volume->offset = spec->offset * UNIT;
-	job->volume->iv_offset = spec->skip;
-	job->volume->sector_size = spec->sector_size;
-	job->volume->iv_large_sectors = spec->iv_large_sectors;
+	format->iv_offset = spec->skip;
+	format->sector_size = spec->sector_size;
+	format->iv_large_sectors = spec->iv_large_sectors;
 
 	if (spec->volume_key_file)
 		return get_secret(job, spec->key_bits / 8, &job->key);
-	if (!check_key_size(job, len))
+	if (!check_key_size(job, format, len))
 		return false;
 	/* cryptsetup hashes what it reads from standard input, but never a file. */
 	if (spec->key_file && strcmp(spec->key_file, "-"))
@@ -131,7 +148,7 @@ static const char *header_fault(const struct device *file, int error)
 	if (error != -EINVAL && !(error == -EIO && may_be_cut_off))
 		return strerror(-error);
 	if (starts_as_luks1_in_reencryption(file))
-		return "it is " MID_REENCRYPTION;
+		return "it is " OFFLINE_REENCRYPTION;
 	if (!starts_as_luks(file))
 		return "no LUKS header is there; see --header and --cipher";
 	return may_be_cut_off ? "it is cut off or damaged" : "it is damaged; see --header";
@@ -153,50 +170,35 @@ static bool load_header(struct job *job)
 	return fail(job->failure, "%s: cannot load the header: %s", job->header, fault);
 }
 
-/* Refuse a LUKS2 volume that is more than one run of sectors under one key. */
-static bool check_luks2_is_simple(struct job *job)
+static bool load_luks2_metadata(struct job *job, uint32_t *required)
 {
-	uint32_t required;
+	const char *text;
 
-	if (crypt_persistent_flags_get(job->cd, CRYPT_FLAGS_REQUIREMENTS, &required))
+	if (crypt_persistent_flags_get(job->cd, CRYPT_FLAGS_REQUIREMENTS, required))
 		return fail(job->failure, "cannot read the header's requirements");
-	if (required & REENCRYPTING)
-		return fail(job->failure, "the volume is " MID_REENCRYPTION);
-	if (required)
+	if (*required & CRYPT_REQUIREMENT_OFFLINE_REENCRYPT)
+		return fail(job->failure, "the volume is " OFFLINE_REENCRYPTION);
+	if (*required & ~CRYPT_REQUIREMENT_ONLINE_REENCRYPT)
 		return fail(job->failure, "the header requires a feature that this tool lacks");
-	return true;
-}
-
-static const char *json_text(json_object *root, const char *pointer, const char *otherwise)
-{
-	json_object *field;
-
-	return json_pointer_get(root, pointer, &field) ? otherwise :
-							 json_object_get_string(field) ?: otherwise;
+	if (!crypt_dump_json(job->cd, &text, 0))
+		job->metadata = json_tokener_parse(text);
+	return job->metadata || fail(job->failure, "cannot read the header's metadata");
 }
 
 /* The library has no call for the size, and does not take every capi: spelling apart. */
 static bool read_luks2_segment(struct job *job)
 {
-	json_object *metadata;
-	const char *text;
-	bool done;
+	json_object *segment = luks2_entry(job->metadata, "segments", 0);
+	json_object *integrity = member_of(segment, "integrity");
 
-	if (crypt_dump_json(job->cd, &text, 0))
-		return fail(job->failure, "cannot read the header's metadata");
-	metadata = json_tokener_parse(text);
 	/* Mostly the size is "dynamic". */
-	if (!parse_number(json_text(metadata, "/segments/0/size", ""), &job->volume->size))
+	if (!parse_number(text_of(segment, "size"), &job->volume->size))
 		job->volume->size = 0;
-	if (json_text(metadata, "/segments/1", NULL))
-		done = fail(job->failure, "the volume has several segments, and this tool reads one");
-	else if (strcmp(json_text(metadata, "/segments/0/integrity/journal_encryption", "none"),
-			"none"))
-		done = fail(job->failure, "the volume's journal is encrypted, which this tool lacks");
-	else
-		done = set_cipher(job, json_text(metadata, "/segments/0/encryption", "none"));
-	json_object_put(metadata);
-	return done;
+	if (luks2_entry(job->metadata, "segments", 1))
+		return fail(job->failure, "the volume has several segments, and this tool reads one");
+	if (integrity && !has_text(integrity, "journal_encryption", "none"))
+		return fail(job->failure, "the volume's journal is encrypted, which this tool lacks");
+	return set_cipher(job, &job->volume->format, text_of(segment, "encryption"));
 }
 
 static bool read_luks1_cipher(struct job *job)
@@ -205,7 +207,7 @@ static bool read_luks1_cipher(struct job *job)
 
 	snprintf(spelling, sizeof(spelling), "%s-%s",
 		 crypt_get_cipher(job->cd), crypt_get_cipher_mode(job->cd));
-	return set_cipher(job, spelling);
+	return set_cipher(job, &job->volume->format, spelling);
 }
 
 static bool read_tags(struct job *job)
@@ -213,7 +215,7 @@ static bool read_tags(struct job *job)
 	struct crypt_params_integrity integrity;
 
 	if (is_luks1(job->cd) || crypt_get_integrity_info(job->cd, &integrity) || !integrity.integrity)
-		return check_needs_no_tags(job);
+		return check_needs_no_tags(job, &job->volume->format);
 	if (!open_tags(job->volume, integrity.integrity, integrity.tag_size, job->hooks->warn,
 		       job->failure))
 		return false;
@@ -221,68 +223,84 @@ static bool read_tags(struct job *job)
 	return true;
 }
 
+static bool set_offset(struct job *job, u64 offset)
+{
+	job->volume->offset = offset;
+	return offset || job->spec->header ||
+	       fail(job->failure, "%s is a detached header: give it as --header", job->header);
+}
+
 static bool read_layout(struct job *job)
 {
 	struct volume *volume = job->volume;
 
-	if (is_luks1(job->cd) ? !read_luks1_cipher(job) :
-				!check_luks2_is_simple(job) || !read_luks2_segment(job))
+	if (is_luks1(job->cd) ? !read_luks1_cipher(job) : !read_luks2_segment(job))
 		return false;
-	volume->offset = crypt_get_data_offset(job->cd) * UNIT;
-	volume->iv_offset = crypt_get_iv_offset(job->cd);
-	volume->sector_size = crypt_get_sector_size(job->cd);
-	if (!is_sector_size(volume->sector_size))
-		return fail(job->failure, "the header has a sector size of %u", volume->sector_size);
-	if (!job->spec->header && !volume->offset)
-		return fail(job->failure, "%s is a detached header: give it as --header",
-			    job->header);
-	return true;
+	volume->format.iv_offset = crypt_get_iv_offset(job->cd);
+	volume->format.sector_size = crypt_get_sector_size(job->cd);
+	if (!is_sector_size(volume->format.sector_size))
+		return fail(job->failure, "the header has a sector size of %u",
+			    volume->format.sector_size);
+	return set_offset(job, crypt_get_data_offset(job->cd) * UNIT);
+}
+
+/* Sets of keyslots have a bit for each. */
+static u32 luks1_keyslots(struct crypt_device *cd)
+{
+	u32 keyslots = 0;
+
+	for (int slot = 0; slot < LUKS1_KEYSLOTS; slot++)
+		keyslots |= (crypt_keyslot_status(cd, slot) >= CRYPT_SLOT_ACTIVE) << slot;
+	return keyslots;
 }
 
 /* An unbound keyslot would open, and give a key that is not the volume's. */
-static bool check_key_slot(struct job *job, int slot)
+static bool check_chosen_keyslot(struct job *job, u32 keyslots)
 {
-	crypt_keyslot_info status = crypt_keyslot_status(job->cd, slot);
+	int slot = job->spec->key_slot;
 
-	return status == CRYPT_SLOT_ACTIVE || status == CRYPT_SLOT_ACTIVE_LAST ||
+	return slot == ANY_KEY_SLOT || keyslots >> slot & 1 ||
 	       fail(job->failure, "%s: keyslot %d does not hold the volume's key",
 		    job->header, slot);
 }
 
-static bool open_keyslot(struct job *job)
+/* Make room for the key that @keyslots hold, if it suits @format. */
+static bool prepare_key(struct job *job, const struct sector_format *format, u32 keyslots,
+			struct secret *key)
 {
-	int len = crypt_get_volume_key_size(job->cd), slot = job->spec->key_slot, result;
+	int len = keyslots ? crypt_keyslot_get_key_size(job->cd, __builtin_ctz(keyslots)) : 0;
 
 	if (len <= 0)
 		return fail(job->failure, "%s: no keyslot is left; only --volume-key-file can help",
 			    job->header);
-	if ((slot != ANY_KEY_SLOT && !check_key_slot(job, slot)) || !check_key_size(job, len) ||
-	    !secret_alloc(&job->key, len, job->failure) ||
-	    !get_secret(job, job->spec->keyfile_size, &job->passphrase))
+	return check_key_size(job, format, len) && secret_alloc(key, len, job->failure);
+}
+
+/* The first call asks for the passphrase.  --key-slot narrows the search for its own key. */
+static bool open_keyslot(struct job *job, u32 keyslots, struct secret *key, const char *which)
+{
+	int slot = job->spec->key_slot, found;
+
+	if (slot != ANY_KEY_SLOT && keyslots >> slot & 1)
+		keyslots = 1U << slot;
+	if (!job->passphrase.data && !get_secret(job, job->spec->keyfile_size, &job->passphrase))
 		return false;
 
 	if (is_luks1(job->cd)) {
 		struct luks1_search search = {
-			job->header, job->volume->cipher, slot, job->cd, job->hooks
+			job->header, job->volume->format.cipher, slot, job->cd, job->hooks
 		};
 
-		result = luks1_find_key(&search, &job->passphrase, &job->key, job->failure);
-		if (result)
-			return result > 0;
-		result = -EPERM;
+		found = luks1_find_key(&search, &job->passphrase, key, job->failure);
 	} else {
-		result = crypt_volume_key_get(job->cd, slot, job->key.data, &job->key.len,
-					      job->passphrase.data, job->passphrase.len);
+		struct luks2_search search = { job->header, job->cd, job->metadata, keyslots };
+
+		found = luks2_find_key(&search, &job->passphrase, key, job->failure);
 	}
-	if (result == -EPERM)
-		return fail_wrong_key(job->failure, "wrong passphrase: it opens no keyslot of %s",
-				      job->header);
-	if (result == -ENOTSUP)
-		return fail(job->failure,
-			    "%s: a keyslot's cipher is not available here; change it with cryptsetup luksConvertKey --keyslot-cipher aes-xts-plain64 --keyslot-key-size 512",
-			    job->header);
-	return result >= 0 ||
-	       fail(job->failure, "%s: cannot open a keyslot: %s", job->header, strerror(-result));
+	if (!found)
+		return fail_wrong_key(job->failure, "wrong passphrase: it opens no keyslot of %s%s",
+				      job->header, which);
+	return found > 0;
 }
 
 static bool take_volume_key(struct job *job)
@@ -299,11 +317,114 @@ static bool take_volume_key(struct job *job)
 			      job->spec->volume_key_file, job->header);
 }
 
+static bool unlock_at_rest(struct job *job)
+{
+	u32 keyslots = is_luks1(job->cd) ? luks1_keyslots(job->cd) :
+		       keyslots_of_digest(job->metadata, digest_of_segment(job->metadata, 0));
+
+	if (!read_layout(job) || !read_tags(job))
+		return false;
+	if (job->spec->volume_key_file)
+		return take_volume_key(job) && set_keys(job);
+	return prepare_key(job, &job->volume->format, keyslots, &job->key) &&
+	       check_chosen_keyslot(job, keyslots) && open_keyslot(job, keyslots, &job->key, "") &&
+	       set_keys(job);
+}
+
+/* LUKS2 volumes in reencryption */
+
+/* After the last step the old key is gone, and before the first the new one need not be there. */
+static bool needs_key(const struct segment_format *named)
+{
+	return named->cipher && named->is_used;
+}
+
+static bool prepare_format(struct job *job, const struct segment_format *named,
+			   struct sector_format *format, struct secret *key)
+{
+	*format = (struct sector_format){
+		.is_plaintext = !named->cipher,
+		.sector_size = named->sector_size,
+		.iv_offset = named->iv_offset,
+	};
+	if (!needs_key(named))
+		return true;
+	return set_cipher(job, format, named->cipher) && check_needs_no_tags(job, format) &&
+	       (job->spec->volume_key_file ||
+		prepare_key(job, format, keyslots_of_digest(job->metadata, named->digest), key));
+}
+
+static bool open_both_keyslots(struct job *job, const struct reencryption *state)
+{
+	u32 old = keyslots_of_digest(job->metadata, state->old.digest);
+	u32 new = keyslots_of_digest(job->metadata, state->new.digest);
+
+	return check_chosen_keyslot(job, old | new) &&
+	       (!needs_key(&state->new) || open_keyslot(job, new, &job->key, " with the new key")) &&
+	       (!needs_key(&state->old) || open_keyslot(job, old, &job->old_key, " with the old key"));
+}
+
+/* libcryptsetup verifies only the new key. */
+static bool take_new_volume_key(struct job *job, const struct reencryption *state)
+{
+	if (needs_key(&state->old) && state->old.digest != state->new.digest)
+		return fail(job->failure,
+			    "%s is in mid-reencryption, and needs its old key too: give a passphrase, not --volume-key-file",
+			    job->header);
+	return !state->new.cipher || take_volume_key(job);
+}
+
+static bool key_format(struct job *job, const struct segment_format *named,
+		       struct sector_format *format, const struct secret *key)
+{
+	return !needs_key(named) || (check_key_size(job, format, key->len) &&
+				     format_set_key(format, key->data, key->len, job->failure));
+}
+
+static bool unlock_in_reencryption(struct job *job)
+{
+	bool has_volume_key = job->spec->volume_key_file;
+	struct volume *volume = job->volume;
+	struct reencryption state;
+	json_object *earlier;
+
+	volume->is_reencrypting = true;
+	volume->header = volume->device;
+	if (job->spec->header && !device_from_path(&volume->header, job->header, false, job->failure))
+		return false;
+	earlier = flagged_segment(job->metadata, "in-reencryption") < 0 ? NULL :
+		  metadata_before_hotzone(&volume->header);
+	if (earlier) {
+		json_object_put(job->metadata);
+		job->metadata = earlier;
+	}
+	if (!map_reencryption(job->metadata, &volume->device, &state, &volume->map, job->failure) ||
+	    !set_offset(job, state.offset))
+		return false;
+	volume->size = state.size;
+	if (state.is_unprotected)
+		job->hooks->warn("%s is being reencrypted without resilience: %s", job->spec->device,
+				 "if that was cut short, part of the output is noise");
+
+	return prepare_format(job, &state.new, &volume->format, &job->key) &&
+	       prepare_format(job, &state.old, &volume->old_format, &job->old_key) &&
+	       (has_volume_key ? take_new_volume_key(job, &state) : open_both_keyslots(job, &state)) &&
+	       key_format(job, &state.new, &volume->format, &job->key) &&
+	       key_format(job, &state.old, &volume->old_format,
+			  has_volume_key ? &job->key : &job->old_key) &&
+	       (!state.hotzone || open_hotzone(volume, &state, job->failure));
+}
+
 static bool unlock_luks(struct job *job)
 {
-	return load_header(job) && read_layout(job) && read_tags(job) &&
-	       (job->spec->volume_key_file ? take_volume_key(job) : open_keyslot(job));
+	uint32_t required = 0;
+
+	if (!load_header(job) || (!is_luks1(job->cd) && !load_luks2_metadata(job, &required)))
+		return false;
+	return required ? unlock_in_reencryption(job) : unlock_at_rest(job);
 }
+
+/* What the device itself says */
 
 static void log_nothing(int level, const char *message, void *unused)
 {
@@ -334,12 +455,41 @@ static const char *own_header_objection(struct volume *volume, const struct secr
 		 !crypt_persistent_flags_get(cd, CRYPT_FLAGS_REQUIREMENTS, &required) &&
 		 required & REENCRYPTING)
 		objection = reencrypting;
+	else if (is_half_converted(volume))
+		objection = "shows no reencryption";
 	else if (!is_volume_key(cd, key))
 		objection = "has another key";
 	else if (crypt_get_data_offset(cd) * UNIT != volume->offset)
 		objection = "has another data offset";
 	crypt_free(cd);
 	return objection;
+}
+
+/* A stamp says where the data is, unless the user's options do. */
+static bool unlock_device(struct job *job)
+{
+	const struct volume_spec *spec = job->spec;
+	struct volume *volume = job->volume;
+	struct stamp stamp = find_stamp(&volume->device);
+	const char *objection = NULL;
+
+	volume->is_reencrypting = stamp.kind != STAMP_NONE;
+	if (stamp.kind == STAMP_LOG && spec->header)
+		return fail(job->failure, "%s is half converted, and not yet encrypted: %s",
+			    spec->device, "leave out --header");
+	if (stamp.kind != STAMP_NONE && !spec->cipher && !(stamp.kind == STAMP_HEADER && spec->header))
+		return open_stamped(volume, &stamp, job->hooks, job->failure);
+
+	if (spec->cipher ? !unlock_plain(job) || !set_keys(job) : !unlock_luks(job))
+		return false;
+	if ((spec->cipher || spec->header) && stamp.kind == STAMP_NONE)
+		objection = own_header_objection(volume, &job->key);
+	volume->is_disputed = objection;
+	volume->is_reencrypting |= objection == reencrypting;
+	if (objection)
+		job->hooks->warn("the header on %s %s: if it is right, the output is wrong in %s",
+				 spec->device, objection, "part or whole");
+	return true;
 }
 
 /* By default libcryptsetup writes to standard output, which may be taken. */
@@ -356,25 +506,18 @@ bool unlock_volume(struct volume *volume, const struct volume_spec *spec,
 		.volume = volume, .spec = spec, .hooks = hooks, .failure = failure,
 		.header = spec->header ?: spec->device,
 	};
-	const char *objection = NULL;
 	bool done;
 
 	crypt_set_log_callback(NULL, log_errors, (void *)hooks);
 	/* Locks need root.  Without them the library also never repairs a header. */
 	crypt_metadata_locking(NULL, 0);
 
-	done = (spec->cipher ? unlock_plain(&job) : unlock_luks(&job)) &&
-	       check_key_size(&job, job.key.len) && set_keys(&job);
-	if (done && (spec->cipher || spec->header))
-		objection = own_header_objection(volume, &job.key);
-	volume->is_disputed = objection;
-	volume->is_reencrypting = objection == reencrypting;
-	if (objection)
-		hooks->warn("the header on %s %s: if it is right, the output is wrong in %s",
-			    spec->device, objection, "part or whole");
+	done = unlock_device(&job);
 
 	secret_free(&job.passphrase);
 	secret_free(&job.key);
+	secret_free(&job.old_key);
+	json_object_put(job.metadata);
 	crypt_free(job.cd);
 	crypt_set_log_callback(NULL, log_nothing, NULL);
 	return done;

@@ -1,98 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading and writing sectors, and what dm-crypt does to them. */
+/* Reading and writing a volume's sectors, wherever they are stored. */
+#include "hotzone.h"
 #include "tags.h"
-
-bool volume_set_key(struct volume *volume, const void *key, size_t len, struct failure *failure)
-{
-	size_t count = volume->cipher.key_count, each = len / count;
-
-	for (size_t i = 0; i < count; i++) {
-		int error = sector_key_new(volume->cipher.cipher, &volume->keys[i],
-					   (const u8 *)key + i * each, each);
-
-		if (error)
-			return fail(failure, "cannot set the key: %s", strerror(-error));
-	}
-	return true;
-}
 
 void volume_wipe_key(struct volume *volume)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(volume->keys); i++)
-		sector_key_free(volume->cipher.cipher, &volume->keys[i]);
+	format_wipe_key(&volume->format);
+	format_wipe_key(&volume->old_format);
 	secret_free(&volume->hmac_key);
+}
+
+static const struct device *store_of(const struct volume *volume, const struct extent *extent)
+{
+	return extent->kind == EXTENT_JOURNAL ? &volume->header : &volume->device;
+}
+
+static u64 mapped_bytes_present(const struct volume *volume)
+{
+	u64 present = min_t(u64, volume->size, volume->device.size);
+
+	while (present) {
+		struct extent last = map_find(&volume->map, present - 1, volume->offset);
+		u64 end = store_of(volume, &last)->size;
+
+		if (end > last.source)
+			return min_t(u64, present, last.position + (end - last.source));
+		present = last.position;
+	}
+	return 0;
 }
 
 u64 volume_bytes_present(const struct volume *volume)
 {
 	u64 present = volume->device.size - min_t(u64, volume->device.size, volume->offset);
 
+	if (is_half_converted(volume))
+		return mapped_bytes_present(volume);
 	if (has_tags(volume))
 		present = data_within(&volume->integrity, present);
 	return volume->size ? min_t(u64, present, volume->size) : present;
 }
 
-union sector_key describe_sector(const struct volume *volume, u64 position,
-				 struct sector_header *header)
+static const struct sector_format *format_of(const struct volume *volume,
+					     const struct extent *extent)
 {
-	const struct cipher_traits *traits = traits_of(volume->cipher.cipher);
-	u64 number = position / UNIT + volume->iv_offset;
-
-	put_unaligned_le64(position / UNIT, header->position);
-	make_iv(volume->cipher.iv_mode,
-		volume->iv_large_sectors ? number / (volume->sector_size / UNIT) : number,
-		traits->block_size, header->iv, traits->iv_size);
-	/* The choice of key knows nothing of large sectors. */
-	return volume->keys[number % volume->cipher.key_count];
+	return extent->kind == EXTENT_NEW ? &volume->format : &volume->old_format;
 }
 
-static void crypt_sectors(const struct volume *volume, u8 *data, size_t len, u64 position, bool enc)
+/* The least that can be decrypted by itself */
+static size_t sector_size_of(const struct volume *volume, const struct extent *extent)
 {
-	enum cipher cipher = volume->cipher.cipher;
-
-	for (size_t done = 0; done < len; done += volume->sector_size) {
-		struct sector_header header;
-		union sector_key key = describe_sector(volume, position + done, &header);
-
-		if (enc)
-			encrypt_sector(cipher, key, data + done, volume->sector_size, header.iv);
-		else
-			decrypt_sector(cipher, key, data + done, volume->sector_size, &header, NULL);
-	}
+	return extent->kind == EXTENT_CHECKSUMMED ? volume->checksums.block_size :
+						    format_of(volume, extent)->sector_size;
 }
 
-void decrypt_sectors(const struct volume *volume, u8 *data, size_t len, u64 position)
-{
-	crypt_sectors(volume, data, len, position, false);
-}
-
-static int read_sectors(const struct volume *volume, u8 *data, size_t len, u64 position)
+static int read_sectors(const struct volume *volume, const struct extent *extent, u8 *data,
+			size_t len, u64 position)
 {
 	if (has_tags(volume))
 		return read_tagged_sectors(volume, data, len, position);
-	if (read_at(volume->device.fd, data, len, volume->offset + position))
+	if (read_at(store_of(volume, extent)->fd, data, len,
+		    extent->source + (position - extent->position)))
 		return -1;
-	decrypt_sectors(volume, data, len, position);
-	return 0;
+	if (extent->kind == EXTENT_CHECKSUMMED)
+		return decrypt_checksummed(volume, extent, data, len, position);
+	return decrypt_sectors(format_of(volume, extent), data, len, position);
 }
 
 int volume_read(const struct volume *volume, void *buffer, size_t len, u64 position)
 {
 	u8 sector[MAX_SECTOR_SIZE] __aligned(MAX_SECTOR_SIZE), *next = buffer;
-	size_t size = volume->sector_size;
 	int result = 0;
 
 	for (size_t n; len && !result; next += n, position += n, len -= n) {
-		size_t skip = position % size;
+		struct extent extent = map_find(&volume->map, position, volume->offset);
+		size_t size = sector_size_of(volume, &extent), skip = position % size;
 
 		/* A direct read needs aligned memory too. */
 		if (!skip && len >= size && !((uintptr_t)next % UNIT)) {
-			n = len - len % size;
-			result = read_sectors(volume, next, n, position);
+			n = min_t(u64, len - len % size, extent.position + extent.size - position);
+			result = read_sectors(volume, &extent, next, n, position);
 			continue;
 		}
 		n = min_t(size_t, len, size - skip);
-		result = read_sectors(volume, sector, size, position - skip);
+		result = read_sectors(volume, &extent, sector, size, position - skip);
 		if (!result)
 			memcpy(next, sector + skip, n);
 		memzero_explicit(sector, size);
@@ -104,7 +95,7 @@ int volume_read(const struct volume *volume, void *buffer, size_t len, u64 posit
 int volume_write(const struct volume *volume, const void *buffer, size_t len, u64 position)
 {
 	u8 sectors[32 * MAX_SECTOR_SIZE] __aligned(MAX_SECTOR_SIZE);
-	size_t size = volume->sector_size;
+	size_t size = volume->format.sector_size;
 	const u8 *next = buffer;
 
 	for (size_t n; len; next += n, position += n, len -= n) {
@@ -112,15 +103,15 @@ int volume_write(const struct volume *volume, const void *buffer, size_t len, u6
 
 		if (skip || len < size) {
 			n = min_t(size_t, len, size - skip);
-			if (read_sectors(volume, sectors, size, position - skip))
+			if (volume_read(volume, sectors, size, position - skip))
 				return -1;
 		} else {
 			span = min_t(size_t, len - len % size, sizeof(sectors));
 			n = span;
 		}
 		memcpy(sectors + skip, next, n);
-		crypt_sectors(volume, sectors, span, position - skip, true);
-		if (write_at(volume->device.fd, sectors, span, volume->offset + position - skip))
+		if (encrypt_sectors(&volume->format, sectors, span, position - skip) ||
+		    write_at(volume->device.fd, sectors, span, volume->offset + position - skip))
 			return -1;
 	}
 	return 0;

@@ -8,22 +8,32 @@
 
 #include <openssl/types.h>
 
+#include "extent_map.h"
 #include "journal.h"
 #include "secret.h"
-#include "sector_key.h"
+#include "sector_format.h"
+
+/* Of the old content of a hotzone's blocks */
+struct checksums {
+	const EVP_MD *hash;
+	unsigned int block_size;
+	u8 *list;
+};
 
 struct volume {
 	struct device device;
 	u64 offset;		/* of the first sector, in bytes */
 	u64 size;		/* in bytes, or 0 for all the rest of the device */
-	u64 iv_offset;
-	unsigned int sector_size;
-	bool iv_large_sectors;
+	struct sector_format format;
 	bool has_own_header;	/* beside the detached one that opened it */
 	bool is_disputed;	/* by that header */
-	bool is_reencrypting;	/* says that header */
-	struct cipher_spec cipher;
-	union sector_key keys[MAX_KEY_COUNT];	/* copies of the volume share these */
+	bool is_reencrypting;	/* says either header, or a stamp */
+
+	/* Only if it is half converted.  Then @format is the new one, and @size is set. */
+	struct extent_map map;
+	struct sector_format old_format;
+	struct device header;	/* which holds a hotzone's journal or checksums */
+	struct checksums checksums;
 
 	/* Only with tags.  Then @offset is that of dm-integrity's superblock. */
 	struct integrity_layout integrity;
@@ -37,29 +47,30 @@ static inline bool has_tags(const struct volume *volume)
 	return volume->integrity.tag_size;
 }
 
-/* Once for a volume.  @len must pass key_size_fits(). */
-bool volume_set_key(struct volume *volume, const void *key, size_t len, struct failure *failure);
+static inline bool is_half_converted(const struct volume *volume)
+{
+	return volume->map.count;
+}
+
 void volume_wipe_key(struct volume *volume);
 
-/* How many of the volume's bytes its device has */
+/* Up to where its device has the volume's bytes */
 u64 volume_bytes_present(const struct volume *volume);
 
-/* Positions are in bytes from the volume's start.  Any number of threads may do these. */
-union sector_key describe_sector(const struct volume *volume, u64 position,
-				 struct sector_header *header);
-
-/* For a volume without tags */
-void decrypt_sectors(const struct volume *volume, u8 *data, size_t len, u64 position);
-
-/* Read any range of the plaintext, or return -1 with errno set: EBADMSG for a wrong tag. */
+/*
+ * Read any range of the plaintext, or return -1 with errno set: EBADMSG for a wrong tag.
+ * Positions are in bytes from the volume's start.  Any number of threads may do this.
+ */
 int volume_read(const struct volume *volume, void *buffer, size_t len, u64 position);
 
 static inline const char *explain_read_error(int error)
 {
+	if (error == ENODATA)
+		return "it lies past the end of the device";
 	return error == EBADMSG ? "it does not match its tag" : strerror(error);
 }
 
-/* Write any range, of a volume without tags.  No other thread may use its sectors meanwhile. */
+/* Write any range, of a volume at rest without tags.  No other thread may use those sectors. */
 int volume_write(const struct volume *volume, const void *buffer, size_t len, u64 position);
 
 #endif /* VOLUME_VOLUME_H */

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The part of a volume that was being converted in place when its reencryption stopped. */
+#ifndef VOLUME_HOTZONE_H
+#define VOLUME_HOTZONE_H
+
+#include "reencryption.h"
+#include "volume.h"
+
+/*
+ * libcryptsetup does not flush a hotzone's journal or checksums before the first copy of the
+ * header marks it.  But it changes no data before the second copy does too.  So if the second
+ * is sound and one commit behind, this returns its metadata, and otherwise NULL.
+ */
+json_object *metadata_before_hotzone(const struct device *header);
+
+/* Get ready to read @state->hotzone.  The volume has its keys and its header's file. */
+bool open_hotzone(struct volume *volume, const struct reencryption *state,
+		  struct failure *failure);
+
+/* Whole blocks, in place, of an extent of the kind EXTENT_CHECKSUMMED.  As decrypt_sectors(). */
+int decrypt_checksummed(const struct volume *volume, const struct extent *extent, u8 *data,
+			size_t len, u64 position);
+
+#endif /* VOLUME_HOTZONE_H */

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A device that bears mystrium-convert's stamp, which wins over any header on it. */
+#ifndef VOLUME_STAMPED_H
+#define VOLUME_STAMPED_H
+
+#include "stamp.h"
+#include "unlock.h"
+
+/* A sector that cannot be read bears none. */
+struct stamp find_stamp(const struct device *device);
+
+/* Set up a volume that is unencrypted and has a redo log, or say what would read this one. */
+bool open_stamped(struct volume *volume, const struct stamp *stamp,
+		  const struct unlock_hooks *hooks, struct failure *failure);
+
+#endif /* VOLUME_STAMPED_H */
