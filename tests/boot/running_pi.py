@@ -265,6 +265,7 @@ class RunningPi:
         result = self.run("DESTDIR=/image", "sh", "-c", hook)
         self.remove("conf")
         (self.root / "image/conf").rename(self.root / "conf")
+        (self.root / "image/bin/cryptroot-unlock").rename(self.root / "usr/bin/cryptroot-unlock")
         self.remove("image")
         return result
 

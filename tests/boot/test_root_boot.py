@@ -13,6 +13,10 @@ MAPPING, PARTITION = "/dev/mapper/root", f"/dev/{CARD}2"
 PATIENT = "With no answer in 10 minutes"
 
 
+def deep(*values):
+    return pytest.param(*values, marks=pytest.mark.deep)
+
+
 def assert_held(boot, *words):
     assert not boot.checked, boot.text
     assert all(word in boot.text for word in ("the boot stops here", *words)), boot.text
@@ -26,7 +30,11 @@ def assert_converted(pi, boot, disk=CARD):
 
 @pytest.mark.parametrize(
     "fault",
-    ["eio stamped", "bug halfway", "kill stamped", "interrupt halfway", "kill-script halfway"],
+    [
+        "eio stamped",
+        "kill-script halfway",
+        *map(deep, ("bug halfway", "kill stamped", "interrupt halfway")),
+    ],
 )
 def test_one_failure_is_retried_in_the_same_boot(running_pi, fault):
     pi = running_pi("armed")
@@ -36,7 +44,7 @@ def test_one_failure_is_retried_in_the_same_boot(running_pi, fault):
 
 
 @pytest.mark.parametrize(
-    "stage, state", [("stamped", "half changed"), ("halfway", "half converted")]
+    "stage, state", [deep("stamped", "half changed"), ("halfway", "half converted")]
 )
 def test_a_failing_card_holds_the_boot_and_a_copy_finishes(running_pi, stage, state):
     pi = running_pi(stage)
@@ -56,6 +64,7 @@ def test_no_answer_after_a_failed_write_does_not_release_the_root(running_pi):
     )
 
 
+@pytest.mark.deep
 def test_enter_tries_again(running_pi):
     pi = running_pi("stamped")
     boot = pi.boot("", "", faults=["eio stamped"] * 3)
@@ -74,6 +83,14 @@ def test_without_python_only_a_root_that_needs_no_help_boots(running_pi, stage, 
     assert boot.checked == root and "ended with status 127" in boot.text, boot.text
 
 
+def test_without_python_the_root_can_still_be_unlocked_over_ssh(running_pi):
+    pi = running_pi("armed luks")
+    (pi.root / "usr/bin/python3").unlink()
+    pi.program("usr/bin/cryptroot-unlock.debian", "echo Please unlock disk root")
+    pi.boot()
+    assert "Please unlock disk root" in pi.run("cryptroot-unlock").passed().text
+
+
 @pytest.mark.parametrize("answers, faults", [([""], []), (TWICE, ["eio untouched"])])
 def test_an_untouched_root_boots_as_it_was(running_pi, answers, faults):
     pi = running_pi("armed")
@@ -82,6 +99,7 @@ def test_an_untouched_root_boots_as_it_was(running_pi, answers, faults):
     assert PATIENT in boot.text
 
 
+@pytest.mark.deep
 def test_a_root_that_is_missing_holds_the_boot(running_pi):
     pi = running_pi("halfway")
     pi.unplug(CARD)
@@ -93,8 +111,8 @@ def test_a_root_that_is_missing_holds_the_boot(running_pi):
     [
         ("/key luks", True, None),
         ("/key luks,key-slot=0", False, "key-slot="),
-        ("x luks,keyscript=y", False, None),
-        ("x luks,keyscript=y", True, "its tokens"),
+        deep("x luks,keyscript=y", False, None),
+        deep("x luks,keyscript=y", True, "its tokens"),
     ],
 )
 def test_the_boot_gives_up_asking_only_if_cryptsetup_can_go_on(
@@ -115,6 +133,7 @@ def test_the_boot_gives_up_asking_only_if_cryptsetup_can_go_on(
         assert boot.checked == MAPPING, boot.text
 
 
+@pytest.mark.deep
 def test_cryptsetup_is_not_left_to_redo_a_step(running_pi):
     pi = running_pi("armed luks")
     pi.boot(PASSPHRASE, faults=["kill-machine hotzone"])
@@ -161,7 +180,8 @@ def test_a_clone_with_its_own_partuuids_leaves_the_original_alone(running_pi):
     pi = running_pi("armed")
     pi.attach(COPY, "99999999")
     pi.write(f"{FIRMWARE}/cmdline.txt", "root=PARTUUID=99999999-02\n")
-    assert pi.boot(*TWICE).checked == "PARTUUID=99999999-02"
+    boot = pi.boot(*TWICE)
+    assert boot.checked == "PARTUUID=99999999-02" and "passphrase" not in boot.text
     assert pi.content(CARD) == pi.content(COPY) == "ext4"
 
 

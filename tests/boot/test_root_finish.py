@@ -2,12 +2,14 @@
 """mystrium-convert --root once the system is up again."""
 
 import json
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from running_pi import CARD, COPY, FIRMWARE, HIBERNATION, PASSPHRASE, PLAN
+from running_pi import CARD, COPY, FIRMWARE, HEADER_SIZE, HIBERNATION, PASSPHRASE, PLAN, SIZE
 
-from common.host import output
+from common.host import TOP, output
 
 ON_BOOT, IN_ROOT = f"{FIRMWARE}/mystrium-backup", "var/backups/mystrium"
 VERSION_1 = Path(__file__).with_name("convert-root-version-1.json")  # as that release wrote it
@@ -103,6 +105,25 @@ def test_a_root_can_change_only_its_sector_size(running_pi):
     assert "The root is on aes-xts-plain64" in pi.finish().passed().text
     assert_finished(pi)
     assert "sector: 512" in output("/sbin/cryptsetup", "luksDump", pi.partition())
+
+
+def test_a_root_that_boots_halfway_is_named_as_a_volume_and_stays_armed(running_pi):
+    pi = running_pi("halfway")
+    assert pi.boot("").checked == "/dev/mapper/root"
+    pi.run_from()
+    pi.write("sys/class/block/dm-0/size", str((SIZE - 2 * HEADER_SIZE) // 512))
+    pi.finish().refused("only half converted")
+    assert is_armed(pi) and pi.has(HIBERNATION) and pi.has(ON_BOOT)
+    assert "root=/dev/mapper/root" in pi.read(f"{FIRMWARE}/cmdline.txt")
+
+
+def test_uninstalling_waits_for_the_finish(tmp_path):
+    (tmp_path / PLAN).parent.mkdir(parents=True)
+    (tmp_path / PLAN).touch()
+    places = {"DESTDIR": tmp_path, "PREFIX": "/usr/local", "PATH": os.defpath}
+    command = [TOP / "packaging/installer", "uninstall"]
+    result = subprocess.run(command, env=places, capture_output=True, text=True)
+    assert result.returncode == 1 and "conversion is not finished" in result.stderr
 
 
 def test_a_conversion_that_is_called_off_leaves_no_header(running_pi):

@@ -29,8 +29,8 @@ def edit(path: Path, change: Callable[[str], str]) -> None:
         files.replace(path, os.fsencode(text))
 
 
-def name_the_volume(plan: Plan, subject: Subject, boots: list[Boot]) -> None:
-    source, uuid = f"/dev/mapper/{plan.mapping}", f"UUID={block.probe(subject.device.path)['UUID']}"
+def name_the_volume(plan: Plan, device: Device, boots: list[Boot]) -> None:
+    source, uuid = f"/dev/mapper/{plan.mapping}", f"UUID={block.probe(device.path)['UUID']}"
     edit(Path("/etc/crypttab"), lambda text: tables.crypttab_with(text, plan.mapping, uuid))
     edit(Path("/etc/fstab"), lambda text: tables.fstab_with_root(text, source))
     for boot in boots:
@@ -53,14 +53,14 @@ def disarm(loader: Loader, user: User, verify: Callable[[Boot, Initramfs], None]
     images.rebuild(loader, user, verify)
 
 
-def finish_volume(plan: Plan, subject: Subject, loader: Loader, user: User) -> None:
-    if subject.halfway:
+def finish_volume(plan: Plan, device: Device, loader: Loader, user: User) -> None:
+    if plan.was_plain:  # even halfway, so that no other initramfs gives the partition to fsck
+        name_the_volume(plan, device, loader.boots)
+    if (subject := examine(device, mounted=True)).halfway:
         raise Refusal("the root is only half converted: reboot, and give the passphrase")
     boot_folder, cipher = Path(plan.boot_folder), CIPHERS[plan.wishes.to]
-    converted = Job(subject.device, plan.wishes, Backups(boot_folder), user).is_done(subject)
-    if plan.was_plain:
-        name_the_volume(plan, subject, loader.boots)
-    backup = header_backup.move(subject.device, boot_folder, plan.backup_dir, user)
+    converted = Job(device, plan.wishes, Backups(boot_folder), user).is_done(subject)
+    backup = header_backup.move(device, boot_folder, plan.backup_dir, user)
     if converted and plan.wishes.to != "mystrium":  # MODULES=dep misses parts of Adiantum
         edit(Path("/etc/initramfs-tools/modules"), lambda t: tables.modules_with(t, cipher.modules))
     disarm(loader, user, lambda boot, image: verify(plan, subject, boot, image))
@@ -95,9 +95,11 @@ def run(user: User) -> None:
     plan = plans.load()
     requirements.refuse_running_overlay()
     device, loader = disks.confirm_running(plan), loaders.find(ROOT, ROOT)
-    if block.probe(device.path).get("TYPE") in ext4.TYPES:
+    if (content := block.probe(device.path).get("TYPE")) in ext4.TYPES:
         call_off(plan, device, loader, user)
+    elif content == "crypto_LUKS":
+        finish_volume(plan, device, loader, user)
     else:
-        finish_volume(plan, examine(device, mounted=True), loader, user)
+        raise Refusal(f"blkid finds neither ext4 nor LUKS on {device.path}: reboot, to go on")
     plans.remove()
     hibernation.allow()

@@ -100,13 +100,15 @@ def check_keys(plan: Plan, subject: Subject, goal: Goal) -> None:
         raise Refusal("the next boot asks for a passphrase: add one with cryptsetup luksAddKey")
 
 
-def describe_boot(plan: Plan, boot: Boot, ways: list[str]) -> list[str]:
+def describe_boot(plan: Plan, boot: Boot, at_finish: list[str], ways: list[str]) -> list[str]:
     asked = "for a new passphrase, twice," if plan.was_plain else "for a passphrase,"
     lines = ["- Put the converter in the initramfs now, and move the data during the next boot."]
     if plan.was_plain:
-        lines.append(f"- Then name /dev/mapper/{plan.mapping} in crypttab, fstab and cmdline.txt.")
+        places = "crypttab, fstab and cmdline.txt" if boot.cmdline else "crypttab and fstab"
+        lines.append(f"- Then name /dev/mapper/{plan.mapping} in {places}.")
     if plan.was_plain and boot.cmdline and tables.SPLASH.search(boot.arguments):
         lines.append("- Take splash out of cmdline.txt, since its picture can hide the question.")
+    lines += at_finish
     later = "" if plan.opens_unasked else " and every boot after it asks to unlock the root"
     lines += [f"That boot asks {asked if later else asked.rstrip(',')}{later}:"]
     lines += [f"  * {way}" for way in ways]
@@ -119,7 +121,7 @@ def describe_boot(plan: Plan, boot: Boot, ways: list[str]) -> list[str]:
 
 def describe_finish(plan: Plan, subject: Subject) -> list[str]:
     folder = plan.backup_dir or header_backup.default_folder(subject.device)
-    return [f"- In the end move that backup to {folder}, and overwrite it on the boot partition."]
+    return [f"- Move the header's backup to {folder}, and overwrite the one in {plan.boot_folder}."]
 
 
 def has_header_changed(before: Subject) -> bool:
@@ -207,8 +209,8 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     begin_now = subject.kind != PLAIN and not subject.halfway
     goal = job.prepare(subject, ask=begin_now and (not options.dry_run or bool(key_files)))
     check_keys(plan, subject, goal)
-    at_boot = describe_boot(plan, loader.boots[0], ways)
-    user.say("The plan:", *job.describe(subject, goal), *at_finish, *at_boot, backups.DATA_FIRST)
+    at_boot = describe_boot(plan, loader.boots[0], at_finish, ways)
+    user.say("The plan:", *job.describe(subject, goal), *at_boot, backups.DATA_FIRST)
     user.say("Unplug any copy of this disk before you reboot.")
     if not kit_files:
         user.say(kit.MISSING)
