@@ -97,7 +97,9 @@ class Trial:
         if not is_stamped:
             bench.cryptsetup("open --test-passphrase")
             if self.kind.cipher == AES and "requirements" in bench.metadata()["config"]:
-                bench.cryptsetup("reencrypt", "--resume-only", "--force-offline-reencrypt")
+                bench.cryptsetup("repair")  # as opening it would
+                if "requirements" in bench.metadata()["config"]:
+                    bench.cryptsetup("reencrypt", "--resume-only", "--force-offline-reencrypt")
                 bench.assert_rescue_reads()
             bench.image.write_bytes(image)
 

@@ -154,7 +154,7 @@ async def test_no_plaintext_leaves_the_device(guest):
         scratch_loop 48M
         mkfs.ext4 -q -b4096 -m0 -N64 -O^has_journal $disk; mount $disk /mnt
         fallocate -l 36M /mnt/low
-        yes TOPSECRET | head -c 6000000 >/mnt/high
+        {{ yes TOPSECRET || :; }} | head -c 6000000 >/mnt/high
         rm /mnt/low; md5sum /mnt/high >hashes; umount /mnt
 
         fallocate -l $(($(stat -fc '%f * %S' /var/tmp) - 3000000)) /var/tmp/filler

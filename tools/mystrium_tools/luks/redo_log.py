@@ -2,7 +2,7 @@
 """What a stamped device must come to hold, and where that is found meanwhile.
 
 The log of an ext4 lies in its own free space, so no plaintext leaves the device. It is a chain of
-index blocks, which list extents to copy. Documentation/format.md has the bytes.
+index blocks, which list extents to copy. Documentation/conversion.md has the bytes.
 """
 
 import gzip

@@ -2,7 +2,7 @@
 """The stamp: a sector that replaces a device's signature while many writes must count as one.
 
 No other program recognises a stamped device. The stamp names what finishes the change, and the
-last write of that change replaces the stamp. Documentation/format.md has the bytes.
+last write of that change replaces the stamp. Documentation/conversion.md has the bytes.
 """
 
 import re
