@@ -27,7 +27,7 @@ run 'grep -m2 -E "^(Features|CPU part)" /proc/cpuinfo'
 
 step "Make a LUKS2 volume. Key derivation is cut short for the emulator; leave it alone on real disks."
 run 'printf "correct horse" >/tmp/passphrase'
-run 'cryptsetup luksFormat --cipher mystrium --sector-size 4096 -q -d /tmp/passphrase \
+run 'cryptsetup luksFormat --cipher mystrium -q -d /tmp/passphrase \
 	--pbkdf pbkdf2 --pbkdf-force-iterations 1000 /dev/vda'
 run 'cryptsetup open -d /tmp/passphrase /dev/vda secret'
 run 'cryptsetup status secret'

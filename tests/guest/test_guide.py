@@ -116,7 +116,7 @@ def status(result, name="status"):
     return {key: re.sub(r" \[?(bits|bytes)\]?$", "", value) for key, value in fields.items()}
 
 
-def assert_intact(result, cipher=MYSTRIUM, key_size="256", sector_size="4096"):
+def assert_intact(result, cipher=MYSTRIUM, key_size="256", sector_size="512"):
     assert result.bytes("data") == DATA
     fields = status(result)
     assert fields["cipher"] == cipher
@@ -160,6 +160,26 @@ async def test_data_disk(guest):
     )
     assert_intact(result)
     assert f"mystrium(xymmer-{guest.implementations[0]})" in result.text("drivers")
+
+
+@on(PYTHON)
+async def test_the_sector_size_that_cryptsetup_picks(guest):
+    """These guests have a losetup that can set a device's sector size."""
+    result = await follow(
+        guest,
+        f"""
+        losetup --sector-size 4096 $X
+        {block("format")}
+        cp data /srv/data
+        {block("close")}
+        read_back $X
+        truncate -s 12M image
+        sudo cryptsetup luksFormat --cipher {MYSTRIUM} image
+        cryptsetup luksDump image >out/image
+        """,
+    )
+    assert_intact(result, sector_size="4096")
+    assert "sector: 4096" in result.text("image")
 
 
 @on(AMD64)
@@ -219,7 +239,7 @@ async def test_converting_a_key_lets_a_small_board_open_it(guest):
         expected_warnings=OOM_REPORT,
     )
     assert "Killed process" in result.dmesg
-    assert_intact(result, sector_size="512")
+    assert_intact(result)
 
 
 @on(AMD64)
@@ -283,7 +303,7 @@ async def test_a_new_cryptsetup_moves_to_mystrium_by_itself(guest):
         cryptsetup luksDump $X >out/header
         """,
     )
-    assert_intact(result, sector_size="512")
+    assert_intact(result)
     assert re.findall(r"Cipher: +(\S+)", result.text("header")) == [AES]
 
 
@@ -299,7 +319,7 @@ async def test_cryptsetup_moves_back(guest):
         read_back $X
         """,
     )
-    assert_intact(result, AES, "512")
+    assert_intact(result, AES, key_size="512", sector_size="4096")
 
 
 @on(AMD64)

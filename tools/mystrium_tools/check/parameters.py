@@ -36,7 +36,7 @@ def check(system: System, volume: Volume, report: Report) -> None:
     if MEANT_FOR_MYSTRIUM.search(options.get("cipher", "")):
         _check_plain_line(system, volume.name, options, report)
     if options.get("sector-size", "512").lstrip("0") not in SECTOR_SIZES:
-        text = f"dm-crypt refuses sector-size={options['sector-size']}; write 512 or 4096"
+        text = f"dm-crypt refuses sector-size={options['sector-size']}; write sector-size=512"
         report.add(FAIL, f"{volume.name}: {text}", system.edit("/etc/crypttab"))
     if volume.device:
         _check_size(system, volume, volume.device, report)
