@@ -14,10 +14,11 @@ from unittest import mock
 
 import pytest
 from faulty_disk import Fault, FaultyDisk, apply, some_sectors
+from without_kernel import SectorCipher
 from workbench import MARKER, MIB, run
 
 from mystrium_tools import files
-from mystrium_tools.luks import disk
+from mystrium_tools.luks import conversion, disk
 
 MYSTRIUM, AES = "xymmer-mystrium-plain64", "aes-xts-plain64"
 SEED = int(os.environ.get("MYSTRIUM_SEED", "1"))
@@ -176,6 +177,48 @@ def test_an_unwritable_page_under_the_new_header_leaves_the_file_system(bench):
     assert "ddrescue" in bench.said and not bench.read_backups()
     assert bench.signature() == b"ext4"
     bench.assert_files_in(bench.image)
+
+
+def test_a_file_system_that_has_grown_into_the_tail_is_not_wiped(bench):
+    """The volume opens at its full size from the last step on."""
+    bench.make_ext4(bench.image, 16 * MIB, (MIB, MIB), "-O^has_journal")
+    os.truncate(bench.image, 32 * MIB)
+    with mock.patch.object(conversion, "wipe", side_effect=KeyboardInterrupt):
+        assert bench.convert("-y") == 1
+    key_file, inside = bench.folder / "volume-key", bench.folder / "inside"
+    bench.cryptsetup("luksDump", "--dump-volume-key", f"--volume-key-file={key_file}")
+    cipher = SectorCipher(bench.metadata()["segments"]["0"], key_file.read_bytes())
+    inside.write_bytes(cipher.decrypt(0, bench.image.read_bytes()[8 * MIB :]))
+    run("resize2fs", "-f", inside)
+    bench.files["late"] = random.Random(1).randbytes(20 * MIB)
+    (bench.folder / "source").write_bytes(bench.files["late"])
+    run("debugfs", "-wR", f"write {bench.folder / 'source'} late", inside)
+    apply(bench.image, [(8 * MIB, cipher.encrypt(0, inside.read_bytes()))])
+    assert bench.convert() == 0 and "has grown over them" in bench.said
+    bench.assert_converted()
+
+
+@pytest.mark.parametrize("offset", [8192, 16384])
+def test_a_header_copy_that_cannot_be_read_is_written_anew(bench, offset):
+    class Unreadable(FaultyDisk):
+        def preadv(self, descriptor, buffers, start):
+            writes = (write for epoch in self.epochs for write in epoch.writes)
+            is_cured = any(at <= offset < at + len(content) for at, content in writes)
+            is_hit = start <= offset < start + len(buffers[0]) and self.is_ours(descriptor)
+            if is_hit and not is_cured:
+                raise OSError(errno.EIO, "Input/output error")
+            return super().preadv(descriptor, buffers, start)
+
+    bench.make_luks()
+    with mock.patch.object(disk, "os", Unreadable(bench.image, dict)):
+        assert bench.convert("-y") == 0, bench.said
+    bench.assert_converted()
+
+
+def test_bigalloc(bench):
+    bench.make_plain(48 * MIB, "-Obigalloc")
+    assert bench.convert("-y") == 0, bench.said
+    bench.assert_converted()
 
 
 def test_an_encryption_is_finished_without_its_backup_folder(bench):

@@ -101,6 +101,18 @@ def test_a_boot_that_needs_a_keyslots_number_is_not_put_at_risk(bench, monkeypat
         assert ("has key-slot=" in bench.said) == bool(status)
 
 
+def test_a_header_that_would_overflow_halfway_is_refused_at_the_start(bench):
+    bench.make_luks(size=4 * MIB)
+    before, statuses = bench.image.read_bytes(), set()
+    for size in range(9200, 10400, 150):
+        bench.restore(before, {})
+        token = json.dumps({"type": "large", "keyslots": [], "text": "x" * size}).encode()
+        run("cryptsetup", "token", "import", bench.image, stdin=token)
+        statuses.add(bench.convert("-y"))
+        assert "requirements" not in bench.metadata()["config"]
+    assert statuses == {0, 1} and "no room" in bench.said
+
+
 def test_a_newer_releases_job_is_refused(bench):
     bench.make_luks()
     token = json.dumps({"type": "mystrium-convert", "keyslots": [], "version": 2}).encode()

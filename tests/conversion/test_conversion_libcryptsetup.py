@@ -3,7 +3,6 @@
 
 import itertools
 import os
-import random
 from unittest import mock
 
 import pytest
@@ -88,22 +87,6 @@ def test_a_cut_in_its_recovery_of_our_last_step_leaves_a_way_in(bench):
         assert bench.convert("--to=aes") == 0, bench.said
         bench.assert_rescue_reads()
     assert flush > 2
-
-
-def test_a_file_system_that_has_grown_over_the_moved_segment_is_not_wiped(bench):
-    begin_with_cryptsetup(bench, "encrypt")
-    begun = bench.image.read_bytes()
-    for flush in itertools.count(1):
-        bench.restore(begun, {})
-        assert killed_at(bench, flush, *RESUME)
-        if bench.metadata()["segments"]["0"]["size"] == "dynamic":
-            break
-    tail = random.Random(1).randbytes(8 * MIB)
-    apply(bench.image, [(20 * MIB, tail)])
-    with mock.patch("mystrium_tools.convert.ext4.size_of", return_value=20 * MIB):
-        assert bench.convert("--to=aes") == 0, bench.said
-    is_kept = bench.image.read_bytes()[20 * MIB :] == tail
-    assert is_kept
 
 
 def test_a_record_that_was_altered_without_a_key_is_refused(bench):

@@ -50,18 +50,28 @@ def test_a_commit_waits_for_libcryptsetups_lock(bench):
         commit = threading.Thread(target=loaded.commit, args=[loaded.metadata])
         commit.start()
         commit.join(0.3)
-        writes_meanwhile = disk.writes_begun
+        commits_meanwhile = loaded.commits_begun
         fcntl.flock(reader, fcntl.LOCK_UN)
         commit.join()
-        assert (writes_meanwhile, disk.writes_begun) == (0, 2)
+        assert (commits_meanwhile, loaded.commits_begun) == (0, 1)
 
 
 def test_a_keyslot_that_is_added_while_the_plan_is_shown_survives(bench, monkeypatch):
     bench.make_luks()
     (key := bench.folder / "new").write_bytes(b"new")
     monkeypatch.setattr(User, "confirm", lambda _: bench.cryptsetup("luksAddKey", *CHEAP_KDF, key))
-    assert bench.convert() == 1 and "another program has changed the header" in bench.said
+    assert bench.convert() == 1 and "has changed since the plan" in bench.said
     bench.cryptsetup("open --test-passphrase", key=key)
+
+
+def test_a_file_system_that_is_swapped_while_the_plan_is_shown_is_left_alone(bench, monkeypatch):
+    bench.make_plain()
+    smaller = bench.image.read_bytes()
+    bench.make_plain(60 << 20)
+    monkeypatch.setattr(User, "confirm", lambda _: bench.image.write_bytes(smaller))
+    assert bench.convert() == 1 and "has changed since the plan" in bench.said
+    is_unchanged = bench.image.read_bytes() == smaller
+    assert is_unchanged
 
 
 def test_a_reencryption_that_cryptsetup_is_running_is_left_alone(bench):

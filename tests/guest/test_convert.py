@@ -192,12 +192,15 @@ REFUSALS = {
     "on the volume itself": "volume $disk; mount -o ro /dev/mapper/data /mnt\n"
     "refused --backup-dir /mnt/b $disk; umount /mnt",
     "name the partition": "refused /dev/mapper/data",
-    "not as large": "cryptsetup resize -d passphrase -b 4096 data; refused $disk\n"
+    "not of the size": "cryptsetup resize -d passphrase -b 4096 data; refused $disk\n"
     "dmsetup remove data",
     "in use by other": 'dmsetup create other --table "0 8 linear $disk 0"; refused $disk\n'
     "dmsetup remove other",
     "in use by sleep": "sleep 99 3<>$disk & sleep 1; refused $disk; kill $!",
     "in use by /dev/loop": "other=$(losetup -f --show $disk); refused $disk; losetup -d $other",
+    "is read-only": "losetup -r /dev/loop5 ${disk##*/}; refused /dev/loop5",
+    "in use by /dev/loop5": "dmsetup create -r other --table '0 8 linear /dev/loop5 0'\n"
+    "refused $disk; dmsetup remove other; losetup -d /dev/loop5",
     "cannot use": "unload; mv /lib/modules/*/extra/mystrium.ko .; refused $disk\n"
     "mv mystrium.ko /lib/modules/*/extra",
     "halfway to aes": "cryptsetup reencrypt --init-only --resilience journal -d passphrase "
@@ -214,7 +217,7 @@ async def test_refusals_change_nothing(guest):
         f"""{PRELUDE}
         refused() {{
             sync; cp ${{disk##*/}} before
-            errors convert -y -d passphrase "$@" | head -n 1 >>out/refusals
+            errors convert -y -d passphrase "$@" | sed -n 1p >>out/refusals
             sync; cmp ${{disk##*/}} before
         }}
         scratch_loop 40M

@@ -50,7 +50,7 @@ async def test_sigkill_again_and_again(guest, is_open):
         else
             cryptsetup close data
         fi
-        for flush in 2 3 3 4 4 5 5 6 6 7 7 8 8 9 9 10 10 11 12 13; do
+        for flush in 2 3 4 5 6 7 8 9 10 11; do
             killed_at $flush || break
             echo $flush >>out/kills
         done

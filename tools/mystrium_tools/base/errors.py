@@ -4,3 +4,7 @@
 
 class Refusal(Exception):
     """The job cannot go on. The message says why, for the user."""
+
+    def __str__(self) -> str:
+        """Callers on the way up add what to do, with add_note()."""
+        return "\n".join((super().__str__(), *getattr(self, "__notes__", ())))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..base.errors import Refusal
 from ..luks.disk import Disk
+from ..system import block
 from ..system.block import Device
 from . import devices
 
@@ -94,13 +95,14 @@ def _descriptors(process: Path) -> list[Path]:
 
 
 def loops_on(path: Path) -> dict[str, range]:
-    """The writable loop devices on a file or a device, and the bytes that each reaches."""
+    """The loop devices on a file or a device, and the bytes that each reaches. One that is
+    read-only and idle does not count: it may be our own, which udev has yet to let go."""
     columns = "--output=NAME,RO,OFFSET,SIZELIMIT"
     rows = devices.run("losetup", "--noheadings", columns, "--associated", path).splitlines()
     return {
         name: range(int(offset), int(offset) + (int(limit) or 1 << 63))
         for name, read_only, offset, limit in map(str.split, rows)
-        if read_only == "0"
+        if read_only == "0" or is_claimed(Device(block.LIVE, Path(name).name))
     }
 
 

@@ -17,7 +17,7 @@ from . import devices, snapshot
 TYPES = ("ext2", "ext3", "ext4")
 # The low half of the count of blocks, their size, the magic, the features, and the high half.
 SUPERBLOCK = struct.Struct("<1028xI16xI28xH38xI236xI")
-MAGIC, INCOMPAT_64BIT = 0xEF53, 0x80
+MAGIC, INCOMPAT_RECOVER, INCOMPAT_64BIT = 0xEF53, 0x4, 0x80
 ANY_STATUS = range(256)
 
 
@@ -40,6 +40,10 @@ def size_of(head: bytes) -> int | None:
     low, shift, magic, features, high = SUPERBLOCK.unpack_from(head)
     blocks: int = low | (high << 32 if features & INCOMPAT_64BIT else 0)
     return blocks << 10 + shift if magic == MAGIC and shift <= 6 else None
+
+
+def needs_recovery(head: bytes) -> bool:
+    return bool(SUPERBLOCK.unpack_from(head)[3] & INCOMPAT_RECOVER)
 
 
 def superblock(path: Path) -> dict[str, str]:
@@ -75,6 +79,10 @@ def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
         devices.run(
             "resize2fs", "-f", view.path, f"{size // snapshot.CHUNK * snapshot.CHUNK >> 10}K"
         )
+        if "bigalloc" in superblock(view.path)["Filesystem features"].split():
+            devices.run(
+                "e2fsck", "-f", "-p", view.path, good=(0, 1)
+            )  # resize2fs miscounts clusters
         devices.run("e2fsck", "-f", "-n", view.path)
         if excess(view.path, size):
             raise Refusal("resize2fs did not shrink the file system")

@@ -32,6 +32,9 @@ MAX_MEMORY = 1 << 20  # in KiB, as in cryptsetup
 HALFWAY = """\
 Until it is done, cryptsetup opens the volume with a passphrase or a key file; before version 2.8,
 not by --key-slot or by a token."""
+TAIL_IN_USE = """\
+The last 8 MiB of {path} held a copy of some plaintext, and were not wiped, since the file system
+has grown over them. To overwrite them, fill its free space with a file, and delete that."""
 AFTER_DISK_ERROR = """\
 Nothing is lost. Do not run fsck on {path}; run this command again.
 If the error stays, the disk is failing: copy it with ddrescue, and run this on the copy.
@@ -69,7 +72,7 @@ class Job:
                 self._unstamp(disk)
 
     def examine(self, mounted: bool = False) -> Subject:
-        subject, path = examine(self.device, mounted), self.device.path
+        subject, path = self._examine(mounted), self.device.path
         if subject.halfway and not self.is_begun(subject):
             names = (f"--to {n}" for n, c in CIPHERS.items() if c.spelling == subject.spelling)
             way = next(names, "cryptsetup reencrypt --resume-only")
@@ -155,8 +158,8 @@ class Job:
             self._draft(source, subject, target) as new,
             self._claim(is_open=bool(subject.top)) as disk,
         ):
-            if subject.fingerprint and fingerprint(disk) != subject.fingerprint:
-                raise Refusal(f"another program has changed the header of {disk.path} meanwhile")
+            if fingerprint(disk) != subject.fingerprint:
+                raise Refusal(f"{disk.path} has changed since the plan was made: run this again")
             backup = self.backups.save_unfinished(new)
             try:
                 if subject.state is State.PLAIN:
@@ -179,32 +182,50 @@ class Job:
 
     def finish(self) -> None:
         """Move whatever data is still to be moved, and wipe what is left of the old."""
-        if not (subject := examine(self.device)).halfway:
+        if not (subject := self._examine()).halfway:
             return
         with ExitStack() as stack:
-            disk = stack.enter_context(self._claim(is_open=bool(subject.top)))
+            if top := subject.top:
+                stack.enter_context(top.path.open("rb"))  # so that it cannot be closed
+            disk = stack.enter_context(self._claim(is_open=bool(top)))
             stack.enter_context(locks.reencryption(disk, headers.load(disk).uuid))
             header, volume, keys = headers.load(disk), None, Keys()
-            is_moving = reencryption.is_recorded(header.metadata)
-            if is_moving or subject.top:
+            if top and top not in self.device.above():
+                raise Refusal(f"{disk.path} has just been closed: run this again")
+            if reencryption.is_recorded(header.metadata):
+                job = Reencryption(header.metadata, disk.size)
+                if job.done >= job.size:  # libcryptsetup was cut short after its last step
+                    header.commit(job.ended())
+            tail = reencryption.tail(header.metadata)
+            if top or tail or reencryption.is_recorded(header.metadata):
                 keys = self._unlock(header, stack)
-            if subject.top:
-                stack.enter_context(subject.top.path.open("rb"))  # so that it is not closed
-                volume = OpenVolume(subject.top, self.device, header, keys)
+            if top:
+                volume = OpenVolume(top, self.device, header, keys)
                 if conversion.state_of(header) is not State.HOTZONE:
                     volume.follow()  # a killed run leaves it suspended, and a step behind
-            if is_moving:
+            if reencryption.is_recorded(header.metadata):
                 self._move(header, keys, volume)
-            conversion.wipe(header)
+            is_tail_free = bool(top) or not tail or move.is_tail_free(header, keys, tail)
+            conversion.wipe(header, is_tail_free)
+            if not is_tail_free:
+                self.user.say(TAIL_IN_USE.format(path=disk.path))
+
+    @contextmanager
+    def _advising(self) -> Iterator[None]:
+        try:
+            yield
+        except DiskError as error:
+            error.add_note(AFTER_DISK_ERROR.format(path=self.device.path))
+            raise
+
+    def _examine(self, mounted: bool = False) -> Subject:
+        with self._advising():
+            return examine(self.device, mounted)
 
     @contextmanager
     def _claim(self, is_open: bool) -> Iterator[Disk]:
-        try:
-            with claim.for_writing(self.device, is_open) as disk:
-                yield disk
-        except DiskError as error:
-            advice = AFTER_DISK_ERROR.format(path=self.device.path)
-            raise DiskError(f"{error}\n{advice}") from error
+        with self._advising(), claim.for_writing(self.device, is_open) as disk:
+            yield disk
 
     def _unstamp(self, disk: Disk) -> None:
         disk.flush()

@@ -4,9 +4,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 
+from ..base.errors import Refusal
 from ..luks import conversion, reencryption
 from ..luks.conversion import Recrypt
 from ..luks.header import Header
+from ..luks.metadata import Extent
 from ..luks.reencryption import ALIGNMENT, Keys, Reencryption
 from . import dm_crypt, ext4, online
 from .online import OpenVolume
@@ -17,9 +19,6 @@ GoOn = Callable[[int, int], bool]  # is asked between steps, with the bytes done
 def run(header: Header, keys: Keys, volume: OpenVolume | None, go_on: GoOn) -> bool:
     """Has all the data moved?"""
     job = Reencryption(header.metadata, header.disk.size)
-    if job.done >= job.size:  # libcryptsetup was cut short after its last step
-        header.commit(job.ended(is_tail_free=bool(job.moved) and _is_tail_free(header, job, keys)))
-        return True
     job.verify(keys)
     with _recrypter(job, keys) as recrypt:
         while job.hotzone or go_on(job.done, job.size):
@@ -44,9 +43,16 @@ def _recrypter(job: Reencryption, keys: Keys) -> Iterator[Recrypt]:
         yield lambda at, content: new.encrypt(at, old.decrypt(at, content) if old else content)
 
 
-def _is_tail_free(header: Header, job: Reencryption, keys: Keys) -> bool:
-    """The volume has opened at its full size since, so its file system may have grown."""
-    segment, digest = job.new
-    with dm_crypt.sector_cipher(segment, keys[digest or ""], job.size) as cipher:
-        size = ext4.size_of(cipher.decrypt(0, header.disk.read(job.data_offset, ALIGNMENT)))
-    return size is not None and size <= job.size
+def is_tail_free(header: Header, keys: Keys, tail: Extent) -> bool:
+    """Since an earlier run's last step the volume has opened at its full size, tail and all."""
+    segment, (key,) = header.metadata["segments"]["0"], keys.values()
+    offset = int(segment["offset"])
+    with dm_crypt.sector_cipher(segment, key, ALIGNMENT) as cipher:
+        head = cipher.decrypt(0, header.disk.read(offset, ALIGNMENT))
+    size = ext4.size_of(head)
+    if size is not None and ext4.needs_recovery(head):  # its journal may hold a larger size
+        raise Refusal(
+            f"the file system in {header.disk.path} was not unmounted, so its size is in doubt: "
+            "mount it once, unmount it, and run this again"
+        )
+    return size is not None and offset + size <= tail[0]

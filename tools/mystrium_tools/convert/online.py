@@ -14,6 +14,9 @@ from ..system.block import Device
 from . import devices, dm_crypt
 
 MAX_STEP = 4 * MIB  # the volume's users wait for as long as a step takes
+FENCED = """\
+{size} MiB of the open volume {name} give I/O errors until this command has run again.
+Run it at once, or unmount and close the volume first."""
 CRYPT_FLAGS = slice(9, None)  # in a line of a table
 
 
@@ -34,13 +37,15 @@ class OpenVolume:
     def suspended(self, step: Step, is_hotzone: bool) -> Iterator[None]:
         """If the step fails, or someone resumes the mapping after we are killed, the step's part
         gives I/O errors until the next run. Either key might be the wrong one for it."""
-        writes_before = self._header.disk.writes_begun
+        commits_before = self._header.commits_begun
         self._load(range(step.position, step.position + step.length))
         try:
             devices.run("dmsetup", "suspend", "--nolockfs", self._name)
             yield
-        except BaseException:
-            if not is_hotzone and self._header.disk.writes_begun == writes_before:
+        except BaseException as error:
+            if is_hotzone or self._header.commits_begun != commits_before:
+                error.add_note(FENCED.format(name=self._name, size=-(-step.length // MIB)))
+            else:  # no data has changed
                 self._load(range(0))
             self._resume()
             raise

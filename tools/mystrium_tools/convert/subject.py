@@ -32,7 +32,7 @@ class Subject:
     key_size: int = 0
     tokens: list[Json] = field(default_factory=list)
     metadata: Json = field(default_factory=dict)  # of LUKS2
-    fingerprint: bytes = b""  # changes whenever a LUKS header does
+    fingerprint: bytes = b""  # changes with the size, the LUKS header or the superblock
 
     @property
     def kind(self) -> str:
@@ -49,19 +49,22 @@ def is_stamped(path: Path) -> bool:
 
 
 def fingerprint(disk: Disk) -> bytes:
-    return disk.read(0, md.BINARY_SIZE)
+    return disk.size.to_bytes(8) + disk.read(0, min(disk.size, md.BINARY_SIZE))
 
 
 def examine(device: Device, mounted: bool = False) -> Subject:
     """A file system may be mounted only if we are to look, and convert it later."""
     if device.attribute("ro") == "1":
         raise Refusal(f"{device.path} is read-only")
+    with Disk(device.path) as disk:
+        before = fingerprint(disk)
     if is_stamped(device.path):
         raise Refusal(f"{device.path} is half changed: run mystrium-convert on it again")
     content = block.probe(device.path)
     is_volume = content.get("TYPE") == "crypto_LUKS"
     subject = _volume(device, mounted) if is_volume else _file_system(device, content, mounted)
     claim.refuse_other_users(device)
+    subject.fingerprint = before
     return subject
 
 
@@ -86,52 +89,55 @@ def _volume(device: Device, mounted: bool) -> Subject:
         if not volume.data_offset() or data_size <= 0:
             raise Refusal(f"{device.path} is a header without its data")
         subject = Subject(device, State.LUKS1, volume.cipher_spec(), SECTOR, data_size)
-        subject.top, subject.fingerprint = _users_mapping(device), fingerprint(disk)
         subject.slots = volume.slots()
         subject.key_size = volume.key_size(subject.slots[0]) if subject.slots else 0
         if headers.is_luks1(disk):
             subject.tokens = luksmeta.tokens(disk)
         else:
-            _read_luks2(subject, headers.load(disk), mounted)
+            _read_luks2(subject, headers.load(disk))
+    subject.top = _users_mapping(device)
     if subject.spelling.startswith("capi:"):
         raise Refusal("cryptsetup cannot reencrypt from a capi: spelling: copy the data instead")
     if subject.data_size % subject.sector_size:
         raise Refusal(
             f"the size of {device.path} is no multiple of its sectors: see mystrium-check"
         )
-    if (top := subject.top) and (top.size != subject.data_size or top.attribute("ro") == "1"):
-        raise Refusal(f"{top.mapping} is read-only, or not as large as the volume: close it first")
+    if (top := subject.top) and not (mounted and subject.halfway) and not _can_follow(top, subject):
+        raise Refusal(f"{top.mapping} is read-only, or not of the size to convert: close it first")
     return subject
 
 
-def _read_luks2(subject: Subject, header: headers.Header, mounted: bool) -> None:
+def _read_luks2(subject: Subject, header: headers.Header) -> None:
     metadata = subject.metadata = header.metadata
     subject.state, subject.tokens = conversion.state_of(header), list(metadata["tokens"].values())
     segment = metadata["segments"]["0"]
     if reencryption.is_recorded(metadata):
         job = Reencryption(metadata, subject.device.size)
         segment, subject.data_size = job.new[0], job.size
-        if subject.top and not mounted and job.moved and job.done >= job.size:
-            raise Refusal(
-                f"close {subject.top.mapping} first: the end of its device is to be wiped"
-            )
     elif "integrity" in segment:
         raise Refusal("a volume with integrity tags cannot be reencrypted: copy the data instead")
-    elif "tail" in (reencryption.token(metadata) or ()) and segment["size"] != "dynamic":
-        subject.data_size = int(segment["size"])
     elif (
         len(metadata["segments"]) > 1
         or segment["size"] != "dynamic"
         or metadata["config"].get("requirements")
     ):
         raise Refusal("the header has a fixed size, or features that this tool does not know")
+    if tail := reencryption.tail(metadata):
+        subject.data_size = tail[0] - int(segment["offset"])
     subject.spelling, subject.sector_size = segment["encryption"], segment["sector_size"]
+
+
+def _can_follow(top: Device, subject: Subject) -> bool:
+    """A mapping that covers an encryption's tail could write there while we wipe it."""
+    return top.size == subject.data_size and top.attribute("ro") != "1"
 
 
 def _users_mapping(device: Device) -> Device | None:
     holders = [Device(block.LIVE, path.name) for path in device.sysfs.glob("holders/*")]
-    if any(map(devices.is_temporary, holders)):
-        raise Refusal(f"a killed conversion still holds {device.path}: reboot, and run this again")
+    if any(devices.is_temporary(h) or "CRYPT-SUBDEV-" in h.attribute("dm/uuid") for h in holders):
+        raise Refusal(
+            f"another reencryption, or a killed one, holds {device.path}: let it end, or reboot"
+        )
     if len(holders) == 1 and holders[0].attribute("dm/uuid").startswith("CRYPT-"):
         return holders[0]
     if holders or claim.is_claimed(device):

@@ -136,12 +136,12 @@ def move(header: Header, job: Reencryption, step: Step, recrypt: Recrypt) -> Non
     header.commit(job.after(step))
 
 
-def wipe(header: Header) -> None:
+def wipe(header: Header, is_tail_free: bool) -> None:
+    """The tail is part of the volume by now, so a file system may have grown into it."""
     metadata = deepcopy(header.metadata)
     token, extents = reencryption.ensure_token(metadata), list(md.free_areas(metadata))
-    if "tail" in token:
-        extents.append(md.extent(token["tail"]))
-        metadata["segments"]["0"]["size"] = "dynamic"
+    if is_tail_free and (tail := reencryption.tail(metadata)):
+        extents.append(tail)
     for number in metadata["keyslots"].keys() & token.get("ignored", ()):
         metadata["keyslots"][number]["priority"] = md.PRIORITY_IGNORE
     metadata["tokens"] = {n: entry for n, entry in metadata["tokens"].items() if entry is not token}
@@ -157,6 +157,8 @@ def _stamp(disk: Disk, stamp: Stamp) -> None:
 def _replay(disk: Disk, stamp: Stamp, writes: Writes) -> None:
     last = []
     for offset, content in writes:
+        if stamp.kind == "redo":  # version 1 ends with both header copies, which must come last
+            disk.flush()
         if 0 <= (start := stamp.offset - offset) < len(content):
             last = [(stamp.offset, content[start : start + SECTOR])]
         for part in without_sector(offset, content, stamp.offset):

@@ -32,7 +32,6 @@ class Disk:
         # A device's page cache would hide a failed write, and what an open volume has written.
         self.descriptor = os.open(path, flags if self.is_file else flags | os.O_DIRECT)
         self.size = os.lseek(self.descriptor, 0, os.SEEK_END) // SECTOR * SECTOR
-        self.writes_begun = 0
         self._unit = 1
         if not self.is_file:
             (self._unit,) = struct.unpack("i", fcntl.ioctl(self.descriptor, BLKSSZGET, bytes(4)))
@@ -59,7 +58,6 @@ class Disk:
         if end > self.size:
             raise Refusal(f"{self.path} is cut short: it ends before byte {end}")
         around = self.read(start, end - start) if end - start != len(content) else b""
-        self.writes_begun += 1
         with self._errors(f"write byte {offset} of"), _page_aligned(end - start) as buffer:
             buffer[: len(around)] = around
             buffer[offset - start : offset - start + len(content)] = content

@@ -18,6 +18,8 @@ from .header import Header
 from .library import Argon2, Key, Volume
 from .metadata import Json
 
+HOTZONE_JSON = 512  # the most that a step adds: two segments, and the token's journal
+
 
 @dataclass(frozen=True)
 class TargetFormat:
@@ -123,6 +125,7 @@ def _with_new_key(header: Header, old_key: Key, target: TargetFormat) -> Header:
         area = {"type": "journal", "offset": str(offset), "size": str(length)}
         keyslot = {"mode": "reencrypt", "direction": "forward", "area": area}
         reencryption.record(metadata, keyslot, backups, {old: old_key, new: key})
+    headers.serialise(metadata, HOTZONE_JSON)
     header.commit(metadata)
     return header
 

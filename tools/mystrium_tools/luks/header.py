@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from ..base.errors import Refusal
 from . import locks, reencryption, stamp
-from .disk import SECTOR, Disk, Writes, in_memory
+from .disk import SECTOR, Disk, DiskError, Writes, in_memory
 from .metadata import BINARY_SIZE, Json, copy_size, header_size, key_areas
 
 MAGICS = b"LUKS\xba\xbe\0\2", b"SKUL\xba\xbe\0\2"  # of the two copies, with the version
@@ -28,6 +28,7 @@ class Header:
     binary: bytes  # the first sector of the copy that counts
     metadata: Json
     stale_copy: int | None = None  # 0 or 1, if a cut has left one torn or older
+    commits_begun: int = 0
 
     @property
     def uuid(self) -> str:
@@ -43,6 +44,7 @@ class Header:
         with locks.metadata(self.disk, fcntl.LOCK_EX):
             if _load(self.disk).sequence != self.sequence:
                 raise Refusal(f"another program has changed the header of {self.disk.path}")
+            self.commits_begun += 1
             if areas:
                 self.disk.store(areas)
             # The stale copy goes first, since the other is the only one to fall back on.
@@ -57,9 +59,7 @@ class Header:
 
     def copies(self, metadata: Json, sequence: int) -> list[tuple[int, bytes]]:
         size = copy_size(metadata)
-        text = json.dumps(metadata, separators=(",", ":"), ensure_ascii=False).encode()
-        if len(text) >= size - BINARY_SIZE:
-            raise Refusal("the LUKS header has no room for more metadata: remove a token first")
+        text = serialise(metadata)
         copies = []
         for magic, offset in zip(MAGICS, (0, size), strict=True):
             copy = bytearray((self.binary.ljust(BINARY_SIZE, b"\0") + text).ljust(size, b"\0"))
@@ -78,6 +78,13 @@ class Header:
             draft.store(self.copies(self.metadata, self.sequence))
             draft.store((area[0], self.disk.read(*area)) for area in key_areas(self.metadata))
             yield draft
+
+
+def serialise(metadata: Json, spare: int = 0) -> bytes:
+    text = json.dumps(metadata, separators=(",", ":"), ensure_ascii=False).encode()
+    if len(text) + spare >= copy_size(metadata) - BINARY_SIZE:
+        raise Refusal("the LUKS header has no room for a conversion: remove a token or a keyslot")
+    return text
 
 
 def image(header: Header) -> bytes:
@@ -101,12 +108,24 @@ def load(disk: Disk) -> Header:
 
 
 def _load(disk: Disk) -> Header:
-    first = _read_copy(disk, 0)
+    errors: list[DiskError] = []
+
+    def readable_copy(offset: int) -> Header | None:
+        """Like a torn copy, one that cannot be read is at most a commit ahead of the other."""
+        try:
+            return _read_copy(disk, offset)
+        except DiskError as error:
+            errors.append(error)
+            return None
+
+    first = readable_copy(0)
     offsets = [int.from_bytes(first.binary[SIZE])] if first else COPY_SIZES
-    second = next(filter(None, (_read_copy(disk, offset) for offset in offsets)), None)
+    second = next(filter(None, map(readable_copy, offsets)), None)
     if first and (not second or second.sequence <= first.sequence):
         first.stale_copy = None if second and second.sequence == first.sequence else 1
         return first
+    if not second and errors:
+        raise errors[0]
     if not second:
         raise Refusal(f"both copies of the LUKS header of {disk.path} are damaged")
     second.stale_copy = 0

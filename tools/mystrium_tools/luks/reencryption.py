@@ -51,6 +51,12 @@ def token(metadata: Json) -> Json | None:
     return found
 
 
+def tail(metadata: Json) -> Extent | None:
+    """Where the plaintext of the moved segment is still to be wiped."""
+    entry = token(metadata) or {}
+    return md.extent(entry["tail"]) if "tail" in entry else None
+
+
 def ensure_token(metadata: Json) -> Json:
     if not (entry := token(metadata)):
         entry = {"type": TOKEN_TYPE, "keyslots": [], "version": TOKEN_VERSION}
@@ -122,9 +128,8 @@ class Reencryption:
         return md.extent(self.keyslot["area"])
 
     def digests(self) -> set[str]:
-        """Those whose keys are needed. After its last step cryptsetup wipes the old key."""
-        segments = (self.old, self.new) if self.done < self.size else (self.new,)
-        return {key for _, key in segments if key is not None}
+        """Those whose keys are needed."""
+        return {key for _, key in (self.old, self.new) if key is not None}
 
     def verify(self, keys: Keys) -> None:
         """Someone without a passphrase could otherwise choose the key or cipher to convert to."""
@@ -169,7 +174,7 @@ class Reencryption:
         plain: list[Segment] = [(linear(*piece), None) for piece in pieces if piece[1]]
         return self._with(plain + self._converted(step.position, done))
 
-    def ended(self, is_tail_free: bool = True) -> Json:
+    def ended(self) -> Json:
         """The metadata of an ordinary volume, but for our token, which says what to wipe."""
         metadata = deepcopy(self.metadata)
         gone = {_keyslot(metadata)[0]}
@@ -177,9 +182,9 @@ class Reencryption:
             gone.update(metadata["digests"][self.old[1]]["keyslots"])
         entry = ensure_token(metadata)
         entry.pop("journal", None)
-        if self.moved and is_tail_free:  # the fixed size keeps the file system out of the tail
+        if self.moved:
             entry["tail"] = {"offset": str(self.moved[0]), "size": str(self.data_offset)}
-        md.set_segments(metadata, [_part(self.new, 0, self.size if "tail" in entry else None)])
+        md.set_segments(metadata, [_part(self.new, 0, None)])
         md.remove_keyslots(metadata, gone)
         del metadata["config"]["requirements"]
         return metadata
