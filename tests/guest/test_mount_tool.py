@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """mystrium-mount against dm-crypt: what one writes, the other reads."""
 
+import hashlib
 import re
+import struct
 
 import pytest
 
@@ -34,8 +36,11 @@ def run(guest, script, files=None, **options):
         f"{MYSTRIUM} --sector-size 4096",
         pytest.param("-c mysterion-xts-plain64 -s 256 --sector-size 512", marks=pytest.mark.deep),
         pytest.param("-c mystrium --sector-size 512", marks=pytest.mark.deep),
+        pytest.param("-c aes-xts-plain64 -s 512 --sector-size 4096", marks=pytest.mark.deep),
+        pytest.param("-c aes-cbc-essiv:sha256 --sector-size 512", marks=pytest.mark.deep),
+        pytest.param("-c xchacha12,aes-adiantum-plain64 -s 256", marks=pytest.mark.deep),
     ],
-    ids=["mystrium", "mysterion", "bare"],
+    ids=["mystrium", "mysterion", "bare", "aes-xts", "aes-essiv", "adiantum"],
 )
 async def test_both_ways(guest, options):
     """The jobs run side by side, and neither their blocks nor their ranges are whole sectors."""
@@ -134,7 +139,94 @@ async def test_it_cleans_up_at_a_signal_after_a_typed_passphrase(guest):
     assert "plain" not in result.text("left").split()
 
 
+@on(PYTHON)
+async def test_a_signal_waits_for_the_file_system_to_be_unmounted(guest):
+    result = await run(
+        guest,
+        f"""
+        scratch_loop 5M
+        format {MYSTRIUM} $disk
+        show --write $disk
+        daemon=$(pidof mystrium-mount)
+        head -c1 /proc/$daemon/cmdline >out/first-character
+        mkfs.ext4 -q plain
+        mount -o loop plain /mnt
+        for signal in TERM HUP INT TERM; do
+            kill -$signal $daemon
+            sleep 0.3
+            echo $signal >>/mnt/signals
+            sync /mnt/signals
+        done
+        umount /mnt
+        ended
+        [ ! -e plain ]
+        ./mystrium-rescue -d passphrase $disk copy
+        dumpe2fs -h copy >out/superblock
+        debugfs -R 'cat signals' copy >out/signals
+        """,
+    )
+    assert result.text("signals").split() == ["TERM", "HUP", "INT", "TERM"]
+    assert "has_journal" in result.text("superblock")
+    assert "needs_recovery" not in result.text("superblock")
+    assert result.text("first-character") == "@", "systemd's final kill spares only such processes"
+
+
+@on(PYTHON)
+async def test_a_half_converted_volume_with_a_bad_sector(guest):
+    """It goes from AES to Adiantum, and has stopped in a hotzone, which is unreadable in place."""
+    data = message(768 << 10)
+    result = await run(
+        guest,
+        """
+        scratch_loop 2816K
+        image=${disk##*/}
+        luks_format --offset 4096 -c aes-xts-plain64 --sector-size 512 $disk
+        attach; dd if=data of=$volume bs=1M conv=fsync; cryptsetup close volume
+        offline="-q -d passphrase --force-offline-reencrypt --resilience journal"
+        cryptsetup reencrypt $offline --init-only -c xchacha12,aes-adiantum-plain64 -s 256 \\
+            --sector-size 4096 --pbkdf pbkdf2 --pbkdf-force-iterations 1000 $disk
+        fails strace -o trace -e trace=fdatasync -e inject=fdatasync:signal=KILL:when=2 \\
+            cryptsetup reencrypt $offline --hotzone-size 256k $disk
+        cryptsetup luksDump $disk >out/header
+        dmsetup create worn <<-END
+        0 4616 linear $disk 0
+        4616 8 error
+        4624 1008 linear $disk 4624
+        END
+        md5sum $image >sum
+        show /dev/mapper/worn
+        dd if=plain of=out/odd bs=3000 iflag=direct
+        cat plain >out/whole
+        hide
+        dmsetup remove worn
+        md5sum -c sum
+        """,
+        {"data": data},
+        expected_warnings=["I/O error"],
+    )
+    assert "in-reencryption" in result.text("header")
+    assert result.bytes("odd") == result.bytes("whole") == data
+
+
+def stamped_device():
+    """Its redo log, at 2048, puts the zeros at 3072 in the place of the stamp."""
+    index = struct.pack(">4Q", 0, 1024, 3072, 512).ljust(1024, b"\0")
+    digest = hashlib.sha256(index + bytes(512)).hexdigest()
+    text = f"mystrium-convert was interrupted: run it again\nversion 2\nlog 2048 {digest}\n"
+    return (bytes(1024 + 0x68) + text.encode()).ljust(2048, b"\0") + index + bytes(1024)
+
+
+LOCKER = b"""
+import fcntl, subprocess, sys
+with open(sys.argv[1], "r+b") as device:
+    fcntl.fcntl(device, fcntl.F_OFD_SETLK, fcntl.F_WRLCK.to_bytes(32, "little"))
+    sys.exit(subprocess.call(sys.argv[2:]))
+"""
+
 REFUSALS = {
+    "errors python3 locker $disk ./mystrium-mount -d passphrase $disk plain": "mystrium-convert",
+    "show $disk >advice; errors python3 locker $disk true; hide": "BlockingIOError",
+    "errors show --write stamped": "first finish with what began that",
     "attach; errors show --write $disk; cryptsetup close volume": "open elsewhere",
     "errors show --write ${disk##*/}": "open elsewhere",
     "show $disk >advice; errors ./mystrium-mount -d passphrase --write $disk other; hide": (
@@ -170,13 +262,13 @@ async def test_refusals(guest):
         cryptsetup reencrypt -q --init-only -d passphrase -c aes-xts-plain64 --pbkdf pbkdf2 \\
             --pbkdf-force-iterations 1000 --force-offline-reencrypt halfway
         format {MYSTRIUM} --integrity hmac-sha256 --integrity-no-wipe tagged
-        md5sum $disk halfway tagged key >sums
+        md5sum $disk halfway stamped tagged key >sums
         {commands}
         md5sum -c sums
         [ ! -e plain ] && [ ! -e other ]
         ./mystrium-mount -d key $disk plain || echo $? >out/status
         """,
-        {"key": KEY},
+        {"key": KEY, "locker": LOCKER, "stamped": stamped_device()},
     )
     for n, cause in enumerate(REFUSALS.values()):
         assert cause in result.text(str(n))

@@ -70,7 +70,7 @@ static struct secret prompt(void)
 	fputs("Enter passphrase: ", stderr);
 	len = read(STDIN_FILENO, secret.data, secret.len);
 	restore_terminal();
-	on_interruption(SIG_DFL);	/* libfuse takes over only signals that have no handler */
+	on_interruption(SIG_DFL);
 	if (len <= 0)
 		errx(STATUS_FAILED, "no passphrase was typed");
 	secret.len = strnlen(secret.data, len - (secret.data[len - 1] == '\n'));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Two writers would ruin a volume, and a reader beside a writer would show a mix of states. */
+/* Most programs that use an image take no lock, so ours would not keep them apart from us. */
 #include <err.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -21,14 +21,10 @@ static void refuse_other_users(const struct device *device)
 }
 
 /* device_from_path() has already claimed a disk that is to be written. */
-void claim_device(const struct device *device, bool writable)
+void claim_image(const struct device *device)
 {
-	struct flock whole = { .l_type = writable ? F_WRLCK : F_RDLCK };
 	struct stat status;
 
-	if (fcntl(device->fd, F_OFD_SETLK, &whole) && (errno == EAGAIN || errno == EACCES))
-		errx(STATUS_FAILED, "%s is open elsewhere, perhaps in another mystrium-mount",
-		     device->name);
-	if (writable && !fstat(device->fd, &status) && S_ISREG(status.st_mode))
+	if (!fstat(device->fd, &status) && S_ISREG(status.st_mode))
 		refuse_other_users(device);
 }

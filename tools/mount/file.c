@@ -62,6 +62,23 @@ static void start(void *file, struct fuse_conn_info *connection)
 	connection->want &= ~FUSE_CAP_ATOMIC_O_TRUNC;
 }
 
+static void open_file(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+	(void)inode;
+	if (!count_open())
+		fuse_reply_err(request, ESHUTDOWN);
+	else if (fuse_reply_open(request, info))
+		count_close();	/* the open was interrupted, so no release will come */
+}
+
+static void release_file(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+	(void)inode;
+	(void)info;
+	fuse_reply_err(request, 0);
+	count_close();
+}
+
 /* The kernel tries each page of a failed read again by itself, so only the bad ones stay EIO. */
 static void report_bad_sector(const struct volume *volume, u8 *room, size_t len, u64 position)
 {
@@ -145,6 +162,8 @@ struct fuse_session *mount_file(struct plain_file *file, const char *path)
 		.init = start,
 		.getattr = get_attributes,
 		.setattr = set_attributes,
+		.open = open_file,
+		.release = release_file,
 		.read = read_range,
 		.write = write_range,
 		.fsync = synchronize,
@@ -156,7 +175,9 @@ struct fuse_session *mount_file(struct plain_file *file, const char *path)
 	mounted_at = time(NULL);
 	session = fuse_session_new(&arguments, &operations, sizeof(operations), file);
 	fuse_opt_free_args(&arguments);
-	if (!session || fuse_set_signal_handlers(session) || fuse_session_mount(session, path))
+	if (session)
+		watch_signals(session, file->writable);
+	if (!session || fuse_session_mount(session, path))
 		errx(STATUS_FAILED, "cannot mount %s; mystrium-rescue does without FUSE", path);
 	return session;
 }
@@ -165,8 +186,8 @@ bool serve(struct fuse_session *session)
 {
 	int result = fuse_session_loop_mt(session, false);
 
+	stop_watching_signals();
 	fuse_session_unmount(session);
-	fuse_remove_signal_handlers(session);
 	fuse_session_destroy(session);
 	return result >= 0;
 }

@@ -152,7 +152,8 @@ int main(int argc, char **argv)
 	path = choose_path(options.output);
 	file.writable = options.flags[WRITE];
 	open_device(&volume, &options, file.writable);
-	claim_device(&volume.device, file.writable);
+	if (file.writable)
+		claim_image(&volume.device);
 	unlock(&volume, &options, &hooks);
 	findings = examine(&volume, &options);
 	if (file.writable)
@@ -164,6 +165,8 @@ int main(int argc, char **argv)
 	openlog("mystrium-mount", LOG_PERROR, LOG_USER);
 	path = make_file(path);
 	session = mount_file(&file, path);
+	if (file.writable)
+		escape_final_kill(argv[0]);
 	advise(&file, path);
 	if (ready >= 0)
 		leave_terminal(ready);

@@ -5,8 +5,23 @@
 
 #include "../cli/cli.h"
 
-/* claim.c: refuse a device that others use in a way that would clash, and keep them off it. */
-void claim_device(const struct device *device, bool writable);
+struct fuse_session;
+
+/* claim.c: before writing, refuse an image that any other program has open. */
+void claim_image(const struct device *device);
+
+/* ending.c */
+/* A signal ends @session.  If it @is_writable, that waits until nothing has the file open. */
+void watch_signals(struct fuse_session *session, bool is_writable);
+void stop_watching_signals(void);
+
+/* Returns false once the end is decided. */
+bool count_open(void);
+void count_close(void);
+
+/* shutdown.c: for root, outlive what systemd kills before it unmounts file systems. */
+void escape_final_kill(char *argv0);
+void escape_control_group(void);
 
 /* file.c */
 struct plain_file {
@@ -17,7 +32,7 @@ struct plain_file {
 
 struct fuse_session *mount_file(struct plain_file *file, const char *path);
 
-/* Until it is unmounted or a signal comes.  Returns whether all went well. */
+/* Until it is unmounted or a signal ends it.  Returns whether all went well. */
 bool serve(struct fuse_session *session);
 
 /* advice.c: print the commands that use the file, and those that undo it all. */
