@@ -59,11 +59,25 @@ def written(top, programs):
     return result
 
 
-@pytest.fixture(params=BUILDS)
-def tool(request, top, programs, written, monkeypatch):
+@pytest.fixture
+def workplace(top, monkeypatch):
     directory = Path(tempfile.mkdtemp(dir=top))
     directory.chmod(0o777)
     monkeypatch.chdir(directory)
+    yield
+    shutil.rmtree(directory)
+
+
+@pytest.fixture
+def host_tool(programs, workplace):
+    """For volumes that the test makes without a guest."""
+    tool = Tool(programs["sanitizers"], None)
+    tool.put("passphrase", b"secret")
+    return tool
+
+
+@pytest.fixture(params=BUILDS)
+def tool(request, programs, written, workplace):
     tool = Tool(programs[request.param], written)
     secrets = {
         "passphrase": b"secret",
@@ -73,8 +87,7 @@ def tool(request, top, programs, written, monkeypatch):
     }
     for name, data in (secrets | {"wrong": bytes(32)}).items():
         tool.put(name, data)
-    yield tool
-    shutil.rmtree(directory)
+    return tool
 
 
 @pytest.fixture

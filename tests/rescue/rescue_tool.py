@@ -27,7 +27,7 @@ class Tool:
         Path(name).chmod(0o666)
 
     def start(self, arguments, wrapper="", **options):
-        for word in arguments.split():
+        for word in arguments.split() if self.written else ():
             if (self.written.directory / "out" / word).is_file() and not Path(word).exists():
                 self.put(word, self.written.bytes(word))
         command = [*wrapper.split(), self.program, *arguments.split()]
@@ -50,7 +50,7 @@ class Tool:
         before = {path: path.read_bytes() for path in Path().iterdir()}
         actual, stdout, stderr = self.run(arguments, **options)
         assert actual == status, stderr
-        assert cause in stderr
+        assert cause in stderr, stderr
         assert not stdout
         assert Path("output") in before or not Path("output").exists()
         assert all(path.read_bytes() == data for path, data in before.items())

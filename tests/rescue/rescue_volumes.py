@@ -20,6 +20,7 @@ FILES = {
 }
 
 BARE, RECOMMENDED = "-c mystrium", "-c xymmer-mystrium-plain64"
+ADIANTUM = "-c xchacha12,aes-adiantum-plain64"
 LUKS2_OFFSET, LUKS1_OFFSET = 576, 4096  # in 512-byte sectors
 LUKS2 = f"--luks2-keyslots-size 256k --offset {LUKS2_OFFSET}"
 LUKS1 = f"--type luks1 --offset {LUKS1_OFFSET}"
@@ -32,6 +33,7 @@ LUKS = {
     "luks2-2048": (LUKS2_OFFSET, f"{LUKS2} {BARE} --sector-size 2048"),
     "luks1": (LUKS1_OFFSET, f"{LUKS1} {RECOMMENDED} -h sha256 --volume-key-file key"),
     "luks1-sha1": (LUKS1_OFFSET, f"{LUKS1} {BARE} -h sha1 -s 504 --key-slot 7"),
+    "luks1-adiantum": (LUKS1_OFFSET, f"{LUKS1} {ADIANTUM} -s 256"),
     "luks1-whirlpool": (LUKS1_OFFSET, f"{LUKS1} {BARE} -h whirlpool -s 384"),
 }
 
@@ -63,6 +65,13 @@ PLAIN_TEXT = {
     "cbc-driver": ("-c capi:cbc(mystrium-generic)-benbi -d key", "second"),
     "large": (f"{RECOMMENDED} -d key --sector-size 4096 --iv-large-sectors", "second"),
     "past-2-tib": (f"{RECOMMENDED} -d key {WRAP}", "second"),
+    "aes-xts": (f"-c aes-xts-plain64 -d keys -s 512 --sector-size 4096 {WRAP}", "second"),
+    "aes-128-xts": ("-c capi:xts(aes)-benbi -d key", "second"),
+    "aes-cbc": ("-c aes -d key -s 128", "second"),
+    "aes-essiv": (f"-c aes-cbc-essiv:sha256 -d key -s 192 --sector-size 1024 {WRAP}", "second"),
+    "adiantum": (f"{ADIANTUM} -d key {WRAP}", "second"),
+    "adiantum-2048": (f"{ADIANTUM} -d key --sector-size 2048", "second"),
+    "adiantum20": ("-c xchacha20,aes-adiantum-plain64be -d key --sector-size 4096", "second"),
     "padded": (f"{BARE} --hash plain", "second"),
     "unhashed": (f"{BARE} --hash plain -d - --keyfile-offset 3 --keyfile-size 5", "keys"),
     "unhashed-length": (f"{BARE} --hash plain:5", "second"),
@@ -80,6 +89,12 @@ LUKS_TEXT = {
         f"{LUKS2} -c xymmer:2-mystrium-plain64 -s 512 --sector-size 512",
     ),
     "luks1-two-keys": (LUKS1_OFFSET, f"{LUKS1} -c xymmer:2-mystrium-benbi -s 512"),
+    "luks2-aes": (LUKS2_OFFSET, f"{LUKS2} -c aes-xts-plain64 -s 512"),
+    "luks1-essiv": (LUKS1_OFFSET, f"{LUKS1} -c aes-cbc-essiv:sha256 -s 256 -h sha1"),
+    "luks2-adiantum": (
+        LUKS2_OFFSET,
+        f"{LUKS2} {ADIANTUM} -s 256 --keyslot-cipher aes-xts-plain64 --keyslot-key-size 512",
+    ),
     "luks2-mysterion": (LUKS2_OFFSET, f"{LUKS2} -c mysterion-xts-plain64 -s 256"),
     "luks1-mysterion": (LUKS1_OFFSET, f"{LUKS1} -c mysterion-xts-benbi -s 256"),
 }
@@ -93,6 +108,7 @@ TAGGED = {
     "sanse-random": "-c sanse(xymmer)-random --integrity aead -s 256 --sector-size 4096",
     "gimli": "-c gimli-random --integrity aead -s 256 --sector-size 4096",
     "hmac": f"{RECOMMENDED} --integrity hmac-sha256 --sector-size 4096",
+    "aes-hmac": "-c aes-xts-random -s 256 --integrity hmac-sha256 --sector-size 4096",
     "mysterion-hmac": "-c mysterion-xts-random -s 256 --integrity hmac-sha256 --sector-size 4096",
 }
 

@@ -171,8 +171,9 @@ def test_frozen_volume(tool, frozen):
 @pytest.mark.parametrize(
     "arguments, cause",
     [
-        ("-d passphrase aes", "the cipher is aes-xts-plain64"),
-        ("-d key -c xchacha12,aes-adiantum-plain64 plain", "the cipher is xchacha12"),
+        ("-d key -c serpent-xts-plain64 plain", "serpent-xts-plain64, which this tool lacks"),
+        ("-d key -c aes-cbc-essiv:sha1 plain", "none of the IV modes"),
+        ("-d keys -c aes-xts-plain64 -s 384 plain", "takes 32 to 64, in steps of 32"),
         *((f"-d key -c {cipher} plain", f"the cipher is {cipher}, wh") for cipher in IMPOSSIBLE),
         ("-d passphrase lmk", "dm-crypt itself reads back wrong data"),
         ("-d key -c capi:mystrium-tcw plain", "dm-crypt itself reads back wrong data"),
@@ -180,7 +181,6 @@ def test_frozen_volume(tool, frozen):
         (f"-d keys {BARE} -s 512 plain", "this cipher's has 32 to 63"),
         ("-d second -S 3 --header unbound-header detached", "keyslot 3 does not hold"),
         ("--volume-key-file key -l 32 luks2", "do not apply"),
-        ("-d passphrase reencrypting", "mid-reencryption"),
         ("-d passphrase erased", "no keyslot is left"),
         ("-d passphrase header", "detached header"),
         ("-d passphrase missing", "No such file"),

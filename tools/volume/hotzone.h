@@ -11,7 +11,7 @@
  * header marks it.  But it changes no data before the second copy does too.  So if the second
  * is sound and one commit behind, this returns its metadata, and otherwise NULL.
  */
-json_object *metadata_before_hotzone(const struct device *header);
+struct json_object *metadata_before_hotzone(const struct device *header);
 
 /* Get ready to read @state->hotzone.  The volume has its keys and its header's file. */
 bool open_hotzone(struct volume *volume, const struct reencryption *state,

@@ -189,3 +189,17 @@ bool map_reencryption(json_object *metadata, const struct device *device,
 	return state->size ||
 	       fail(failure, "%s is cut off: it ends before the volume's first sector", device->name);
 }
+
+bool assume_last_step_done(struct reencryption *state, const struct extent_map *map)
+{
+	for (size_t i = 0; i < map->count; i++)
+		if (map->extents[i].kind == EXTENT_OLD)
+			return false;
+	if (!state->hotzone)
+		return false;
+	state->hotzone->kind = EXTENT_NEW;
+	state->hotzone->source = state->in_place;
+	state->hotzone = NULL;
+	state->old.is_used = false;
+	return true;
+}

@@ -40,4 +40,7 @@ struct reencryption {
 bool map_reencryption(json_object *metadata, const struct device *device,
 		      struct reencryption *state, struct extent_map *map, struct failure *failure);
 
+/* If no other data is old, take the hotzone to be converted in place, and return true. */
+bool assume_last_step_done(struct reencryption *state, const struct extent_map *map);
+
 #endif /* VOLUME_REENCRYPTION_H */

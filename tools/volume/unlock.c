@@ -198,6 +198,8 @@ static bool read_luks2_segment(struct job *job)
 		return fail(job->failure, "the volume has several segments, and this tool reads one");
 	if (integrity && !has_text(integrity, "journal_encryption", "none"))
 		return fail(job->failure, "the volume's journal is encrypted, which this tool lacks");
+	if (!has_text(segment, "type", "crypt"))
+		return fail(job->failure, "the header describes no encrypted data");
 	return set_cipher(job, &job->volume->format, text_of(segment, "encryption"));
 }
 
@@ -354,14 +356,24 @@ static bool prepare_format(struct job *job, const struct segment_format *named,
 		prepare_key(job, format, keyslots_of_digest(job->metadata, named->digest), key));
 }
 
-static bool open_both_keyslots(struct job *job, const struct reencryption *state)
+static bool open_both_keyslots(struct job *job, struct reencryption *state)
 {
 	u32 old = keyslots_of_digest(job->metadata, state->old.digest);
 	u32 new = keyslots_of_digest(job->metadata, state->new.digest);
 
-	return check_chosen_keyslot(job, old | new) &&
-	       (!needs_key(&state->new) || open_keyslot(job, new, &job->key, " with the new key")) &&
-	       (!needs_key(&state->old) || open_keyslot(job, old, &job->old_key, " with the old key"));
+	if (!check_chosen_keyslot(job, old | new) ||
+	    (needs_key(&state->new) && !open_keyslot(job, new, &job->key, " with the new key")))
+		return false;
+	if (!needs_key(&state->old) || open_keyslot(job, old, &job->old_key, " with the old key"))
+		return true;
+	/* Recovering the last step, libcryptsetup wipes the old keyslots before it commits. */
+	if (!job->failure->wrong_key || !needs_key(&state->new) ||
+	    !assume_last_step_done(state, &job->volume->map))
+		return false;
+	job->failure->wrong_key = false;
+	job->hooks->warn("%s: the passphrase opens no keyslot of the old key, which only the last step needs: unless that step was completed, part of the output is noise",
+			 job->header);
+	return true;
 }
 
 /* libcryptsetup verifies only the new key. */
