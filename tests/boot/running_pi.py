@@ -193,15 +193,15 @@ class RunningPi:
         self.link(f"sys/class/block/{disk.removesuffix('p')}", f"/{folder}")
         self.write(f"dev/{disk.removesuffix('p')}")
         for number in (1, 2):
-            name = f"{disk}{number}"
-            for attribute, value in {"partition": number, "size": SIZE // 512}.items():
+            name, size = f"{disk}{number}", SIZE if number == 2 else 1 << 20
+            for attribute, value in {"partition": number, "size": size // 512}.items():
                 self.write(f"{folder}/{name}/{attribute}", f"{value}\n")
             self.link(f"sys/class/block/{name}", f"/{folder}/{name}")
             self.link(f"dev/disk/by-partuuid/{disk_id}-0{number}", f"/dev/{name}")
             self.write(f"partuuids/{name}", f"{disk_id}-0{number}\n")
             if disk != CARD:
                 output("cp", self.root / f"dev/{CARD}{number}", self.root / f"dev/{name}")
-            output("truncate", f"-s{SIZE}", self.root / f"dev/{name}")
+            output("truncate", f"-s{size}", self.root / f"dev/{name}")
 
     def unplug(self, disk):
         self.remove(f"partuuids/{disk}?")

@@ -75,6 +75,18 @@ def test_the_backup_avoids_a_var_that_is_not_encrypted(running_pi):
     assert_finished(pi, "etc/mystrium/header-backups")
 
 
+def test_the_boot_stays_armed_until_the_secrets_and_the_swap_are_dealt_with(running_pi):
+    pi = running_pi("converted")
+    pi.write(f"{FIRMWARE}/network-config", "password: made-up")
+    record = pi.write("etc/mystrium/swap/swap_1.json", "damaged")
+    pi.finish().refused("half-encrypted swap")
+    assert "mystrium-convert-root" in pi.read(f"{FIRMWARE}/initramfs8")
+    assert not pi.has(f"{FIRMWARE}/network-config")
+    record.unlink()
+    pi.finish().passed()
+    assert_finished(pi)
+
+
 def test_a_plan_of_version_1_is_carried_out(running_pi):
     pi = running_pi("armed")
     pi.write(PLAN, VERSION_1.read_text())
@@ -129,7 +141,9 @@ def test_uninstalling_waits_for_the_finish(tmp_path):
 def test_a_conversion_that_is_called_off_leaves_no_header(running_pi):
     pi = running_pi("stamped")
     assert pi.has(ON_BOOT) and pi.boot("").checked
+    pi.write(f"{FIRMWARE}/network-config")
     assert "was not converted" in pi.finish().passed().text
+    assert pi.has(f"{FIRMWARE}/network-config")
     assert not is_armed(pi) and not pi.has(ON_BOOT) and not pi.read("etc/crypttab")
 
 

@@ -45,6 +45,14 @@ def test_refusals(running_pi, files, cause):
     assert pi.files() == before
 
 
+def test_the_plan_covers_the_first_boots_secrets_and_the_swap(running_pi):
+    pi = running_pi("plain")
+    pi.write(f"{FIRMWARE}/user-data", "password: made-up")
+    pi.write("etc/fstab", pi.read("etc/fstab") + "/dev/sdb3 none swap sw\n")
+    plan = pi.prepare("--dry-run").passed().text
+    assert "Move user-data" in plan and "'/dev/sdb3' is no swap" in plan
+
+
 def test_what_is_left_of_dracut_and_overlayroot_is_no_obstacle(running_pi):
     pi = running_pi("plain")
     pi.write("etc/kernel/postinst.d/dracut")

@@ -16,7 +16,17 @@ from ..backups import Backups
 from ..job import Job
 from ..subject import Subject, examine
 from ..user import User
-from . import console, disks, header_backup, hibernation, images, requirements, tables
+from . import (
+    cloud_init,
+    console,
+    disks,
+    header_backup,
+    hibernation,
+    images,
+    requirements,
+    swap,
+    tables,
+)
 from . import plan as plans
 from .plan import Plan
 
@@ -61,6 +71,8 @@ def finish_volume(plan: Plan, device: Device, loader: Loader, user: User) -> Non
     boot_folder, cipher = Path(plan.boot_folder), CIPHERS[plan.wishes.to]
     converted = Job(device, plan.wishes, Backups(boot_folder), user).is_done(subject)
     backup = header_backup.move(device, boot_folder, plan.backup_dir, user)
+    cloud_init.finish(boot_folder, user)
+    swap.finish(boot_folder, user)
     if converted and plan.wishes.to != "mystrium":  # MODULES=dep misses parts of Adiantum
         edit(Path("/etc/initramfs-tools/modules"), lambda t: tables.modules_with(t, cipher.modules))
     disarm(loader, user, lambda boot, image: verify(plan, subject, boot, image))

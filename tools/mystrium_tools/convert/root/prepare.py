@@ -20,6 +20,7 @@ from ..start import Goal
 from ..subject import PLAIN, Subject, examine
 from ..user import User
 from . import (
+    cloud_init,
     disks,
     header_backup,
     hibernation,
@@ -27,6 +28,7 @@ from . import (
     kit,
     requirements,
     rollback,
+    swap,
     tables,
     unlocking,
 )
@@ -121,7 +123,12 @@ def describe_boot(plan: Plan, boot: Boot, at_finish: list[str], ways: list[str])
 
 def describe_finish(plan: Plan, subject: Subject) -> list[str]:
     folder = plan.backup_dir or header_backup.default_folder(subject.device)
-    return [f"- Move the header's backup to {folder}, and overwrite the one in {plan.boot_folder}."]
+    boot_folder = Path(plan.boot_folder)
+    return [
+        f"- Move the header's backup to {folder}, and overwrite the one in {boot_folder}.",
+        *cloud_init.describe(boot_folder),
+        *swap.describe(boot_folder),
+    ]
 
 
 def has_header_changed(before: Subject) -> bool:
