@@ -152,12 +152,14 @@ async def test_no_plaintext_leaves_the_device(guest):
         other=$disk
         mkfs.ext4 -q $other; mount $other /var/tmp
         scratch_loop 48M
-        mkfs.ext4 -q -b4096 -m0 -N64 -O^has_journal $disk; mount $disk /mnt
-        fallocate -l 36M /mnt/low
-        {{ yes TOPSECRET || :; }} | head -c 6000000 >/mnt/high
-        rm /mnt/low; md5sum /mnt/high >hashes; umount /mnt
+        mkfs.ext4 -q -b4096 -m0 -N64 -O^has_journal $disk
+        {{ yes TOPSECRET || :; }} | head -c 4000000 >high
+        printf '%s\\n' 'write /dev/null low' 'fallocate low 0 9000' 'write high high' 'rm low' |
+            debugfs -w $disk
+        [ $(debugfs -R 'bmap high 0' $disk) -gt 8192 ]
+        echo $(md5sum <high | cut -c-32) ' /mnt/high' >hashes
 
-        fallocate -l $(($(stat -fc '%f * %S' /var/tmp) - 3000000)) /var/tmp/filler
+        fallocate -l $(($(stat -fc '%f * %S' /var/tmp) - 1000000)) /var/tmp/filler
         errors convert -y -d passphrase --backup-dir /share/backups $disk | grep '/var/tmp is full'
         [ "$(dmsetup ls)" = 'No devices found' ]
         rm /var/tmp/filler

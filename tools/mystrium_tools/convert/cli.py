@@ -12,7 +12,7 @@ from ..system.block import Device
 from ..system.tree import read_text
 from . import CIPHERS, Refusal, backups, claim, devices, passphrases, process
 from .backups import Backups
-from .job import Job, Wishes
+from .job import HALFWAY, Job, Wishes
 from .root import finish, prepare
 from .subject import PLAIN, is_stamped
 from .user import User
@@ -55,8 +55,6 @@ def parse_arguments() -> argparse.Namespace:
     options = parser.parse_args()
     if options.kit and not options.root:
         parser.error("--kit needs --root")
-    if options.root and options.backup_dir:
-        parser.error("with --root the backup goes to the boot partition, so omit --backup-dir")
     return options
 
 
@@ -130,17 +128,19 @@ def convert(job: Job, options: argparse.Namespace) -> None:
             check_fstab(device)
         else:
             check_crypttab(device)
-        goal = job.prepare(subject, ask=not options.dry_run or bool(job.key_files))
-        user.say("The plan:", *job.describe(subject, goal), backups.DATA_FIRST)
+        target = job.prepare(subject, ask=not options.dry_run or bool(job.key_files))
+        user.say("The plan:", *job.describe(subject, target), backups.DATA_FIRST)
+        if subject.kind != PLAIN:
+            user.say(HALFWAY)
         if subject.kind == PLAIN and options.device.startswith(BY_CONTENT):
             user.say(f"It loses the name that you gave. After an interruption, give {device.path}.")
         if options.yes and not options.drop_keyslots:
-            job.refuse_to_lose_slots(subject, goal)
+            job.refuse_to_lose_slots(subject, target)
         if options.dry_run:
             return None
         if not options.yes:
             user.confirm()
-        job.begin(subject, goal)
+        job.begin(subject, target)
     elif options.dry_run:
         state = "halfway to" if subject.halfway else "already on"
         return user.say(f"{device.path} is {state} {subject.spelling}.")

@@ -139,8 +139,6 @@ class Job:
             else:
                 yield f"- Ask for the passphrase of {name}, and without it DESTROY that keyslot."
         yield f"- Keep a backup of the new header in {self.backups.folder}."
-        if subject.kind != PLAIN:
-            yield HALFWAY
 
     @staticmethod
     def lost_slots(subject: Subject, target: TargetFormat) -> list[int]:

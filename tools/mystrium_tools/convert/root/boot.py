@@ -13,10 +13,10 @@ from pathlib import Path
 
 from ...system import CannotTell
 from ...system.block import Device
-from .. import CIPHERS, Refusal, devices, process, redo
+from .. import CIPHERS, Refusal, devices, process
 from ..backups import Backups
 from ..job import Job
-from ..subject import PLAIN
+from ..subject import PLAIN, is_stamped
 from . import console, disks, handover
 from . import plan as plans
 from .console import Console
@@ -42,7 +42,7 @@ def boot_partition(plan: Plan, root: Device, user: Console) -> Iterator[None]:
 def convert(plan: Plan, device: Device, user: Console) -> None:
     disks.refuse_copies(plan.device, plan.boot_device)
     job = Job(device, plan.wishes, Backups(MOUNT_POINT / plans.FOLDER), user)
-    if redo.pending(device.path):
+    if is_stamped(device.path):
         with handover.writing(device), boot_partition(plan, device, user):
             job.recover()
     else:
@@ -60,10 +60,10 @@ def convert(plan: Plan, device: Device, user: Console) -> None:
         user.patience = plans.PATIENCE
         user.say(f"With no answer in {plans.PATIENCE // 60} minutes, the system boots as it is.")
     if not job.is_begun(subject):
-        goal = job.prepare(subject)
-        job.refuse_to_lose_slots(subject, goal)
+        target = job.prepare(subject)
+        job.refuse_to_lose_slots(subject, target)
         with boot_partition(plan, device, user), handover.writing(device):
-            job.begin(subject, goal)
+            job.begin(subject, target)
     with handover.writing(device):
         job.finish()
     user.say("The root is converted. Unlock it now, as at every boot from here on.")

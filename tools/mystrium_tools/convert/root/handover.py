@@ -22,8 +22,8 @@ from ...luks.disk import Disk
 from ...system import block, crypttab
 from ...system.block import Device
 from ...system.tree import read_text
-from .. import Refusal, ext4, redo
-from ..subject import Subject, examine
+from .. import Refusal, ext4
+from ..subject import Subject, examine, is_stamped
 from . import console, tables
 from .plan import Plan
 
@@ -54,7 +54,7 @@ def writing(device: Device) -> Iterator[None]:
 
 def obstacle(plan: Plan, device: Device) -> str | None:
     """What keeps the boot from going on, as a predicate of the device."""
-    if redo.pending(device.path):
+    if is_stamped(device.path):
         return "is half changed: it holds neither a file system nor a volume until that is finished"
     if (content := block.probe(device.path).get("TYPE")) in ext4.TYPES and plan.was_plain:
         return None

@@ -7,17 +7,17 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
+from ...luks.draft import TargetFormat
 from ...system import CONVERSION_PLAN, CannotTell, block, crypttab, fstab, loaders, modules
 from ...system.hardware import Hardware
 from ...system.initramfs import Initramfs
 from ...system.loaders import Boot, Loader
 from ...system.tree import read_text
-from .. import CIPHERS, MIB, Refusal, backups, passphrases, redo
+from .. import CIPHERS, MIB, Refusal, backups, passphrases
 from ..backups import Backups
 from ..job import Job, Wishes
 from ..passphrases import KeyFiles
-from ..start import Goal
-from ..subject import PLAIN, Subject, examine
+from ..subject import PLAIN, Subject, examine, is_stamped
 from ..user import User
 from . import (
     cloud_init,
@@ -91,14 +91,14 @@ def verify(plan: Plan, boot: Boot, image: Initramfs) -> None:
     unlocking.check_image(image)
 
 
-def check_keys(plan: Plan, subject: Subject, goal: Goal) -> None:
+def check_keys(plan: Plan, subject: Subject, target: TargetFormat) -> None:
     """The converter can only ask, and Debian's script never asks in place of a key file."""
-    if plan.opens_unasked and (lost := Job.lost_slots(subject, goal)):
+    if plan.opens_unasked and (lost := Job.lost_slots(subject, target)):
         raise Refusal(
             f"the boot opens the root by a key file or a keyscript, and may need "
             f"{passphrases.name_slots(lost)}: give --key-file, or first use cryptsetup luksKillSlot"
         )
-    if goal.passphrases and not any(map(passphrases.can_be_typed, goal.passphrases.values())):
+    if target.passphrases and not any(map(passphrases.can_be_typed, target.passphrases.values())):
         raise Refusal("the next boot asks for a passphrase: add one with cryptsetup luksAddKey")
 
 
@@ -134,7 +134,7 @@ def describe_finish(plan: Plan, subject: Subject) -> list[str]:
 def has_header_changed(before: Subject) -> bool:
     """True also if that cannot be told."""
     try:
-        if redo.pending(before.device.path):
+        if is_stamped(before.device.path):
             return True
         now = examine(before.device, mounted=True)
     except (Refusal, CannotTell, OSError):
@@ -157,12 +157,12 @@ def arm(plan: Plan, loader: Loader, user: User, undo: Rollback) -> None:
     undo.stop_if_interrupted()
 
 
-def begin(job: Job, subject: Subject, goal: Goal, undo: Rollback) -> None:
+def begin(job: Job, subject: Subject, target: TargetFormat, undo: Rollback) -> None:
     """Once the header has changed, only the armed boot is sure to open the root."""
     undo.keep(job.backups.path(job.device.path, "unfinished"))
     undo.is_allowed = False
     try:
-        job.begin(subject, goal)
+        job.begin(subject, target)
     except BaseException:
         undo.is_allowed = not has_header_changed(subject)
         if not undo.is_allowed:
@@ -198,7 +198,7 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     partition = requirements.check_loader(loader, wishes, device)
     is_armed = plans.PATH.exists() and plans.load().device == disks.partuuid(device)
     job = Job(device, wishes, Backups(loader.folder / plans.FOLDER), user, key_files)
-    if redo.pending(device.path):
+    if is_stamped(device.path):
         return user.say(UNDER_WAY)
     subject = job.examine(mounted=True)
     if job.is_done(subject) and not is_armed:
@@ -214,15 +214,15 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     plan = make_plan(subject, wishes, partition, options.backup_dir)
     kit_files, at_finish = kit.find(options.kit), describe_finish(plan, subject)
     begin_now = subject.kind != PLAIN and not subject.halfway
-    goal = job.prepare(subject, ask=begin_now and (not options.dry_run or bool(key_files)))
-    check_keys(plan, subject, goal)
+    target = job.prepare(subject, ask=begin_now and (not options.dry_run or bool(key_files)))
+    check_keys(plan, subject, target)
     at_boot = describe_boot(plan, loader.boots[0], at_finish, ways)
-    user.say("The plan:", *job.describe(subject, goal), *at_boot, backups.DATA_FIRST)
+    user.say("The plan:", *job.describe(subject, target), *at_boot, backups.DATA_FIRST)
     user.say("Unplug any copy of this disk before you reboot.")
     if not kit_files:
         user.say(kit.MISSING)
     if options.yes and not options.drop_keyslots:
-        job.refuse_to_lose_slots(subject, goal)
+        job.refuse_to_lose_slots(subject, target)
     if options.dry_run:
         return None
     if not options.yes:
@@ -237,7 +237,7 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
             kit.copy(kit_files, loader.folder, SPARE)
         arm(plan, loader, user, undo)
         if begin_now:
-            begin(job, subject, goal, undo)
+            begin(job, subject, target, undo)
     if with_kit:
         user.say(f"The rescue kit is in {loader.folder / kit.FOLDER}.", kit.WARNING)
     return user.say("Ready. To convert the root, run: sudo reboot")
