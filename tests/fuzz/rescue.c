@@ -14,6 +14,8 @@
 #include "../../tools/cli/cli.h"
 #include "../../tools/volume/ext4.h"
 #include "../../tools/volume/parse.h"
+#include "../../tools/volume/reencryption.h"
+#include "../../tools/volume/stamp.h"
 
 #define MAX_WORDS 32
 
@@ -36,11 +38,13 @@ static void fuzz_number(const char *text)
 static void fuzz_cipher(const char *text)
 {
 	static const char spellings[] =
-		"^(mystrium" COUNT "(-plain)?|"
-		"(xymmer" COUNT "-mystrium|mystrium" COUNT "-cbc|mysterion" COUNT "-xts|"
-		"xymmer-sanse)" IV "(:.*)?|"
+		"^((mystrium|aes)" COUNT "(-plain)?|"
+		"(aes(:0*1)?-cbc|capi:cbc[(]aes" DRIVER "[)])-essiv:sha256|"
+		"(xymmer" COUNT "-mystrium|(mystrium|aes)" COUNT "-cbc|(mysterion|aes)" COUNT "-xts|"
+		"xchacha(12|20),aes" COUNT "-adiantum|xymmer-sanse)" IV "(:.*)?|"
 		"(capi:(mystrium" DRIVER "|"
-		"(mystrium[(]xymmer|cbc[(]mystrium|xts[(](ecb-)?mysterion)" DRIVER "[)])|"
+		"(mystrium[(]xymmer|cbc[(]mystrium|xts[(](ecb-)?mysterion|(xts|cbc)[(]aes|"
+		"adiantum[(]xchacha(12|20),aes)" DRIVER "[)])|"
 		"(capi:)?(gimli" DRIVER "|sanse[(]xymmer" DRIVER "[)]))"
 		IV "(:[^:]*)?)$";
 	static regex_t regex;
@@ -54,7 +58,8 @@ static void fuzz_cipher(const char *text)
 	if (!valid)
 		return;
 	assert(is_power_of_2(spec.key_count) && spec.key_count <= MAX_KEY_COUNT);
-	assert(spec.iv_mode == IV_PLAIN || strstr(text, iv_mode_name(spec.iv_mode)));
+	assert(spec.iv_mode == IV_PLAIN ||
+	       strstr(text, spec.cipher == CIPHER_AES_CBC_ESSIV ? "essiv" : iv_mode_name(spec.iv_mode)));
 }
 
 /* The input fills the keyslots, which are at the header's end. */
@@ -181,6 +186,81 @@ static void fuzz_integrity(const u8 *data, size_t len)
 		fuzz_journal(layout);
 }
 
+/* The input follows the text that makes a sector a stamp. */
+static void fuzz_stamp(const char *text)
+{
+	char sector[UNIT + 1] = {}, *rest = &sector[0x68], hex[2 * STAMP_DIGEST_SIZE + 1];
+	struct stamp stamp;
+
+	rest = stpcpy(rest, "mystrium-convert was interrupted: run it again\n");
+	strncpy(rest, text, &sector[UNIT] - rest);
+	stamp = parse_stamp((u8 *)sector, EXT4_STAMP_OFFSET);
+	assert(stamp.kind != STAMP_NONE && stamp.kind != STAMP_REDO_FILE);
+	if (stamp.kind != STAMP_LOG && stamp.kind != STAMP_HEADER)
+		return;
+	for (size_t i = 0; i < STAMP_DIGEST_SIZE; i++)
+		sprintf(&hex[2 * i], "%02x", stamp.digest[i]);
+	assert(strstr(rest, hex) && strstr(rest, stamp.file) && !strpbrk(stamp.file, "/ '\n\033"));
+	assert(stamp.kind != STAMP_LOG || stamp.log_offset == strtoull(strchr(rest, 'g') + 1, NULL, 10));
+}
+
+/* The input fills an index block. */
+static void fuzz_index_block(const u8 *data, size_t len)
+{
+	const u64 device_size = 1ULL << 40;
+	u8 bytes[INDEX_BLOCK_SIZE] = {};
+	struct extent_map map = {};
+	struct index_block block;
+	struct failure failure;
+	bool overlap = false;
+
+	memcpy(bytes, data, min_t(size_t, len, sizeof(bytes)));
+	if (!parse_index_block(bytes, device_size, &block))
+		return;
+	for (struct extent *a = block.extents; a < &block.extents[block.count]; a++) {
+		assert((unsigned __int128)a->position + a->size <= device_size);
+		assert((unsigned __int128)a->source + a->size <= device_size);
+		for (struct extent *b = block.extents; b < a; b++)
+			overlap |= a->position < b->position + b->size &&
+				   b->position < a->position + a->size;
+		assert(map_add(&map, *a, &failure));
+	}
+	assert(map_sort(&map) == !overlap);
+	for (struct extent *a = block.extents; a < &block.extents[block.count] && !overlap; a++) {
+		assert(map_find(&map, a->position, 0).source == a->source);
+		assert(map_find(&map, a->position + a->size - 1, 0).source == a->source);
+		assert(map_find(&map, a->position + a->size, 0).position == a->position + a->size);
+	}
+	map_free(&map);
+}
+
+/* The input is a LUKS2 header's JSON. */
+static void fuzz_reencryption(const char *text)
+{
+	const struct device device = { .name = "", .size = 1 << 30 };
+	json_object *metadata = *text == '{' ? json_tokener_parse(text) : NULL;
+	struct extent_map map = {};
+	struct reencryption state;
+	struct failure failure;
+	u64 position = 0;
+
+	if (metadata && map_reencryption(metadata, &device, &state, &map, &failure)) {
+		for (struct extent *e = map.extents; e < &map.extents[map.count]; e++) {
+			const struct segment_format *format = e->kind ? &state.old : &state.new;
+
+			assert(e->position == position && e->size && e->source < MAX_POSITION);
+			assert(format->is_used && is_sector_size(format->sector_size));
+			assert(!((e->position | e->size) % format->sector_size));
+			assert((e->kind >= EXTENT_JOURNAL) == (e == state.hotzone));
+			assert(e->kind != EXTENT_JOURNAL || e->size <= MAX_AREA_SIZE);
+			position += e->size;
+		}
+		assert(position == state.size && position < MAX_POSITION);
+	}
+	map_free(&map);
+	json_object_put(metadata);
+}
+
 static jmp_buf ended;
 
 /* options.c is compiled to call these two. */
@@ -221,8 +301,8 @@ static void fuzz_options(char *text)
 	assert(o.sector_size == 512 ||
 	       (o.cipher && (o.sector_size == 1024 || o.sector_size == 2048 ||
 			     o.sector_size == 4096)));
-	assert(!o.key_bits || (o.key_bits % 8 == 0 && o.key_bits >= 256));
-	assert(o.key_bits <= 64 * 504 && o.key_slot >= ANY_KEY_SLOT && o.key_slot < 32);
+	assert(!o.key_bits || (o.key_bits % 8 == 0 && o.key_bits >= 128));
+	assert(o.key_bits <= 64 * 512 && o.key_slot >= ANY_KEY_SLOT && o.key_slot < 32);
 	assert(o.offset < 1ULL << (63 - 9));
 }
 
@@ -232,10 +312,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t len)
 
 	fuzz_number(text);
 	fuzz_cipher(text);
+	fuzz_stamp(text);
+	fuzz_reencryption(text);
 	fuzz_options(text);
 	fuzz_luks1(data, len);
 	fuzz_ext4(data, len);
 	fuzz_integrity(data, len);
+	fuzz_index_block(data, len);
 	free(text);
 	return 0;
 }

@@ -5,6 +5,7 @@ A count of runs ends each test, so a busy host does the same work as an idle one
 failure, pass the crash file that the report names to the program beside it.
 """
 
+import json
 import random
 import re
 import struct
@@ -57,8 +58,20 @@ def build_rescue(library, faults, program):
     renames = ["-Derrx=instead_of_errx", "-Dexit=instead_of_exit"]
     library.cc(*flags, *renames, "-c", copy / "options.c")
     names = "cipher_spec", "ext4", "integrity", "iv_mode", "journal", "parse"
+    names += "extent_map", "luks2_json", "reencryption", "stamp"
     parsers = [copy / f"../volume/{name}.c" for name in names]
-    link(library, program, HERE / "rescue.c", *parsers, "options.o")
+    link(library, program, HERE / "rescue.c", *parsers, "options.o", "-ljson-c")
+
+
+def in_reencryption(resilience):
+    """As little of a LUKS2 header's JSON as has a hotzone, since inputs are short."""
+    plain = {"type": "linear", "offset": 8192, "size": 4096}
+    crypt = plain | {"type": "crypt", "sector_size": 512, "iv_tweak": 0}
+    flags = ["in-reencryption"], [], ["backup-previous"], ["backup-final"]
+    segments = {n: (crypt if n == 3 else plain) | {"flags": f} for n, f in enumerate(flags)}
+    area = {"type": resilience, "offset": 0, "size": 4096, "shift_size": 4096, "sector_size": 512}
+    metadata = {"keyslots": {0: {"type": "reencrypt", "area": area}}, "segments": segments}
+    return json.dumps(metadata, separators=(",", ":")).encode()
 
 
 @dataclass(frozen=True)
@@ -89,6 +102,12 @@ FUZZERS = {
             b"mysterion:2-xts-plain64",
             b"xymmer-sanse-plain64",
             b"gimli-random",
+            b"aes-cbc-essiv:sha256",
+            b"xchacha12,aes-adiantum-plain64",
+            b"version 2\nlog 4096 " + b"0f" * 32 + b"\n",
+            b"version 2\nheader a.unfinished " + b"0f" * 32 + b"\n",
+            struct.pack(">7Q", 0, 1024, 8192, 512, 0, 4096, 1024),
+            *map(in_reencryption, ("journal", "checksum", "datashift")),
             struct.pack("<8sBBHIQIB", b"integrt", 4, 15, 16, 3, 4096, 8, 0) + bytes(range(64)),
             b"-l 8 --keyfile-offset 8 -S 3 in out",
             b"-c mystrium -o 8 -p 8 -s 256 -h sha256 --sector-size 4096 --iv-large-sectors in out",
