@@ -55,7 +55,7 @@ select_target() {
 
 	metapackage=linux-image-$flavour
 	case $arch/$kver in
-	riscv64/6.12) suites=trixie gcc=gcc-14 root_suites=trixie ;;
+	riscv64/6.12 | */6.12+deb13) suites=trixie gcc=gcc-14 root_suites=trixie ;;
 	arm64/6.12+16k) suites=trixie gcc=gcc-14 metapackage+=-16k cpu=cortex-a76 ;;
 	*/6.1 | */6.12-debug | */6.12-noneon) suites=$ROOT_SUITES gcc=gcc-12 ;;
 	*/6.12) suites=$ROOT_SUITES gcc=gcc-12 metapackage=linux-image-6.12-$flavour ;;

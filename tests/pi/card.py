@@ -15,9 +15,11 @@ from common.host import output, pipe
 
 MIB = 1 << 20
 FIRMWARE_START, ROOT_START, SPARE_SIZE = 4, 516, 32  # in MiB
+SIZE = 2048  # QEMU wants a power of two
 PASSPHRASE = "correct horse"
 PROMPTS = r"(Please unlock disk \S+|(New|the|any) passphrase|enter passphrase for disk [^:]*): $"
-STUCK = r"cryptsetup failed|\(initramfs\)|[Ee]mergency mode|Kernel panic"
+HELD = "Press Enter to try again"
+STUCK = rf"{HELD}|cryptsetup failed|\(initramfs\)|[Ee]mergency mode|Kernel panic"
 
 # These only suit the kernel to QEMU, which has no power domains, and make it boot sooner.
 ARGUMENTS = (
@@ -38,6 +40,7 @@ sudo() {
     esac
 }
 predict() { status=0; mystrium-check || status=$?; echo "@@check $status"; }
+echo  # systemd 257 leaves escape sequences on the line
 echo "@@running $(uname -r) $(findmnt -no SOURCE /)"
 set -x
 """
@@ -59,8 +62,8 @@ class Boot:
 class Card:
     """Partition 1 is the firmware's and 2 the root; 3 and 4 are small and empty."""
 
-    def __init__(self, image, board):
-        self.image, self.board, self.loader = image, board, firmware.choose
+    def __init__(self, image, board, loader=firmware.choose):
+        self.image, self.board, self.loader = image, board, loader
         self.fat = ("-i", f"{image}@@{FIRMWARE_START}M")
 
     @classmethod
@@ -69,7 +72,7 @@ class Card:
         moved = boot_files.rename(image.with_name("boot-files"))
         boot_files.mkdir()
         root_size = int(output("du", "-sm", system.root).split()[0]) * 103 // 100 + spare_mib
-        output("truncate", "-s", "2G", image)  # QEMU wants a power of two
+        output("truncate", "-s", f"{SIZE}M", image)
         table = f"""label-id: 0x{DISK_ID}
             {FIRMWARE_START}M,{ROOT_START - FIRMWARE_START}M,c
             {ROOT_START}M,{root_size}M,L
@@ -87,6 +90,15 @@ class Card:
         output("mmd", *card.fat, "::test")
         return card
 
+    def copy(self, image):
+        output("cp", "--sparse=always", self.image, image)
+        return Card(image, self.board, self.loader)
+
+    def read(self, start_mib, end_mib):
+        with self.image.open("rb") as image:
+            image.seek(start_mib * MIB)
+            return image.read((end_mib - start_mib) * MIB)
+
     def put(self, folder, *paths):
         """Copy files to the firmware partition, as another computer would."""
         output("mcopy", "-som", *self.fat, *paths, f"::{folder}/")
@@ -99,14 +111,17 @@ class Card:
         output("mcopy", "-sm", *self.fat, "::*", copy)
         return copy
 
+    def leave_script(self, script):
+        path = self.image.with_name("script")
+        path.write_text(PRELUDE + script)
+        self.put("test", path)
+
     def boot(self, script, *, type_at=PROMPTS, cut_at=None, options=(), seconds=1800):
         """Boot, and run the script as root once the system is up. Then it shuts down.
 
         The passphrase is typed at each prompt. QEMU is killed once the console matches cut_at.
         """
-        path = self.image.with_name("script")
-        path.write_text(PRELUDE + script)
-        self.put("test", path)
+        self.leave_script(script)
         files = self.loader(self.firmware_partition(), self.board)
         clock = f"systemd.clock-usec={time.time_ns() // 1000}"  # a Pi has none of its own
         command = [

@@ -11,6 +11,8 @@ from common.targets import Target
 HERE = Path(__file__).parent
 DISK_ID = "6d797374"
 CLONE = "root/mystrium"
+# Each release goes by the rig's name for its kernel.
+DEBIAN_12, DEBIAN_13 = "6.1", "6.12+deb13"
 ESSENTIAL = ("mystrium", "mystrium_selftest")
 
 CONFIG = "auto_initramfs=1\nenable_uart=1\n{}\n[cm4]\notg_mode=1\n\n[all]\n"
@@ -65,10 +67,17 @@ def manual(label):
     return re.search(rf"(?s)<!-- pi: {label} -->\n```\w*\n(.*?)```", text)[1]
 
 
+def other_algorithms():
+    """Their switches. They are left out, since they only take time to build."""
+    rows = re.findall(r"wanted,(\w+)\) \+= (\w+)\.o", (TOP / "Kbuild").read_text())
+    return [f"CONFIG_CRYPTO_{name}" for name, module in rows if not module.startswith("mystrium")]
+
+
 class System:
-    def __init__(self, root, board, *extra_packages):
-        self.root, self.board = root, board
-        base = packages("system", board.arch, *extra_packages)
+    def __init__(self, root, board, *extra_packages, debian=DEBIAN_13):
+        self.root, self.board, self.target = root, board, Target(board.arch, debian)
+        base = packages("system", board.arch, debian, *extra_packages)
+        self.compile_python = base / "compile-python"
         output("cp", "-a", base / "root", root)
         output("cp", "-a", f"{HERE}/files/.", root)
         config = CONFIG.format("arm_64bit=1\n" if board.arch == "arm64" else "")
@@ -94,22 +103,21 @@ class System:
         for part in ("tools", "dkms"):
             places = {"DESTDIR": str(self.root), "PREFIX": "/usr/local"}
             output(TOP / "packaging/installer", "stage", part, **places)
-        output("/usr/bin/python3", "-m", "compileall", "-q", self.root / "usr/local/share")
-        Target(self.board.arch, "6.1").build(built := self.root.with_name("modules"))
+        output(self.compile_python, "-s", self.root, "-p", "/", self.root / "usr/local/share")
+        others = (f"{switch}=n" for switch in other_algorithms())
+        self.target.build(built := self.root.with_name("modules"), TOP, *others)
         (updates := self.root / f"usr/lib/modules/{self.release}/updates/dkms").mkdir(parents=True)
         for name in ESSENTIAL:
-            strip = Target(self.board.arch).tool("strip")
+            strip = self.target.tool("strip")
             output(strip, "-g", built / f"{name}.ko", "-o", updates / f"{name}.ko")
         output("/sbin/depmod", "-b", self.root, self.release)
 
     def add_clone(self):
-        """The other algorithms are switched off, since they only take time to build."""
         ignored = shutil.ignore_patterns(".git", "build", "__pycache__")
         shutil.copytree(TOP, self.root / CLONE, symlinks=True, ignore=ignored)
-        rows = re.findall(r"wanted,(\w+)\) \+= (\w+)\.o", (TOP / "Kbuild").read_text())
-        others = (switch for switch, module in rows if not module.startswith("mystrium"))
-        self.write("etc/mystrium.conf", "".join(f"CONFIG_CRYPTO_{name}=n\n" for name in others))
+        self.write("etc/mystrium.conf", "".join(f"{switch}=n\n" for switch in other_algorithms()))
 
     def offer(self, folder, *names):
         """Put these packages in /root/FOLDER, in the place of a mirror."""
-        shutil.copytree(packages("debs", self.board.arch, *names), self.root / "root" / folder)
+        debs = packages("debs", self.board.arch, self.target.kernel, *names)
+        shutil.copytree(debs, self.root / "root" / folder)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pytest
 from card import Card
 from firmware import PI2, PI3
-from pi_system import CLONE, System, manual
+from pi_system import CLONE, DEBIAN_12, System, manual
 
 pytestmark = pytest.mark.deep
 
@@ -22,7 +22,7 @@ HASH = "find /usr/bin /usr/sbin -type f -exec md5sum {} + >/boot/firmware/test/h
 # A key in the encrypted root opens the data disk.
 MORE_DISKS = f"""
 head -c 32 /dev/urandom >/etc/data.key
-cryptsetup luksFormat -q -d /etc/data.key --cipher xymmer-mystrium-plain64 --sector-size 4096 \\
+cryptsetup luksFormat -q -d /etc/data.key --cipher xymmer-mystrium-plain64 \\
     --offset 4096 --pbkdf pbkdf2 --pbkdf-force-iterations 1000 /dev/mmcblk0p3
 cryptsetup open -d /etc/data.key /dev/mmcblk0p3 data
 mkfs.ext4 -q -d /usr/local/sbin /dev/mapper/data
@@ -59,7 +59,9 @@ def new_pi(directory, board):
     flavour = {"armhf": "armmp", "arm64": "arm64"}[board.arch]
     wanted = re.search("apt install (.*)", manual("install"))[1].split()
     wanted += ["gcc", "pahole"]  # the first for DKMS, and the second for Linux 6.12
-    system = System(directory / "root", board, f"linux-headers-{flavour}", *wanted)
+    system = System(
+        directory / "root", board, f"linux-headers-{flavour}", *wanted, debian=DEBIAN_12
+    )
     system.add_clone()
     for folder, kind in ("good", flavour), ("bad", f"rt-{flavour}"):
         system.offer(folder, f"linux-image-6.12-{kind}", f"linux-headers-6.12-{kind}")

@@ -11,34 +11,37 @@ import firmware
 import pytest
 from card import PASSPHRASE, Card
 from firmware import PI2, PI3
-from pi_system import DISK_ID, System, manual
+from pi_system import DEBIAN_12, DISK_ID, manual
+from root_conversion import (
+    ADIANTUM,
+    CHEAP,
+    CONVERT,
+    HASH,
+    STATUS,
+    VERIFY,
+    assert_converted,
+    assert_finished,
+    new_system,
+)
 
 from common.host import TOP, need, output
-
-CHEAP = "--pbkdf-memory 32 --pbkdf-force-iterations 4"
-CONVERT = f"cd /root; sudo mystrium-convert --root {CHEAP}"
-MYSTRIUM, ADIANTUM = "xymmer-mystrium-plain64", "xchacha12,aes-adiantum-plain64"
-HASH = "find /usr -type f ! -name '*.pyc' -exec md5sum {} + >/var/hashes"
-VERIFY = "md5sum --quiet -c /var/hashes; cryptsetup status root; predict"
-
-
-def new_system(directory, board, *packages):
-    system = System(directory / "root", board, "cryptsetup-initramfs", *packages)
-    system.install_prebuilt()
-    return system
-
-
-def assert_converted(boot, cipher=MYSTRIUM):
-    assert boot.passed().field("running").endswith(" /dev/mapper/root")
-    assert f"cipher:  {cipher}" in boot.console and boot.field("check") == "0"
 
 
 @pytest.mark.background
 def test_a_pi_boots_into_an_encrypted_root(tmp_path):
     """The short path. Most of the time goes to mkinitramfs, so it ends before the second run."""
     card = Card.write(tmp_path / "card", new_system(tmp_path, PI3), spare_mib=64)
-    card.boot(f"{CONVERT}; ln -s /dev/null /etc/systemd/system/mystrium-convert.service").passed()
-    assert_converted(card.boot("cryptsetup status root; predict"))
+    no_finish = "ln -s /dev/null /etc/systemd/system/mystrium-convert.service"
+    card.boot(f"grep -q ^13 /etc/debian_version; {CONVERT}; {no_finish}").passed()
+    assert_converted(card.boot(STATUS))
+
+
+@pytest.mark.deep
+def test_debian_12(tmp_path):
+    card = Card.write(tmp_path / "card", new_system(tmp_path, PI2, debian=DEBIAN_12))
+    card.boot(f"grep -q ^12 /etc/debian_version; {HASH}; {CONVERT}").passed()
+    assert_finished(card, card.boot(VERIFY))
+    assert_finished(card, card.boot(VERIFY))
 
 
 @pytest.mark.deep
@@ -61,8 +64,8 @@ def test_power_cuts_on_the_way(tmp_path):
     ):
         card.boot("", cut_at=moment)
     assert_converted(card.boot(VERIFY))
-    boot = card.boot(f"{VERIFY}; ls /boot/firmware/mystrium-kept /boot/firmware/*-backup/*.header")
-    assert_converted(boot)
+    boot = card.boot(f"{VERIFY}\nls /boot/firmware/mystrium-kept")
+    assert_finished(card, boot)
     assert "mystrium-convert:" not in boot.console
 
 
@@ -113,7 +116,7 @@ def test_without_a_screen_to_adiantum_and_then_to_mystrium(tmp_path):
         )
     assert "MiB, 100%" in seen.result()
     assert_converted(boot, ADIANTUM)
-    assert_converted(card.boot(VERIFY))
+    assert_finished(card, card.boot(VERIFY))
 
 
 def as_grub_would(partition, board):
@@ -141,4 +144,4 @@ def test_debian_with_grub(tmp_path):
     card.loader = as_grub_would
     card.boot(f"{HASH}; {CONVERT}").passed()
     assert_converted(card.boot(VERIFY))
-    assert_converted(card.boot(VERIFY))
+    assert_finished(card, card.boot(VERIFY))
