@@ -76,6 +76,14 @@ def inject(what, moment):
             strike(what)
 
     os.pwrite, Path.unlink = write, unlink
+    if moment == "draft":  # while the keys are derived
+        from mystrium_tools.luks.library import Volume
+
+        add_slot = Volume.add_slot
+        Volume.add_slot = lambda *arguments: (
+            signal.raise_signal(signal.SIGINT),
+            add_slot(*arguments),
+        )
     if moment == "header-flush":
         from mystrium_tools.luks.disk import Disk
 

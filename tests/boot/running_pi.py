@@ -19,7 +19,7 @@ CARD, COPY = "mmcblk0p", "sda"
 SIZE, HEADER_SIZE = 48 << 20, 8 << 20
 PASSPHRASE = "correct horse"
 PLAN, FIRMWARE = "etc/mystrium/convert-root", "boot/firmware"
-HIBERNATION = "run/systemd/sleep.conf.d/mystrium-convert.conf"
+HIBERNATION = "run/systemd/sleep.conf.d/zz-mystrium-convert.conf"
 OPTIONS = "--console --yes --to aes --pbkdf-memory 32 --pbkdf-force-iterations 4"
 BOOT_SCRIPT = "scripts/local-top/mystrium-convert"
 
@@ -34,9 +34,11 @@ ENTER = """
 # As in initramfs-tools: a script's status is ignored, and param.conf is read after each.
 INIT = f"""
     export ROOT=$(sed 's/.*root=\\([^ ]*\\).*/\\1/' /{FIRMWARE}/cmdline.txt)
+    export resume=/dev/swap
     env --default-signal /{BOOT_SCRIPT}
     [ -e /conf/param.conf ] && . /conf/param.conf
     [ -e /conf/param.conf ] && . /conf/param.conf
+    [ -z "$resume" ] || echo "@@resume"
     echo "@@fsck $ROOT"
 """
 HOST_PROGRAMS = "cat chmod cp env grep head ln mkdir mv python3 rm rmdir sed seq sh tr"

@@ -25,6 +25,7 @@ def assert_held(boot, *words):
 def assert_converted(pi, boot, disk=CARD):
     assert boot.checked == MAPPING and "The root is converted" in boot.text, boot.text
     assert pi.read("cryptroot/crypttab").split()[:2] == ["root", f"/dev/{disk}2"]
+    assert "@@resume" not in boot.text
     assert "reencrypt" not in output("/sbin/cryptsetup", "luksDump", pi.partition(disk))
 
 
@@ -183,6 +184,14 @@ def test_a_clone_with_its_own_partuuids_leaves_the_original_alone(running_pi):
     boot = pi.boot(*TWICE)
     assert boot.checked == "PARTUUID=99999999-02" and "passphrase" not in boot.text
     assert pi.content(CARD) == pi.content(COPY) == "ext4"
+
+
+def test_a_half_converted_root_under_another_partuuid_does_not_reach_fsck(running_pi):
+    pi = running_pi("halfway")
+    pi.attach(COPY, "99999999")
+    pi.unplug(CARD)
+    pi.write(f"{FIRMWARE}/cmdline.txt", "root=PARTUUID=99999999-02\n")
+    assert_held(pi.boot(), "half-converted copy", "copy the whole disk")
 
 
 @pytest.mark.parametrize("stage, root", [("armed", PARTITION), ("halfway", None)])

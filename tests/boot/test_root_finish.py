@@ -42,7 +42,9 @@ def test_the_only_backup_ends_inside_the_root_across_power_cuts(running_pi):
     pi = running_pi("converted")
     uuid = pi.content(tag="UUID")
     suffixes = "header", "header.mystrium-new", "redo", "unfinished"
-    witnesses = leave_on_boot(pi, "draft", *(f"{uuid}.{suffix}" for suffix in suffixes))
+    witnesses = leave_on_boot(
+        pi, "draft", "given-up.redo", *(f"{uuid}.{suffix}" for suffix in suffixes)
+    )
     other = pi.write(f"{ON_BOOT}/another-volume.header", "keyslots")
     for moment in (".redo", "convert-root"):
         assert pi.finish(faults=[f"kill-machine {moment}"]).status == 99
@@ -51,6 +53,19 @@ def test_the_only_backup_ends_inside_the_root_across_power_cuts(running_pi):
     assert_finished(pi)
     assert {witness.read_bytes() for witness in witnesses} == {bytes(8)}
     assert list((pi.root / ON_BOOT).iterdir()) == [other] and other.read_text() == "keyslots"
+
+
+def test_calling_off_disarms_the_images_of_other_kernels_too(running_pi):
+    pi, other = running_pi("armed"), "6.12.47+rpt-rpi-2712"
+    pi.write(f"usr/lib/modules/{other}/modules.dep")
+    pi.write(f"boot/vmlinuz-{other}", f"\0Linux version {other} (builder)\n")
+    pi.run("mkinitramfs", "-o", f"/boot/initrd.img-{other}", other).passed()
+    pi.program("usr/sbin/update-initramfs", "exit 1")
+    pi.finish().refused("update-initramfs failed")
+    assert pi.has(PLAN)
+    pi.program("usr/sbin/update-initramfs", 'mkinitramfs -o "/boot/initrd.img-$3" "$3"')
+    pi.finish().passed()
+    assert not is_armed(pi) and "convert-root" not in pi.read(f"boot/initrd.img-{other}")
 
 
 @pytest.mark.parametrize(

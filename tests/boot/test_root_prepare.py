@@ -97,6 +97,13 @@ def test_a_header_that_cannot_be_changed_disarms_the_boot(running_pi, fault, cau
     assert (pi.files(), pi.digest()) == before
 
 
+def test_ctrl_c_while_the_header_is_drafted_undoes_the_preparation(running_pi):
+    pi = running_pi("luks")
+    before = pi.files(), pi.digest()
+    pi.prepare(faults=["interrupt draft"]).refused("SIGINT", UNDONE)
+    assert (pi.files(), pi.digest()) == before
+
+
 def test_once_the_header_has_changed_the_boot_stays_armed(running_pi):
     pi = running_pi("luks")
     result = pi.prepare(faults=["eio header-flush"]).refused("Input/output error", "Reboot to")

@@ -3,7 +3,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
@@ -148,8 +148,10 @@ class Job:
         if lost := self.lost_slots(subject, target):
             raise Refusal(f"{name_slots(lost)} would be lost: give a key, or --drop-keyslots")
 
-    def begin(self, subject: Subject, target: TargetFormat) -> None:
-        """Put a header that is in reencryption on the device."""
+    def begin(
+        self, subject: Subject, target: TargetFormat, last_chance: Callable[[], None] = lambda: None
+    ) -> None:
+        """Put a header that is in reencryption on the device. last_chance() can still refuse."""
         self.user.say("Preparing the new header.")
         with (
             Disk(self.device.path) as source,
@@ -160,6 +162,7 @@ class Job:
                 raise Refusal(f"{disk.path} has changed since the plan was made: run this again")
             backup = self.backups.save_unfinished(new)
             try:
+                last_chance()
                 if subject.state is State.PLAIN:
                     ext4.shrink(disk, subject.data_size, target.cipher)
                 with process.signals_deferred() as caught:

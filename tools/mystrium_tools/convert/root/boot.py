@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...system import CannotTell
+from ...system import CannotTell, block
 from ...system.block import Device
-from .. import CIPHERS, Refusal, devices, process
+from .. import CIPHERS, Refusal, devices, ext4, process
 from ..backups import Backups
 from ..job import Job
 from ..subject import PLAIN, is_stamped
@@ -75,6 +75,15 @@ def boots_another_root(plan: Plan) -> bool:
     return bool(re.fullmatch("partuuid=[-0-9a-f]+", root)) and root != plan.device.lower()
 
 
+def refuse_unsound_clone(name: str, plan: Plan, user: Console) -> None:
+    """A root that was copied halfway to another partition must not reach fsck either."""
+    device = disks.wait_for(name, None, user)
+    if is_stamped(device.path) or block.probe(device.path).get("TYPE") not in ext4.TYPES:
+        why = f"{device.path} is not a plain file system, and may be a half-converted copy"
+        console.HOLD.write_text(f"{why}.\n")
+        raise Refusal(f"{why}: it is converted only as {plan.device}, so copy the whole disk")
+
+
 @contextmanager
 def reporting(user: Console) -> Iterator[None]:
     try:
@@ -90,6 +99,7 @@ def reporting(user: Console) -> Iterator[None]:
 def attempt(user: Console) -> None:
     plan = plans.load()
     if plan.was_plain and boots_another_root(plan):
+        refuse_unsound_clone(os.environ["ROOT"], plan, user)
         user.say(f"mystrium-convert: this boot's root is not {plan.device}, so nothing is changed.")
         console.DONE.touch()
         return

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ... import files
-from ...system import block, crypttab, loaders, modules
+from ...system import CONVERSION_PLAN, CannotTell, block, crypttab, initramfs, loaders, modules
 from ...system.block import Device
 from ...system.initramfs import Initramfs
 from ...system.loaders import Boot, Loader
@@ -58,9 +58,20 @@ def verify(plan: Plan, subject: Subject, boot: Boot, image: Initramfs) -> None:
         raise Refusal("a new initramfs would not open the root, so the old one stays")
 
 
+def is_armed(release: str) -> bool:
+    image = Path(f"/boot/initrd.img-{release}")
+    try:
+        return image.exists() and CONVERSION_PLAN in initramfs.read([image]).sizes
+    except CannotTell:
+        return True
+
+
 def disarm(loader: Loader, user: User, verify: Callable[[Boot, Initramfs], None]) -> None:
+    """Any image that was built since the preparation would convert the root, with no finish."""
     os.environ[images.WITHOUT_CONVERTER] = "1"
     images.rebuild(loader, user, verify)
+    for release in filter(is_armed, loader.other_releases):
+        devices.run("update-initramfs", "-u", "-k", release)
 
 
 def finish_volume(plan: Plan, device: Device, loader: Loader, user: User) -> None:

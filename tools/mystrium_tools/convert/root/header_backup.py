@@ -5,10 +5,13 @@ They are there during the conversion, since the initramfs has no other disk. Lef
 let a passphrase open the root long after it was removed from the volume.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ... import files
+from ...luks import stamp
+from ...luks.disk import Disk
 from ...system import block
 from ...system.block import Device
 from .. import Refusal, backups
@@ -34,8 +37,19 @@ def check_folder(folder: Path) -> None:
 
 def on_boot_partition(boot_folder: Path, uuid: str | None) -> list[Path]:
     """This volume's files. The folder may also have been the --backup-dir of another volume."""
-    paths = (boot_folder / plans.FOLDER).glob("*")
-    return sorted(path for path in paths if path.name.partition(".")[0] in (uuid, REDO_DRAFT))
+    paths = list((boot_folder / plans.FOLDER).glob("*"))
+    ours = {uuid, REDO_DRAFT}
+    if redo_files := {path.name for path in paths if path.suffix == ".redo"}:
+        # A version 1 run that was cut short left plaintext there, under a UUID that it gave up.
+        ours.update(Path(name).stem for name in redo_files - set(_named_by_stamps()))
+    return sorted(path for path in paths if path.name.partition(".")[0] in ours)
+
+
+def _named_by_stamps() -> Iterator[str]:
+    for entry in Path("/sys/class/block").iterdir():
+        with suppress(OSError, Refusal), Disk(Device(block.LIVE, entry.name).path) as disk:
+            if found := stamp.find(disk):
+                yield found.source
 
 
 def erase(boot_folder: Path, uuid: str | None, but: Path | None = None) -> None:

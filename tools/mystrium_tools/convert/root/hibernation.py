@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ... import files
 
-SETTINGS = Path("/run/systemd/sleep.conf.d/mystrium-convert.conf")
+SETTINGS = Path("/run/systemd/sleep.conf.d/zz-mystrium-convert.conf")  # the last name wins
 WAYS = ("Hibernation", "HybridSleep", "SuspendThenHibernate")
 
 

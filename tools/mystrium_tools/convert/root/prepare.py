@@ -162,7 +162,7 @@ def begin(job: Job, subject: Subject, target: TargetFormat, undo: Rollback) -> N
     undo.keep(job.backups.path(job.device.path, "unfinished"))
     undo.is_allowed = False
     try:
-        job.begin(subject, target)
+        job.begin(subject, target, undo.stop_if_interrupted)
     except BaseException:
         undo.is_allowed = not has_header_changed(subject)
         if not undo.is_allowed:
