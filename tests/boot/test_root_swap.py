@@ -92,7 +92,8 @@ def assert_encrypted(pi, name=SWAP, options="sw,nofail", sector=512):
     output("/sbin/cryptsetup", "open", "--test-passphrase", "--disable-locks", "-d", key, device)
     dump = output("/sbin/cryptsetup", "luksDump", "--disable-locks", "--dump-json-metadata", device)
     assert json.loads(dump)["segments"]["0"]["sector_size"] == sector
-    assert key.stat().st_mode & 0o777 == 0o600 and not list(key.parent.glob("*.json"))
+    assert key.stat().st_mode & 0o777 == 0o600
+    assert {path.suffix for path in key.parent.iterdir()} == {".key"}
     lines = re.findall(r"(?m)^[^#\n]*\sswap\s.*", pi.read("etc/fstab"))
     assert lines == [f"/dev/mapper/{mapping} none swap {options} 0 0"]
     inside = output("/sbin/blkid", "-p", pi.root / "dev/mapper" / mapping)
@@ -108,9 +109,13 @@ def test_the_installers_swap_is_encrypted_and_overwritten(running_pi):
     assert "\nAllowHibernation=no\n" in pi.read("etc/systemd/sleep.conf.d/mystrium-swap.conf")
 
 
-def test_the_installers_resume_setting_is_no_obstacle(running_pi):
-    text = plan_of(with_swap(running_pi("plain"))).passed().text
-    assert ENCRYPTS in text and "Turn hibernation off" in text
+def test_neither_debians_resume_setting_nor_a_pis_zram_is_an_obstacle(running_pi):
+    add_zram(pi := with_swap(running_pi("plain")), "/dev/loop0")
+    pi.write("dev/loop0")
+    pi.write("var/swap")
+    pi.write("sys/class/block/loop0/loop/backing_file", "/var/swap\n")
+    text = plan_of(pi).passed().text
+    assert ENCRYPTS in text and "Turn hibernation off" in text and "zram" not in text
 
 
 def test_a_line_as_an_editor_may_save_it_keeps_its_options(running_pi):
@@ -151,7 +156,14 @@ def add_swap_file(pi):
     pi.write("etc/fstab", pi.read("etc/fstab") + f"/{FIRMWARE}/swap none swap sw\n")
 
 
+def add_zram(pi, backing):
+    pi.write("dev/zram0")
+    pi.write("sys/class/block/zram0/backing_dev", f"{backing}\n")
+    pi.write("proc/swaps", pi.read("proc/swaps") + "/dev/zram0 partition 1024 0 100\n")
+
+
 OBSTACLES = {
+    f"/dev/zram0 is on /dev/{CARD}1": lambda pi: add_zram(pi, f"/dev/{CARD}1"),
     "take resume= out of": lambda pi: add_argument(pi, f"resume=UUID={UUID}"),
     "Change resume= or RESUME= to UUID=": lambda pi: add_argument(pi, f"resume=/dev/{CARD}2"),
     "apt install systemd-cryptsetup": lambda pi: pi.remove(GENERATOR),

@@ -3,7 +3,7 @@
 
 cloud-init reads its seed at every boot. Without a user-data or a meta-data it would take the
 machine for a new one, and replace its ssh host keys and its network settings. So meta-data stays,
-user-data becomes a comment, and cloud-init is first pointed at a whole copy of the seed.
+user-data is emptied, and cloud-init is first pointed at a whole copy of the seed.
 """
 
 import errno
@@ -32,7 +32,7 @@ SECRET_FILE = re.compile(
     re.IGNORECASE,
 )
 BLANK = b"\n"  # unlike zeros, valid in each of those files
-PLACEHOLDER = f"#cloud-config\n# mystrium-convert has moved these settings to {KEPT}.\n".encode()
+PLACEHOLDER = f"#cloud-config\n# mystrium-convert moved this file to {KEPT}.\n{{}}\n".encode()
 
 
 def describe(boot_folder: Path) -> list[str]:

@@ -42,7 +42,8 @@ TO_KEEP_HIBERNATION = "To keep it, first move it to a swap file in the root, and
 
 
 def describe(boot_folder: Path) -> list[str]:
-    _check_swap_files()
+    for source in (*(mount.source for mount in _fstab_lines()), *_active()):
+        _check_indirect(source)
     _check_resume_from_root()
     lines = []
     for device in (partitions := _plain_partitions()):
@@ -63,15 +64,13 @@ def finish(boot_folder: Path, user: User) -> None:
     try:
         for path in sorted(KEYS.glob("*.json")):
             _encrypt(Record.load(path), user)
-        for device in (partitions := _plain_partitions()):
-            try:
-                _check_partition(device)
-            except Refusal as error:  # new since the plan, and no reason to hold up the root
-                user.say(f"The swap on {device.path} stays unencrypted: {error}")
-                continue
-            if not _resumes_elsewhere(partitions):
-                _turn_hibernation_off()
+        partitions = [device for device in _plain_partitions() if _is_ready(device, user)]
+        if partitions and not _resumes_elsewhere(partitions):
+            _turn_hibernation_off()
+        for device in partitions:
             _encrypt(_begin(device), user)
+        for leftover in (*KEYS.glob("*.header"), *KEYS.glob(f"*{files.DRAFT_SUFFIX}")):
+            leftover.unlink()
     except OSError as error:
         raise Refusal(
             f"cannot encrypt the swap: {error.filename or KEYS}: {error.strerror}. "
@@ -140,16 +139,21 @@ def _unusable_lines() -> Iterator[str]:
             )
 
 
-def _check_swap_files() -> None:
-    for source in (*(mount.source for mount in _fstab_lines()), *_active()):
-        device = block.named(source)
-        file = block.find(device.attribute("loop/backing_file") if device else source)
-        stack = block.holding(file) if file else []
-        if stack and disks.running_root() not in stack and not _is_encrypted(stack):
-            raise Refusal(
-                f"the swap file {file} is on {stack[0].path}, which stays unencrypted. Turn it "
-                f"off, overwrite it with shred -u, and name one in the root in {FSTAB} instead"
-            )
+def _check_indirect(source: str) -> None:
+    """Swap that reaches a disk through a file, a loop device or zram's writeback."""
+    if device := block.named(source):
+        below = device.attribute("loop/backing_file") or device.attribute("backing_dev")
+        if not (backing := block.named(below)) or backing.name.startswith("loop"):
+            return _check_indirect(below)
+        stack = list(backing.stack())
+    else:
+        stack = block.holding(file) if (file := block.find(source)) else []
+    if stack and disks.running_root() not in stack and not _is_encrypted(stack):
+        raise Refusal(
+            f"the swap {source} is on {stack[0].path}, which stays unencrypted. Turn it off, "
+            "overwrite what it held with shred, and use a swap file in the root instead"
+        )
+    return None
 
 
 def _check_partition(device: Device) -> None:
@@ -171,6 +175,16 @@ def _check_partition(device: Device) -> None:
             "First: sudo apt install systemd-cryptsetup"
         )
     _check_hibernation(device)
+
+
+def _is_ready(device: Device, user: User) -> bool:
+    """An obstacle that is new since the plan is no reason to leave the root's job unfinished."""
+    try:
+        _check_partition(device)
+    except Refusal as error:
+        user.say(f"The swap on {device.path} stays unencrypted: {error}")
+        return False
+    return True
 
 
 # Hibernation
@@ -289,7 +303,6 @@ class Record:
     def remove(self) -> None:
         self.file("json").unlink()
         files.sync(KEYS)
-        self.file("header").unlink()
 
 
 def _make_folder(folder: Path, mode: int) -> None:
@@ -313,7 +326,7 @@ def _begin(device: Device) -> Record:
     is_large = devices.queue_limit(device, "physical_block_size") >= 4096 and not device.size % 4096
     _make_folder(KEYS, 0o700)
     files.replace(record.file("key"), os.urandom(64), 0o600)
-    with tempfile.NamedTemporaryFile(dir=KEYS) as draft:
+    with tempfile.NamedTemporaryFile(dir=KEYS, suffix=".header") as draft:
         draft.truncate(MIN_SIZE)
         devices.run(
             *("cryptsetup", "luksFormat", "--batch-mode", "--type=luks2"),
