@@ -193,7 +193,7 @@ static void fuzz_stamp(const char *text)
 	struct stamp stamp;
 
 	rest = stpcpy(rest, "mystrium-convert was interrupted: run it again\n");
-	strncpy(rest, text, &sector[UNIT] - rest);
+	memcpy(rest, text, strnlen(text, &sector[UNIT] - rest));
 	stamp = parse_stamp((u8 *)sector, EXT4_STAMP_OFFSET);
 	assert(stamp.kind != STAMP_NONE && stamp.kind != STAMP_REDO_FILE);
 	if (stamp.kind != STAMP_LOG && stamp.kind != STAMP_HEADER)

@@ -226,6 +226,7 @@ with open(sys.argv[1], "r+b") as device:
 REFUSALS = {
     "errors python3 locker $disk ./mystrium-mount -d passphrase $disk plain": "mystrium-convert",
     "show $disk >advice; errors python3 locker $disk true; hide": "BlockingIOError",
+    "errors show --write unwiped": "first finish with what began that",
     "errors show --write stamped": "first finish with what began that",
     "attach; errors show --write $disk; cryptsetup close volume": "open elsewhere",
     "errors show --write ${disk##*/}": "open elsewhere",
@@ -262,6 +263,8 @@ async def test_refusals(guest):
         cryptsetup reencrypt -q --init-only -d passphrase -c aes-xts-plain64 --pbkdf pbkdf2 \\
             --pbkdf-force-iterations 1000 --force-offline-reencrypt halfway
         format {MYSTRIUM} --integrity hmac-sha256 --integrity-no-wipe tagged
+        cp backup unwiped; truncate -s 4M unwiped
+        echo '{{"type": "mystrium-convert", "keyslots": []}}' | cryptsetup token import unwiped
         md5sum $disk halfway stamped tagged key >sums
         {commands}
         md5sum -c sums

@@ -73,7 +73,7 @@ static bool place_shifted_hotzone(const struct walk *walk, struct extent *extent
 /* mystrium-convert's token names the hotzone whose journal it flushed before marking that. */
 static bool is_journal_flushed(json_object *metadata, u64 position)
 {
-	json_object *token = luks2_entry_of_type(metadata, "tokens", "mystrium-convert");
+	json_object *token = luks2_entry_of_type(metadata, "tokens", CONVERTER_TOKEN);
 	u64 flushed;
 
 	return number_of(token, "journal", &flushed) && flushed == position;

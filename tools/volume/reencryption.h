@@ -12,6 +12,9 @@
 /* LUKS2's keyslots, and so a journal or a list of checksums, take no more. */
 #define MAX_AREA_SIZE (128 << 20)
 
+/* Its token is in the header from its first step until it has wiped what the last one left. */
+#define CONVERTER_TOKEN "mystrium-convert"
+
 /* A format as the header names it */
 struct segment_format {
 	const char *cipher;	/* NULL for plaintext */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What mystrium-convert leaves on a device that has no LUKS2 header yet: a stamp in the place
- * of its signature, and perhaps a redo log (Documentation/format.md).  Nothing here does
+ * of its signature, and perhaps a redo log (Documentation/conversion.md).  Nothing here does
  * input or output, so that it can be fuzzed.
  */
 #ifndef VOLUME_STAMP_H

@@ -324,6 +324,8 @@ static bool unlock_at_rest(struct job *job)
 	u32 keyslots = is_luks1(job->cd) ? luks1_keyslots(job->cd) :
 		       keyslots_of_digest(job->metadata, digest_of_segment(job->metadata, 0));
 
+	if (luks2_entry_of_type(job->metadata, "tokens", CONVERTER_TOKEN))
+		job->volume->is_reencrypting = true;
 	if (!read_layout(job) || !read_tags(job))
 		return false;
 	if (job->spec->volume_key_file)
