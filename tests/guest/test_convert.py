@@ -159,7 +159,7 @@ async def test_no_plaintext_leaves_the_device(guest):
         [ $(debugfs -R 'bmap high 0' $disk) -gt 8192 ]
         echo $(md5sum <high | cut -c-32) ' /mnt/high' >hashes
 
-        fallocate -l $(($(stat -fc '%f * %S' /var/tmp) - 1000000)) /var/tmp/filler
+        fallocate -l 1M /var/tmp/room; fails fallocate -l 64M /var/tmp/filler; rm /var/tmp/room
         errors convert -y -d passphrase --backup-dir /share/backups $disk | grep '/var/tmp is full'
         [ "$(dmsetup ls)" = 'No devices found' ]
         rm /var/tmp/filler

@@ -101,6 +101,7 @@ def _with_new_key(header: Header, old_key: Key, target: TargetFormat) -> Header:
     aside = dict(zip(slots, reversed(spare), strict=False))
     md.renumber_keyslots(metadata, aside)
     header.commit(metadata)
+    _copy_to_aes(header, old_key, target, aside)
     with library.random_key(target.cipher.key_size) as key:
         flags = library.VOLUME_KEY_NO_SEGMENT | library.VOLUME_KEY_DIGEST_REUSE
         with Volume(header.disk.path).load() as volume:
@@ -128,6 +129,20 @@ def _with_new_key(header: Header, old_key: Key, target: TargetFormat) -> Header:
     headers.serialise(metadata, HOTZONE_JSON)
     header.commit(metadata)
     return header
+
+
+def _copy_to_aes(header: Header, key: Key, target: TargetFormat, aside: dict[str, str]) -> None:
+    """Give the old key a keyslot on AES for each passphrase, where there is room. libcryptsetup
+    needs the kernel for any other cipher, which the machine of a rescue may lack."""
+    slots, spare = header.metadata["keyslots"], md.free_numbers(header.metadata, "keyslots")
+    spare = [number for number in spare if number not in aside]
+    has_room = _largest_free_area(header.metadata)[1] >= (len(aside) + 1) * MIB // 2
+    if not has_room or len(spare) < len(aside) + 2:
+        return
+    with Volume(header.disk.path).load() as volume:
+        for slot, passphrase in target.passphrases.items():
+            if slots[aside[str(slot)]]["area"]["encryption"] != KEYSLOT_CIPHER.spelling:
+                volume.add_slot(int(spare.pop()), key, passphrase, target.cost)
 
 
 def _largest_free_area(metadata: Json) -> md.Extent:
