@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs inside running_pi.py's chroot: a part of mystrium-convert, with a fault, or mkinitramfs.
 
-A fault is "WHAT MOMENT". From the first write to a partition in that state on, every write fails.
+A fault is "WHAT MOMENT". From the first write to a partition in that state on, every write fails;
+with "eio-once", only that one.
 """
 
 import errno
@@ -42,7 +43,7 @@ def strike(what):
         raise KeyboardInterrupt
     if what.startswith("kill"):
         os.kill(os.getpid(), signal.SIGKILL)
-    raise OSError(errno.EIO, os.strerror(errno.EIO)) if what == "eio" else ZeroDivisionError
+    raise OSError(errno.EIO, os.strerror(errno.EIO)) if "eio" in what else ZeroDivisionError
 
 
 def state_of(head):
@@ -61,7 +62,7 @@ def inject(what, moment):
         if path.is_relative_to("/dev"):
             # The header's second copy comes just after the change of state, and is let through.
             is_moment = state_of(os.pread(descriptor, 16384, 0)) == moment and offset != 16384
-            if struck or is_moment:
+            if (struck or is_moment) and not (struck and what == "eio-once"):
                 struck.append(offset)
                 strike(what)
         return real_write(descriptor, content, offset)

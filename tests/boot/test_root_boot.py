@@ -33,6 +33,7 @@ def assert_converted(pi, boot, disk=CARD):
     "fault",
     [
         "eio stamped",
+        "eio-once stamped",
         "kill-script halfway",
         *map(deep, ("bug halfway", "kill stamped", "interrupt halfway")),
     ],

@@ -151,6 +151,7 @@ async def test_no_plaintext_leaves_the_device(guest):
         scratch_loop 64M
         other=$disk
         mkfs.ext4 -q $other; mount $other /var/tmp
+        trap 'umount /var/tmp || :' EXIT
         scratch_loop 48M
         mkfs.ext4 -q -b4096 -m0 -N64 -O^has_journal $disk
         {{ yes TOPSECRET || :; }} | head -c 4000000 >high

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ...luks.disk import DiskError
 from ...system import CannotTell, block
 from ...system.block import Device
 from .. import CIPHERS, Refusal, devices, ext4, process
@@ -23,6 +24,7 @@ from .console import Console
 from .plan import Plan
 
 MOUNT_POINT = Path("/run/mystrium-convert-boot")
+RETRIED = console.SHARED / "retried"  # after a disk error
 LOCKS = Path("/run/cryptsetup")
 MODULES = ("dm-crypt", "dm-snapshot", "loop")
 
@@ -88,6 +90,8 @@ def refuse_unsound_clone(name: str, plan: Plan, user: Console) -> None:
 def reporting(user: Console) -> Iterator[None]:
     try:
         yield
+    except DiskError as error:  # its notes are for someone at a shell
+        user.say(f"mystrium-convert: {error.args[0]}")
     except (Refusal, CannotTell, OSError) as error:
         user.say(f"mystrium-convert: {error}")
     except KeyboardInterrupt:
@@ -110,7 +114,15 @@ def attempt(user: Console) -> None:
         LOCKS.mkdir(mode=0o700, exist_ok=True)
         # The initramfs has no static device nodes, so these modules do not autoload.
         devices.run("modprobe", "-qa", *MODULES, good=(0, 1))
-        convert(plan, device, user)
+        try:
+            convert(plan, device, user)
+        except DiskError as error:
+            # The core may have led the root back to a sound ext4, which would call the job off.
+            if console.HOLD.exists() and not RETRIED.exists():
+                RETRIED.touch()
+                user.say(f"mystrium-convert: {error.args[0]}")
+                return
+            raise
     handover.release(plan, device)
 
 

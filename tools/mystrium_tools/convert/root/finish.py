@@ -31,7 +31,7 @@ from . import plan as plans
 from .plan import Plan
 
 ROOT = Path("/")
-NOT_CONVERTED = "The root was not converted, and is as it was."
+NOT_CONVERTED = "The root was not converted, and its files are as they were."
 
 
 def edit(path: Path, change: Callable[[str], str]) -> None:
