@@ -21,6 +21,7 @@ datasource: {NoCloud: {seedfrom: "file:///boot/firmware/"}}
 preserve_hostname: true
 cloud_init_modules: [bootcmd, write_files]
 system_info: {network: {renderers: [eni], activators: []}}
+network: {version: 1, config: [{type: physical, name: eth0, subnets: [{type: dhcp}]}]}
 """,
     "boot/firmware/meta-data": "instance-id: rpi-imager-1\ndsmode: local\n",
     "boot/firmware/user-data": """#cloud-config
@@ -28,11 +29,7 @@ password: SECRET
 bootcmd: ["echo boot >>/root/events"]
 write_files: [{path: /root/events, append: true, content: "setup\\n"}]
 """,
-    "boot/firmware/network-config": """# SECRET
-version: 1
-config: [{type: physical, name: eth0, subnets: [{type: static, address: 192.0.2.7/24}]}]
-""",
-    NETWORK: "",
+    "boot/firmware/network-config": "version: 2  # SECRET\n",
 }
 BOOT = "rm -rf /run/cloud-init /var/lib/cloud/sem; cloud-init init --local"
 MOVE = """
@@ -49,6 +46,8 @@ def system(tmp_path):
     system.output("""
         apt-get -qy --no-install-recommends install cloud-init
         mkdir -p /sys/class/net /boot/firmware /etc/network/interfaces.d
+        touch /etc/network/interfaces
+        for name in ifup ifdown ifquery; do ln -sf /bin/true /sbin/$name; done
     """)
     shutil.copytree(TOP / "tools/mystrium_tools", system.root / "root/mystrium_tools")
     for name, text in (FILES | {"root/move.py": MOVE}).items():
@@ -61,6 +60,7 @@ def test_it_does_not_set_up_anew_and_keeps_the_network(system):
     system.output(BOOT)
     assert system.output("cat /root/events").split() == ["boot", "setup"]
     network = system.output(f"echo '# as the first boot left it' >>/{NETWORK}; cat /{NETWORK}")
+    assert "iface eth0 inet dhcp" in network
 
     system.output("python3 /root/move.py")
     assert system.run("grep -r SECRET /boot/firmware").returncode == 1
@@ -68,7 +68,7 @@ def test_it_does_not_set_up_anew_and_keeps_the_network(system):
     assert system.output("cat /root/events").split() == ["boot", "setup", "boot"]
 
     # What stays on the boot partition is a valid seed too, for the same instance.
-    system.output(f"rm /etc/cloud/cloud.cfg.d/zz-mystrium-seed.cfg; {BOOT}")
+    assert "WARNING" not in system.output(f"rm /etc/cloud/cloud.cfg.d/zz-mystrium-*; {BOOT}")
     assert system.output("cat /root/events").split() == ["boot", "setup", "boot"]
     assert system.output("ls /var/lib/cloud/instances").split() == ["rpi-imager-1"]
     assert system.output(f"cat /{NETWORK}") == network
