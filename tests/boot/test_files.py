@@ -61,3 +61,13 @@ def test_shredding_overwrites_each_byte_and_needs_no_room(tmp_path):
     (witness := tmp_path / "witness").hardlink_to(path)
     files.shred(path)
     assert not path.exists() and witness.read_bytes() == bytes(70_001)
+
+
+def test_a_replaced_secret_and_its_stale_draft_are_overwritten(tmp_path):
+    path, draft = tmp_path / "header", tmp_path / f"header{files.DRAFT_SUFFIX}"
+    path.write_bytes(b"old keys")
+    draft.write_bytes(b"cut short")
+    with path.open("rb") as old, draft.open("rb") as stale:
+        files.replace_secret(path, b"new keys")
+        assert (old.read(), stale.read()) == (bytes(8), bytes(9))
+    assert path.read_bytes() == b"new keys" and not draft.exists()

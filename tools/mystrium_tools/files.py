@@ -6,7 +6,9 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 DRAFT_SUFFIX = ".mystrium-new"  # a power cut can leave such a file beside the one it was to replace
 
@@ -20,14 +22,15 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
+def replace(path: Path, content: bytes, mode: int = 0o644, is_secret: bool = False) -> None:
     """Write a file whole. One that exists keeps its mode and owner, and a link to it stays one."""
     path, owner = path.resolve(), None
     if path.exists():
         status = path.stat()
         mode, owner = stat.S_IMODE(status.st_mode), (status.st_uid, status.st_gid)
     draft = path.with_name(path.name + DRAFT_SUFFIX)
-    draft.unlink(missing_ok=True)
+    discard = partial(shred, draft) if is_secret else partial(draft.unlink, missing_ok=True)
+    discard()
     try:
         with open(draft, "xb", opener=private) as file:
             file.write(content)
@@ -42,9 +45,20 @@ def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error  # write() names no file
     finally:
-        draft.unlink(missing_ok=True)
+        discard()
     sync(path)  # on FAT, the directory's entry is written with the file's inode
     sync(path.parent)
+
+
+def replace_secret(path: Path, content: bytes) -> None:
+    """As replace(), and overwrite the old content, which would otherwise stay in free space."""
+    if not path.exists():
+        return replace(path, content, 0o600, is_secret=True)
+    with path.open("r+b") as old:
+        replace(path, content, is_secret=True)
+        if not os.fstat(old.fileno()).st_nlink:  # another name for it is the user's own copy
+            _overwrite(old)
+    return None
 
 
 @contextmanager
@@ -62,13 +76,18 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def _overwrite(file: BinaryIO) -> None:
+    for left in range(os.fstat(file.fileno()).st_size, 0, -(1 << 16)):
+        file.write(bytes(min(left, 1 << 16)))  # a full disk has no room for more
+    file.flush()
+    os.fsync(file.fileno())
+
+
 def shred(path: Path) -> None:
     """Overwrite a file and delete it. Flash may keep the old content all the same."""
     if not path.exists():
         return
     with path.open("r+b") as file:
-        for left in range(path.stat().st_size, 0, -(1 << 16)):
-            file.write(bytes(min(left, 1 << 16)))  # a full disk has no room for more
-    sync(path)
+        _overwrite(file)
     path.unlink()
     sync(path.parent)

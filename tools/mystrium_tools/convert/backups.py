@@ -62,7 +62,7 @@ class Backups:
                 if not folder.exists():
                     folder.mkdir(mode=0o700)
                     files.sync(folder.parent)
-            files.replace(path, content, 0o600)
+            files.replace_secret(path, content)
         except OSError as error:
             raise Refusal(f"cannot write {path}: {error.strerror}") from error
         return path
