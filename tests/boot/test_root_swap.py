@@ -7,7 +7,7 @@ import re
 
 import pytest
 from finishing_step import CUT, run_on
-from running_pi import CARD, FIRMWARE
+from running_pi import CARD, FIRMWARE, PLAN
 
 from common.host import output
 
@@ -106,7 +106,7 @@ def test_the_installers_swap_is_encrypted_and_overwritten(running_pi):
     pi.finish().passed()
     assert_encrypted(pi)
     assert "/dev/mapper/swap_" in pi.read("proc/swaps") and "\nRESUME=none\n" in pi.read(NO_RESUME)
-    assert "\nAllowHibernation=no\n" in pi.read("etc/systemd/sleep.conf.d/mystrium-swap.conf")
+    assert "\nAllowHibernation=no\n" in pi.read("etc/systemd/sleep.conf.d/zz-mystrium-swap.conf")
 
 
 def test_neither_debians_resume_setting_nor_a_pis_zram_is_an_obstacle(running_pi):
@@ -244,3 +244,16 @@ def test_a_power_cut_at_any_step_is_made_good(running_pi, stride):
         if status != CUT:
             break
     assert status == 0 and cut > 40
+
+
+def test_only_the_planned_swap_is_overwritten_and_another_run_takes_the_rest(running_pi):
+    pi, absent = with_swap(running_pi("converted")), UUID.replace("5a", "6b")
+    pi.write(PLAN, json.dumps(json.loads(pi.read(PLAN)) | {"swap_uuids": [absent]}))
+    said = pi.finish().passed().text
+    assert f"UUID={absent} is not attached" in said and f"{SWAP} is not in the plan" in said
+    assert MARKER in (pi.root / "dev" / SWAP).read_bytes()
+    pi.write(f"{FIRMWARE}/network-config", "password: made-up")
+    assert ENCRYPTS in pi.prepare().passed().text
+    assert MARKER not in (pi.root / "dev" / SWAP).read_bytes()
+    assert not pi.has(f"{FIRMWARE}/network-config")
+    assert "The plan" not in pi.prepare().passed().text

@@ -37,7 +37,7 @@ PLACEHOLDER = f"#cloud-config\n# mystrium-convert moved this file to {KEPT}.\n{{
 
 def describe(boot_folder: Path) -> list[str]:
     lines = []
-    if found := _secret_files(boot_folder):
+    if found := secret_files(boot_folder):
         for path in found:
             read_bytes(path)  # one that is unreadable or huge stops the job while that is harmless
         lines += [
@@ -55,7 +55,7 @@ def finish(boot_folder: Path, user: User) -> None:
     """No original is touched before every copy is flushed, and cloud-init knows where they are."""
     try:
         _remove(boot_folder / FILLER)  # after a power cut, it may take up all the room
-        if found := _secret_files(boot_folder):
+        if found := secret_files(boot_folder):
             _make_private_folder(KEPT)
             for path in found:
                 _keep(path)
@@ -74,7 +74,7 @@ def finish(boot_folder: Path, user: User) -> None:
         ) from error
 
 
-def _secret_files(boot_folder: Path) -> list[Path]:
+def secret_files(boot_folder: Path) -> list[Path]:
     return [
         path
         for path in sorted(boot_folder.iterdir())

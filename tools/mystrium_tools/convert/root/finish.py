@@ -83,7 +83,7 @@ def finish_volume(plan: Plan, device: Device, loader: Loader, user: User) -> Non
     converted = Job(device, plan.wishes, Backups(boot_folder), user).is_done(subject)
     backup = header_backup.move(device, boot_folder, plan.backup_dir, user)
     cloud_init.finish(boot_folder, user)
-    swap.finish(boot_folder, user)
+    swap.finish(boot_folder, user, plan.swap_uuids)
     if converted and plan.wishes.to != "mystrium":  # MODULES=dep misses parts of Adiantum
         edit(Path("/etc/initramfs-tools/modules"), lambda t: tables.modules_with(t, cipher.modules))
     disarm(loader, user, lambda boot, image: verify(plan, subject, boot, image))

@@ -31,6 +31,7 @@ class Plan:
     hardware: Hardware | None = None
     boot_hardware: Hardware | None = None
     backup_dir: str | None = None  # where the user wants the header's backup in the end
+    swap_uuids: list[str] | None = None  # of the swap that the user agreed to have overwritten
 
     def save(self) -> None:
         PATH.parent.mkdir(exist_ok=True)

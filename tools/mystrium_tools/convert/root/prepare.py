@@ -26,6 +26,7 @@ from . import (
     hibernation,
     images,
     kit,
+    leftovers,
     requirements,
     rollback,
     swap,
@@ -70,6 +71,7 @@ def make_plan(subject: Subject, wishes: Wishes, boot: fstab.Mount, backup_dir: P
         hardware=Hardware.of(subject.device),
         boot_hardware=Hardware.of(boot_partition),
         backup_dir=str(backup_dir) if backup_dir else None,
+        swap_uuids=swap.plain_uuids(),
     )
 
 
@@ -170,27 +172,6 @@ def begin(job: Job, subject: Subject, target: TargetFormat, undo: Rollback) -> N
         raise
 
 
-def move_old_backups(job: Job, loader: Loader, options: argparse.Namespace) -> None:
-    """A plan of version 1 left the header's backup on the boot partition when it was finished."""
-    if not job.backups.path(job.device.path, "header").exists():
-        return
-    wanted = str(options.backup_dir.absolute()) if options.backup_dir else None
-    folder = wanted or header_backup.default_folder(job.device)
-    job.user.say(
-        f"{job.backups.folder} has a backup of its header, which removed passphrases still open.",
-        f"The plan: keep a new backup in {folder}, and overwrite the old one.",
-    )
-    if options.dry_run:
-        return
-    if wanted:
-        header_backup.check_folder(Path(wanted))
-    disks.unique_name(block.holding(loader.folder)[0])
-    if not options.yes:
-        job.user.confirm()
-    path = header_backup.move(job.device, loader.folder, wanted, job.user)
-    job.user.say(f"Copy {path} to a safe place.", backups.LIMITS)
-
-
 def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Namespace) -> None:
     requirements.check_programs()
     requirements.refuse_running_overlay()
@@ -203,7 +184,7 @@ def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Names
     subject = job.examine(mounted=True)
     if job.is_done(subject) and not is_armed:
         user.say(f"The root is on {subject.spelling} already.")
-        return move_old_backups(job, loader, options)
+        return leftovers.run(job, loader, options)
     requirements.refuse_dracut(loader)
     requirements.refuse_coming_overlay(loader)
     if is_armed and job.is_begun(subject):

@@ -35,9 +35,10 @@ GPT_SEARCH_OFF = re.compile(r"(?<!\S)systemd\.(gpt[_-]auto|swap)=(0|no|off|false
 
 INITRAMFS_TOOLS, SYSTEMD = Path("/etc/initramfs-tools"), Path("/etc/systemd")
 NO_RESUME = INITRAMFS_TOOLS / "conf.d/zz-mystrium-swap"
-NO_HIBERNATION = SYSTEMD / "sleep.conf.d/mystrium-swap.conf"
+NO_HIBERNATION = SYSTEMD / "sleep.conf.d/zz-mystrium-swap.conf"
 HIBERNATING_ACTIONS = ("hibernate", "hybrid-sleep", "suspend-then-hibernate")
 HIBERNATION_DAYS = 90  # a system that last hibernated before that is taken not to need it
+NEXT_TIME = "stays unencrypted. To encrypt it, run: sudo mystrium-convert --root"
 TO_KEEP_HIBERNATION = "To keep it, first move it to a swap file in the root, and drop that swap"
 
 
@@ -60,11 +61,29 @@ def describe(boot_folder: Path) -> list[str]:
     return lines + list(_unusable_lines())
 
 
-def finish(boot_folder: Path, user: User) -> None:
+def plain_uuids() -> list[str]:
+    return [block.probe(device.path).get("UUID", "") for device in _plain_partitions()]
+
+
+def _as_planned(planned: list[str] | None, user: User) -> list[Device]:
+    """After a reboot, a name in fstab may lead to another disk's swap, or to none."""
+    if planned is None:
+        return _plain_partitions()
+    found = dict(zip(plain_uuids(), _plain_partitions(), strict=True))
+    for uuid in found.keys() - planned:
+        user.say(f"The swap on {found[uuid].path} is not in the plan, and {NEXT_TIME}")
+    for uuid in set(planned) - found.keys():
+        if not any(_is_encrypted(list(device.stack())) for device in block.bearers(f"UUID={uuid}")):
+            user.say(f"The swap with UUID={uuid} is not attached or not in use, and {NEXT_TIME}")
+    return [device for uuid, device in found.items() if uuid in planned]
+
+
+def finish(boot_folder: Path, user: User, planned: list[str] | None = None) -> None:
+    """A plan of version 1 names no UUIDs, and stands for all the swap."""
     try:
         for path in sorted(KEYS.glob("*.json")):
             _encrypt(Record.load(path), user)
-        partitions = [device for device in _plain_partitions() if _is_ready(device, user)]
+        partitions = [device for device in _as_planned(planned, user) if _is_ready(device, user)]
         if partitions and not _resumes_elsewhere(partitions):
             _turn_hibernation_off()
         for device in partitions:
