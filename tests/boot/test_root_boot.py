@@ -93,7 +93,7 @@ def test_without_python_the_root_can_still_be_unlocked_over_ssh(running_pi):
     assert "Please unlock disk root" in pi.run("cryptroot-unlock").passed().text
 
 
-@pytest.mark.parametrize("answers, faults", [([""], []), (TWICE, ["eio untouched"])])
+@pytest.mark.parametrize("answers, faults", [([""], []), ((*TWICE, ""), ["eio untouched"])])
 def test_an_untouched_root_boots_as_it_was(running_pi, answers, faults):
     pi = running_pi("armed")
     before, boot = pi.digest(), pi.boot(*answers, faults=faults)

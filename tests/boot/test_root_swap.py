@@ -7,7 +7,7 @@ import re
 
 import pytest
 from finishing_step import CUT, run_on
-from running_pi import CARD, FIRMWARE, PLAN
+from running_pi import CARD, FIRMWARE, PASSPHRASE, PLAN
 
 from common.host import output
 
@@ -102,7 +102,11 @@ def assert_encrypted(pi, name=SWAP, options="sw,nofail", sector=512):
 
 
 def test_the_installers_swap_is_encrypted_and_overwritten(running_pi):
-    pi = with_swap(running_pi("converted"))
+    pi = with_swap(running_pi("plain"))
+    pi.prepare().passed()
+    pi.run_hook().passed()
+    assert pi.boot(PASSPHRASE, PASSPHRASE).checked
+    pi.run_from()
     pi.finish().passed()
     assert_encrypted(pi)
     assert "/dev/mapper/swap_" in pi.read("proc/swaps") and "\nRESUME=none\n" in pi.read(NO_RESUME)

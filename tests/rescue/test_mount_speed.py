@@ -12,7 +12,7 @@ from common.host import TOP, need, output
 from lib_build import Fault, copy_sources
 
 SIZE, PIECE, RUNS = 512 << 20, 1 << 20, 5
-NO_CIPHER = Fault("tools/volume/volume.c", "\tdecrypt_sectors(volume, data, len, position);\n", "")
+NO_CIPHER = Fault("tools/volume/sector_format.c", "!format->is_plaintext", "false")
 
 
 def best_speed(work):
