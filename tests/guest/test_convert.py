@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from guest.check import Check
 from guest.converting import ADIANTUM, MYSTRIUM, PRELUDE
 from guest.machines import EACH_CRYPTSETUP, PYTHON, on
 from guest.python_tools import FILES
@@ -216,7 +217,7 @@ REFUSALS = {
 @on(PYTHON, quick=[])
 async def test_refusals_change_nothing(guest):
     steps = "\n".join(REFUSALS.values())
-    result = await guest.run(
+    result = await Check(
         f"""{PRELUDE}
         refused() {{
             sync; cp ${{disk##*/}} before
@@ -228,6 +229,7 @@ async def test_refusals_change_nothing(guest):
         """,
         FILES,
         expected_warnings=["device-mapper: (table|ioctl): "],
+        seconds=900,
     )
     for expected, line in zip(REFUSALS, result.text("refusals").splitlines(), strict=True):
         assert line.startswith("mystrium-convert: ") and expected in line

@@ -86,7 +86,8 @@ async def test_stock_cryptsetup_opens_and_finishes_a_half_converted_volume(guest
         killed_at {flush}
         cryptsetup luksDump $disk >dump
         grep online-reencrypt dump; grep {sign} dump
-        [ $(grep -c 'Cipher: *aes-xts' dump) = {1 if kind == "plain" else 2} ]  # one for each key
+        # The new key's keyslot; and from Adiantum, one for the old key and its duplicate.
+        [ $(grep -c 'Cipher: *aes-xts' dump) = {1 if kind == "plain" else 3} ]
         files_are_intact
         [ "$(dmsetup ls)" = 'No devices found' ]
         cryptsetup reencrypt -q -d passphrase --resume-only $disk
