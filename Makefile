@@ -30,7 +30,7 @@ library: ## build libmystrium, in build/user/; takes CROSS_COMPILE
 	$(MAKE) -f userspace/lib.mk O=build/user
 
 tools: library ## build mystrium-rescue and mystrium-mount, in build/
-	$(MAKE) -f tools/tools.mk O=build/user
+	$(MAKE) -f tools/disk/tools.mk O=build/user
 	cp build/user/mystrium-* build/
 
 kit: ## build both as self-contained programs, in build/kit/; CPUS='x86-64 arm64 armv6' picks some

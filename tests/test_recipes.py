@@ -11,7 +11,7 @@ PAGES = [
     TOP / "README.md",
     TOP / "scripts/demo-guest.sh",
     *sorted(TOP.glob("Documentation/*.md")),
-    *sorted(TOP.glob("tools/*.8")),
+    *sorted(TOP.glob("tools/man/*.8")),
 ]
 EXAMPLES = {".md": r"(?s)```\w*\n(.*?)```", ".8": r"(?s)\.EX\n(.*?)\.EE", ".sh": r"(?s).+"}
 

@@ -13,7 +13,7 @@ from common.host import TOP, output
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("conversion")
-    make = "make", "-sj2", "-f", TOP / "tools/tools.mk", f"O={folder}"
+    make = "make", "-sj2", "-f", TOP / "tools/disk/tools.mk", f"O={folder}"
     output(*make, folder / "mystrium-rescue", folder / "libmystrium.so.1")
     return folder
 

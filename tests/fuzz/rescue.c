@@ -11,11 +11,11 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-#include "../../tools/cli/cli.h"
-#include "../../tools/volume/ext4.h"
-#include "../../tools/volume/parse.h"
-#include "../../tools/volume/reencryption.h"
-#include "../../tools/volume/stamp.h"
+#include "../../tools/disk/cli/cli.h"
+#include "../../tools/disk/volume/ext4.h"
+#include "../../tools/disk/volume/parse.h"
+#include "../../tools/disk/volume/reencryption.h"
+#include "../../tools/disk/volume/stamp.h"
 
 #define MAX_WORDS 32
 

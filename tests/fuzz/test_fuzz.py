@@ -53,7 +53,7 @@ def build_incremental(library, faults, program):
 
 def build_rescue(library, faults, program):
     copy_sources(program.parent, faults)
-    copy = program.parent / "tools/cli"
+    copy = program.parent / "tools/disk/cli"
     flags = [*SANITIZERS.split(), "-fsanitize=fuzzer-no-link"]
     renames = ["-Derrx=instead_of_errx", "-Dexit=instead_of_exit"]
     library.cc(*flags, *renames, "-c", copy / "options.c")
@@ -165,7 +165,7 @@ BUGS = {
         "state->spare_len -= len == 3 && state->spare_len == 9 ? 4 : len;",
     ),
     "rescue": Fault(
-        "tools/volume/parse.c",
+        "tools/disk/volume/parse.c",
         "*text > '9'",
         "*text > ':'",
     ),

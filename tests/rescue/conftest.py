@@ -40,7 +40,7 @@ def programs(top):
     """The builds share the first one's library; tests/lib/ has that under sanitizers."""
     build = top / "build"
     for name, flags in BUILDS.items():
-        make = ["make", "-j2", "-f", TOP / "tools/tools.mk"]
+        make = ["make", "-j2", "-f", TOP / "tools/disk/tools.mk"]
         output(*make, f"O={build}", f"CFLAGS={flags} -Werror", build / "mystrium-rescue")
         (build / "mystrium-rescue").rename(top / name).chmod(0o755)
         shutil.rmtree(build / "tools")

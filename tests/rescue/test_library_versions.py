@@ -20,7 +20,7 @@ def test_unfit_library(tmp_path, package, version):
         if found:
             (tmp_path / f"{name}.pc").write_text(f"Name: x\nDescription: x\nVersion: {found}\n")
     make = subprocess.run(
-        ["make", "-n", "-f", TOP / "tools/tools.mk", f"O={tmp_path}"],
+        ["make", "-n", "-f", TOP / "tools/disk/tools.mk", f"O={tmp_path}"],
         env=os.environ | {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""},
         capture_output=True,
         text=True,

@@ -12,7 +12,7 @@ from common.host import TOP, need, output
 from lib_build import Fault, copy_sources
 
 SIZE, PIECE, RUNS = 512 << 20, 1 << 20, 5
-NO_CIPHER = Fault("tools/volume/sector_format.c", "!format->is_plaintext", "false")
+NO_CIPHER = Fault("tools/disk/volume/sector_format.c", "!format->is_plaintext", "false")
 
 
 def best_speed(work):
@@ -58,7 +58,7 @@ def test_half_of_what_bounds_it(tmp_path):
     (tmp_path / "image").write_bytes(os.urandom(PIECE) * (SIZE // PIECE))
     copy_sources(tmp_path / "copy", [NO_CIPHER])
     for source, name in (TOP, "ours"), (tmp_path / "copy", "bare"):
-        output("make", "-j2", "-f", source / "tools/tools.mk", f"O={tmp_path / name}", "tools")
+        output("make", "-j2", "-f", source / "tools/disk/tools.mk", f"O={tmp_path / name}", "tools")
     output("make", "-f", TOP / "userspace/lib.mk", f"O={tmp_path / 'ours'}")
 
     ours, bare = (reading(tmp_path / n / "mystrium-mount", tmp_path) for n in ("ours", "bare"))

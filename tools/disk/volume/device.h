@@ -3,7 +3,7 @@
 #ifndef VOLUME_DEVICE_H
 #define VOLUME_DEVICE_H
 
-#include "../../port/base.h"
+#include "../../../port/base.h"
 #include "failure.h"
 
 /* Offsets and tweaks count in these, whatever a volume's own sector size is. */

@@ -3,8 +3,8 @@
 #ifndef VOLUME_IV_MODE_H
 #define VOLUME_IV_MODE_H
 
-#include "../../include/mystrium.h"
-#include "../../port/base.h"
+#include "../../../include/mystrium.h"
+#include "../../../port/base.h"
 
 /*
  * These are all that work with our ciphers.  essiv, eboiv and elephant are made for a

@@ -3,7 +3,7 @@
 #ifndef VOLUME_POLY1305_H
 #define VOLUME_POLY1305_H
 
-#include "../../port/base.h"
+#include "../../../port/base.h"
 
 #define POLY1305_BLOCK 16	/* also the size of a key, and of a hash */
 #define POLY1305_LIMBS 5

@@ -2,7 +2,7 @@
 # Builds $(O)/mystrium-rescue and $(O)/mystrium-mount. It takes the variables of userspace/lib.mk.
 
 .DEFAULT_GOAL = tools
-include $(dir $(lastword $(MAKEFILE_LIST)))../userspace/lib.mk
+include $(dir $(lastword $(MAKEFILE_LIST)))../../userspace/lib.mk
 
 PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 # crypt_dump_json() came with cryptsetup 2.4, providers with OpenSSL 3.0, and
@@ -35,7 +35,7 @@ else
 $(warning mystrium-mount is left out: it needs libfuse3-dev, or on Fedora fuse3-devel)
 endif
 
-objects-in = $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(1:%=$(top)/tools/%/*.c)))
+objects-in = $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(1:%=$(top)/tools/disk/%/*.c)))
 tool-objects := $(call objects-in,cli mount rescue volume)
 $(tool-objects): override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	$(shell $(PKG_CONFIG) --cflags $(packages))

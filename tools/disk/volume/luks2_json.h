@@ -8,7 +8,7 @@
 
 #include <json-c/json.h>
 
-#include "../../port/base.h"
+#include "../../../port/base.h"
 
 /* Of keyslots, segments, digests and tokens */
 #define LUKS2_MAX_ENTRIES 32

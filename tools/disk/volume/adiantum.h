@@ -3,7 +3,7 @@
 #ifndef VOLUME_ADIANTUM_H
 #define VOLUME_ADIANTUM_H
 
-#include "../../port/base.h"
+#include "../../../port/base.h"
 
 #define ADIANTUM_KEY_SIZE	32
 #define ADIANTUM_TWEAK_SIZE	32

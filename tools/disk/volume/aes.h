@@ -3,7 +3,7 @@
 #ifndef VOLUME_AES_H
 #define VOLUME_AES_H
 
-#include "../../port/base.h"
+#include "../../../port/base.h"
 
 #define AES_BLOCK 16
 

@@ -3,7 +3,7 @@
 #ifndef VOLUME_XCHACHA_H
 #define VOLUME_XCHACHA_H
 
-#include "../../port/base.h"
+#include "../../../port/base.h"
 
 #define XCHACHA_KEY_SIZE	32
 #define XCHACHA_NONCE_SIZE	24

@@ -2,7 +2,7 @@
 #ifndef VOLUME_PLAIN_KEY_H
 #define VOLUME_PLAIN_KEY_H
 
-#include "../../port/base.h"
+#include "../../../port/base.h"
 #include "secret.h"
 
 /* Whether @hash is the name that means no hashing.  "plain:LENGTH" is not: it never pads. */
