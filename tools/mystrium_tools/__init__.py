@@ -1,2 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
-"""The code of the tools that are written in Python. None of it is a public interface."""
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The command `mystrium`. Documentation/architecture.md has the layers. None is a public API."""
+
+VERSION = "1.2"

@@ -1,18 +1,18 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """The folder, off the volume, that takes the header's backups."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import files
-from ..base.errors import Refusal
+from ..base import files
+from ..base.errors import Failure
+from ..host import block
+from ..host.block import Device
 from ..luks import header as headers
 from ..luks import keyslots
 from ..luks.disk import Disk
 from ..luks.header import Header
-from ..system import block
-from ..system.block import Device
 
 DEFAULT = Path("/var/backups/mystrium")
 VOLATILE = ("overlay", "ramfs", "rootfs", "tmpfs", "devtmpfs")
@@ -26,13 +26,14 @@ passphrases, even those that you remove later. Older backups no longer fit: neve
 class Backups:
     folder: Path
 
-    def check(self, device: Device) -> None:
+    def check(self, device: Device | None = None) -> None:
+        """The folder must not lie on the device."""
         if self.folder.exists() and not self.folder.is_dir():
-            raise Refusal(f"{self.folder} is not a folder")
+            raise Failure(f"{self.folder} is not a folder: give another --backup-dir")
         if device in block.holding(self.folder):
-            raise Refusal(f"{self.folder} lies on the volume itself: give another --backup-dir")
+            raise Failure(f"{self.folder} lies on the volume itself: give another --backup-dir")
         if block.mount_of(self.folder).type in VOLATILE:
-            raise Refusal(f"{self.folder} would not outlast a power cut: give another --backup-dir")
+            raise Failure(f"{self.folder} would not outlast a power cut: give another --backup-dir")
 
     def save_unfinished(self, draft: Header) -> Path:
         """It has both keys, so with it an expert can read a volume whose header is lost halfway."""
@@ -58,11 +59,8 @@ class Backups:
     def _save(self, header: Header, suffix: str) -> Path:
         path, content = self._path(header.uuid, suffix), headers.image(header)
         try:
-            for folder in reversed((self.folder, *self.folder.parents)):
-                if not folder.exists():
-                    folder.mkdir(mode=0o700)
-                    files.sync(folder.parent)
+            files.make_folder(self.folder, 0o700)
             files.replace_secret(path, content)
         except OSError as error:
-            raise Refusal(f"cannot write {path}: {error.strerror}") from error
+            raise Failure(f"cannot write {path}: {error.strerror}") from error
         return path

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Making sure that nothing else uses a device or an image, and keeping it so."""
 
 import errno
@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..base.errors import Refusal
+from ..base import programs
+from ..base.errors import Failure
+from ..host import block
+from ..host.block import Device
 from ..luks.disk import Disk
-from ..system import block
-from ..system.block import Device
-from . import devices
 
 # A struct flock for a write lock on all of a file; every field but the first is zero.
 WHOLE_FILE = struct.pack("h", fcntl.F_WRLCK).ljust(32, b"\0")
@@ -29,15 +29,15 @@ def for_writing(device: Device, is_open: bool = False) -> Iterator[Disk]:
     """
     refuse_other_users(device)
     try:
-        disk = Disk(device.path, os.O_RDWR if is_open else os.O_RDWR | os.O_EXCL)
+        disk = Disk(device.path, os.O_RDWR if is_open else os.O_RDWR | os.O_EXCL, str(device))
     except OSError as error:
         why = "it is in use" if error.errno == errno.EBUSY else error.strerror
-        raise Refusal(f"cannot write to {device.path}: {why}") from error
+        raise Failure(f"cannot write to {device}: {why}") from error
     with disk:
         try:
             fcntl.fcntl(disk.descriptor, fcntl.F_OFD_SETLK, WHOLE_FILE)
         except (BlockingIOError, PermissionError) as error:
-            raise Refusal(f"{device.path} is in use: another program has locked it") from error
+            raise Failure(f"{device} is in use: another program has locked it") from error
         disk.flush()  # we are about to rely on what a killed run has written
         yield disk
 
@@ -59,7 +59,9 @@ def refuse_other_users(device: Device) -> None:
             with suppress(FileNotFoundError):  # a deleted file
                 users += [*_programs(Path(backing)), *_loops(Path(backing), beside=layer)]
         if users:
-            raise Refusal(f"{device.path} is in use by {', '.join(sorted(set(users)))}: end that")
+            raise Failure(
+                f"{device} is in use by {', '.join(sorted(set(users)))}: close that first"
+            )
 
 
 def _programs(path: Path) -> Iterator[str]:
@@ -98,7 +100,7 @@ def loops_on(path: Path) -> dict[str, range]:
     """The loop devices on a file or a device, and the bytes that each reaches. One that is
     read-only and idle does not count: it may be our own, which udev has yet to let go."""
     columns = "--output=NAME,RO,OFFSET,SIZELIMIT"
-    rows = devices.run("losetup", "--noheadings", columns, "--associated", path).splitlines()
+    rows = programs.run("losetup", "--noheadings", columns, "--associated", path).splitlines()
     return {
         name: range(int(offset), int(offset) + (int(limit) or 1 << 63))
         for name, read_only, offset, limit in map(str.split, rows)

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """The kernel's ciphers, through dm-crypt, which will also have to open the converted volume."""
 
 import os
@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..base import MIB
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from ..ciphers import Cipher
+from ..host import mapper
+from ..host.block import Device
 from ..luks import library
 from ..luks.disk import SECTOR, Disk, in_memory
 from ..luks.library import Key
 from ..luks.metadata import Json
-from ..system.block import Device
-from . import devices
 
 
 def whole_segment(cipher_spec: str, offset: int = 0, sector_size: int = SECTOR) -> Json:
@@ -33,30 +33,28 @@ def target(segment: Json, key: Key, device: Device, flags: tuple[str, ...] = ())
 @contextmanager
 def opened(file: Path, segment: Json, key: Key, size: int, *options: str) -> Iterator[Device]:
     """The plaintext of a segment of a file or device. The option "-r" makes it read-only."""
-    with devices.loop(file, *options) as below:
+    with mapper.loop(file, *options) as below:
         table = f"0 {size // SECTOR} {target(segment, key, below)}\n"
-        with devices.temporary(table, *options) as mapping:
+        with mapper.temporary(table, *options) as mapping:
             yield mapping
 
 
 @contextmanager
 def throwaway(file: Path, cipher: Cipher) -> Iterator[Device]:
     """What is written here reaches the file under a key that nobody keeps."""
-    segment, size = whole_segment(cipher.spelling), file.stat().st_size
+    segment, size = whole_segment(cipher.spec), file.stat().st_size
     with library.random_key(cipher.key_size) as key, opened(file, segment, key, size) as mapping:
         yield mapping
 
 
 def lacks(cipher: Cipher) -> bool:
     """Does dm-crypt refuse this cipher in the running kernel?"""
-    with (
-        in_memory(MIB) as scratch,
-        devices.loop(scratch.path),
-    ):  # a failure here is not the cipher's
+    # The outer loop device shows that a failure below is the cipher's, and not losetup's.
+    with in_memory(MIB) as scratch, mapper.loop(scratch.path):
         try:
             with throwaway(scratch.path, cipher):
                 return False
-        except Refusal:
+        except Failure:
             return True
 
 

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Shrinking a file system. resize2fs does not survive a power cut, so it works on a snapshot."""
 
 import bisect
@@ -7,23 +7,23 @@ import struct
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from ..base import MIB
-from ..base.errors import Refusal
+from ..base import MIB, log, programs
+from ..base.errors import Failure
 from ..ciphers import Cipher
-from ..luks import conversion
+from ..host.block import Device
+from ..luks import states
 from ..luks.disk import Disk
-from . import devices, snapshot
+from . import snapshot
 
 TYPES = ("ext2", "ext3", "ext4")
 # The low half of the count of blocks, their size, the magic, the features, and the high half.
 SUPERBLOCK = struct.Struct("<1028xI16xI28xH38xI236xI")
 MAGIC, INCOMPAT_RECOVER, INCOMPAT_64BIT = 0xEF53, 0x4, 0x80
-ANY_STATUS = range(256)
 
 
 class FreeBlocks:
     def __init__(self, path: Path, good: Container[int] = (0,)) -> None:
-        lists = re.findall(r"(?m)^  Free blocks: (.*)$", devices.run("dumpe2fs", path, good=good))
+        lists = re.findall(r"(?m)^  Free blocks: (.*)$", programs.run("dumpe2fs", path, good=good))
         runs = re.findall(r"(\d+)(?:-(\d+))?", " ".join(lists))
         self._runs = [range(int(first), int(last or first) + 1) for first, last in runs]
 
@@ -47,7 +47,7 @@ def needs_recovery(head: bytes) -> bool:
 
 
 def superblock(path: Path) -> dict[str, str]:
-    lines = devices.run("dumpe2fs", "-h", path).splitlines()
+    lines = programs.run("dumpe2fs", "-h", path).splitlines()
     return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
 
 
@@ -57,11 +57,22 @@ def excess(path: Path, size: int) -> int:
     return max(0, int(fields["Block count"]) * int(fields["Block size"]) - size)
 
 
-def check_room(path: Path, size: int) -> None:
-    fields = superblock(path)
-    free, needed = int(fields["Free blocks"]) * int(fields["Block size"]), excess(path, size)
+def check_room(device: Device, size: int) -> None:
+    fields, needed = superblock(device.path), excess(device.path, size)
+    free = int(fields["Free blocks"]) * int(fields["Block size"])
     if free < 2 * needed:
-        raise Refusal(f"the file system is too full: free {-(-2 * needed // MIB)} MiB in it first")
+        raise Failure(f"{device} is too full: free {-(-2 * needed // MIB)} MiB in it first")
+
+
+def _check(disk: Disk, view: Path) -> None:
+    try:
+        programs.run("e2fsck", "-f", "-p", view, good=(0, 1))
+    except Failure as error:
+        log.record_error(error)
+        raise Failure(
+            f"the file system of {disk} has errors that e2fsck does not mend unasked.\n"
+            f"Back it up, run sudo e2fsck -f {disk}, and try again."
+        ) from error
 
 
 def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
@@ -71,21 +82,19 @@ def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
     block_size = int(superblock(disk.path)["Block size"])
     with snapshot.of(disk, cipher) as view:
         # Until e2fsck has replayed the journal, the bitmaps and their checksums may be out of date.
-        on_disk = FreeBlocks(disk.path, ANY_STATUS)
-        devices.run("e2fsck", "-f", "-p", view.path, good=(0, 1))
+        on_disk = FreeBlocks(disk.path, programs.ANY_STATUS)
+        _check(disk, view.path)
         checked = FreeBlocks(view.path)
-        # Its guess of the smallest size is far too high, and its test of the clock fails on a
+        # resize2fs guesses the smallest size far too high, and its test of the clock fails on a
         # board that has none. Should it run out of room, only the snapshot suffers.
-        devices.run(
+        programs.run(
             "resize2fs", "-f", view.path, f"{size // snapshot.CHUNK * snapshot.CHUNK >> 10}K"
         )
         if "bigalloc" in superblock(view.path)["Filesystem features"].split():
-            devices.run(
-                "e2fsck", "-f", "-p", view.path, good=(0, 1)
-            )  # resize2fs miscounts clusters
-        devices.run("e2fsck", "-f", "-n", view.path)
+            _check(disk, view.path)  # resize2fs miscounts clusters
+        programs.run("e2fsck", "-f", "-n", view.path)
         if excess(view.path, size):
-            raise Refusal("resize2fs did not shrink the file system")
+            raise Failure(f"resize2fs did not shrink the file system of {disk}, which is as it was")
         shrunk, count = FreeBlocks(view.path), int(superblock(view.path)["Block count"])
 
         def was_free(offset: int) -> bool:
@@ -96,7 +105,7 @@ def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
 
         def spare() -> Iterator[int]:
             yield from (b * block_size for b in on_disk if b in checked and not is_needed(b))
-            raise Refusal("the file system is too full: free 32 MiB more in it first")
+            raise Failure(f"{disk} is too full: free 32 MiB more in it first")
 
         def changes(source: Disk) -> Iterator[tuple[int, bytes]]:
             starts = range(0, snapshot.CHUNK, block_size)
@@ -107,4 +116,4 @@ def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
                     yield offset, content
 
         with Disk(view.path) as source:
-            conversion.shrink(disk, changes(source), was_free, spare())
+            states.shrink(disk, changes(source), was_free, spare())

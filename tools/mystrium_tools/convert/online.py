@@ -1,17 +1,17 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Converting a volume that is open: its mapping is suspended for each step, and then follows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 
-from ..base import MIB
+from ..base import MIB, programs
+from ..host.block import Device
 from ..luks import metadata as md
 from ..luks.disk import SECTOR
 from ..luks.header import Header
 from ..luks.reencryption import Keys, Step
-from ..system.block import Device
-from . import devices, dm_crypt
+from . import dm_crypt
 
 MAX_STEP = 4 * MIB  # the volume's users wait for as long as a step takes
 FENCED = """\
@@ -24,7 +24,7 @@ class OpenVolume:
     def __init__(self, mapping: Device, device: Device, header: Header, keys: Keys) -> None:
         self._name, self._size = mapping.mapping, mapping.size
         self._device, self._header, self._keys = device, header, keys
-        rows = map(str.split, devices.run("dmsetup", "table", self._name).splitlines())
+        rows = map(str.split, programs.run("dmsetup", "table", self._name).splitlines())
         flags = next((row[CRYPT_FLAGS] for row in rows if row[2] == "crypt"), [])
         self._flags = tuple(flag for flag in flags if not flag.startswith("sector_size:"))
 
@@ -40,7 +40,7 @@ class OpenVolume:
         commits_before = self._header.commits_begun
         self._load(range(step.position, step.position + step.length))
         try:
-            devices.run("dmsetup", "suspend", "--nolockfs", self._name)
+            self._dmsetup("suspend", "--nolockfs")
             yield
         except BaseException as error:
             if is_hotzone or self._header.commits_begun != commits_before:
@@ -52,7 +52,11 @@ class OpenVolume:
         self.follow()
 
     def _resume(self) -> None:
-        devices.run("dmsetup", "resume", "--nolockfs", self._name)
+        self._dmsetup("resume", "--nolockfs")
+
+    def _dmsetup(self, *action: str, table: str = "") -> None:
+        """Not logged: a large volume takes a million of these."""
+        programs.run("dmsetup", *action, self._name, stdin=table, unlogged=True)
 
     def _load(self, fenced: range) -> None:
         """The table takes effect at the next resume."""
@@ -67,7 +71,7 @@ class OpenVolume:
                 target = "error" if start in fenced else self._target(number, start - position)
                 lines.append(f"{start // SECTOR} {(stop - start) // SECTOR} {target}\n")
             position = end
-        devices.run("dmsetup", "reload", self._name, stdin="".join(lines))
+        self._dmsetup("reload", table="".join(lines))
 
     def _target(self, number: str, skipped: int) -> str:
         segment = self._header.metadata["segments"][number]

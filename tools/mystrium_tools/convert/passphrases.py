@@ -1,15 +1,16 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Getting the passphrases, from key files first and then by asking."""
 
+import codecs
 import os
 from collections.abc import Callable
 from pathlib import Path
 
 from ..base import MIB
-from ..base.errors import Refusal
+from ..base.errors import Failure
+from ..base.user import User
 from ..luks.library import Volume
 from ..luks.reencryption import Keys
-from .user import User
 
 MAX_KEY_FILE = 8 * MIB  # as in cryptsetup
 TRIES = 3
@@ -21,7 +22,7 @@ def read_key_file(name: str) -> bytes:
     with Path("/dev/stdin" if name == "-" else name).open("rb") as file:
         content = file.read(MAX_KEY_FILE + 1)
     if not 0 < len(content) <= MAX_KEY_FILE:
-        raise Refusal(f"the key file {name} is empty, or over {MAX_KEY_FILE // MIB} MiB")
+        raise Failure(f"the key file {name} is empty, or over {MAX_KEY_FILE // MIB} MiB")
     return content
 
 
@@ -33,8 +34,8 @@ def new(key_files: KeyFiles, user: User) -> dict[int, bytes]:
             break
         if user.secret("Repeat the passphrase: ") == passphrase:
             return {0: passphrase}
-        user.say("They differ.")
-    raise Refusal("no passphrase was chosen, so nothing was changed")
+        user.say("The two passphrases differ.")
+    raise Failure("no passphrase was chosen, so nothing was changed")
 
 
 def of_each_slot(volume: Volume, key_files: KeyFiles, user: User) -> dict[int, bytes]:
@@ -50,35 +51,35 @@ def of_each_slot(volume: Volume, key_files: KeyFiles, user: User) -> dict[int, b
 
     for name, content in key_files.items():
         if not offer(content):
-            raise Refusal(_opens_nothing(name, content))
+            raise Failure(_opens_nothing(name, content))
     mistakes = 0
     while left() and mistakes < TRIES:
-        way_out = " (or nothing, to give them up)" if found else ""
-        if not (passphrase := user.secret(f"For {name_slots(left())}, a passphrase{way_out}: ")):
+        way_out = " (or Enter, to give up on those)" if found else ""
+        if not (passphrase := user.secret(f"Passphrase for {name_slots(left())}{way_out}: ")):
             break
         if not offer(passphrase):
-            user.say("That opens none of them.")
+            user.say("That passphrase opens none of those keyslots.")
             mistakes += 1
     if not found:
-        raise Refusal("no keyslot was opened, so nothing was changed")
+        raise Failure("no keyslot was opened, so nothing was changed")
     return found
 
 
 def of_any_slot(
-    keys_of: Callable[[bytes], Keys | None], key_files: KeyFiles, user: User
+    keys_of: Callable[[bytes], Keys | None], key_files: KeyFiles, user: User, name: str
 ) -> tuple[bytes, Keys]:
     for content in key_files.values():
         if keys := keys_of(content):
             return content, keys
-    for name, content in key_files.items():
-        raise Refusal(_opens_nothing(name, content))
+    for key_file in key_files.items():
+        raise Failure(_opens_nothing(*key_file))
     for _ in range(TRIES):
-        if not (passphrase := user.secret("To go on converting, any passphrase: ")):
+        if not (passphrase := user.secret(f"Passphrase for {name}, to resume its conversion: ")):
             break
         if keys := keys_of(passphrase):
             return passphrase, keys
-        user.say("That opens no keyslot.")
-    raise Refusal("no keyslot was opened, so the conversion is still unfinished")
+        user.say("That passphrase opens no keyslot.")
+    raise Failure("no keyslot was opened, so the conversion is still unfinished")
 
 
 def name_slots(slots: list[int]) -> str:
@@ -91,7 +92,7 @@ def can_be_typed(passphrase: bytes) -> bool:
 
 def invisible_bytes(content: bytes) -> str | None:
     """What an editor may have added to a passphrase. As in cryptsetup, it is part of the key."""
-    if content.startswith(b"\xef\xbb\xbf"):
+    if content.startswith(codecs.BOM_UTF8):
         return "its byte order mark"
     return "its final line ending" if content.endswith(b"\n") else None
 

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """A writable view of a device, whose changes go to an encrypted file and not to the device."""
 
 import itertools
@@ -10,11 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base import MIB
-from ..base.errors import Refusal
+from ..base import MIB, programs
+from ..base.errors import Failure
 from ..ciphers import Cipher
+from ..host import mapper
 from ..luks.disk import SECTOR, Disk
-from . import devices, dm_crypt
+from . import dm_crypt
 
 FOLDER = Path("/var/tmp")
 CHUNK = 4096
@@ -43,15 +44,15 @@ def of(disk: Disk, cipher: Cipher) -> Iterator[Snapshot]:
         with (
             dm_crypt.throwaway(Path(f"/proc/{os.getpid()}/fd/{file.fileno()}"), cipher) as mapping,
             Disk(mapping.path, os.O_RDWR) as store,
-            devices.loop(disk.path, "--read-only") as origin,  # which needs no claim on the disk
+            mapper.loop(disk.path, "--read-only") as origin,  # which needs no claim on the disk
         ):
             with _blaming_the_folder(lambda: True):
                 store.store([(0, bytes(CHUNK))])  # dm-snapshot takes zeros for a new store
             numbers = f"{origin.attribute('dev')} {mapping.attribute('dev')}"
             table = f"0 {disk.size // SECTOR} snapshot {numbers} P {CHUNK // SECTOR}\n"
-            with devices.temporary(table) as view:
+            with mapper.temporary(table) as view:
                 status = "dmsetup", "status", view.mapping
-                with _blaming_the_folder(lambda: "/" not in devices.run(*status)):
+                with _blaming_the_folder(lambda: "/" not in programs.run(*status)):
                     yield Snapshot(view.path, store)
 
 
@@ -59,9 +60,9 @@ def of(disk: Disk, cipher: Cipher) -> Iterator[Snapshot]:
 def _blaming_the_folder(is_store_broken: Callable[[], bool]) -> Iterator[None]:
     try:
         yield
-    except Refusal as error:
+    except Failure as error:
         if is_store_broken():
-            raise Refusal(
+            raise Failure(
                 f"{FOLDER} is full or cannot be written: shrinking the file system needs "
                 "some tens of MiB there"
             ) from error

@@ -1,11 +1,11 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """apt spares only the running kernel and the newest ones. The kept one may be neither."""
 
 import re
 from pathlib import Path
 
-from .. import files
-from ..system.tree import read_bytes
+from ..base import files
+from ..host.tree import read_bytes
 
 RULE = "etc/apt/apt.conf.d/99mystrium-kept"
 

@@ -1,12 +1,13 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """The files that the firmware loads when it is left alone."""
 
 import re
 from pathlib import Path
 
-from ..system.pi_firmware import BootFiles
-from ..system.tree import read_text
-from . import FOLDER, Failure
+from ..base.errors import Failure
+from ..host.tree import read_text
+from ..loaders.pi import KEPT_FOLDER as FOLDER
+from ..loaders.pi_firmware import BootFiles
 
 ROOT_PARAMETER = re.compile(r"(?:root|cryptdevice|cryptopts|rd\.luks[.\w]*)=")
 MAX_SET = 512 << 20

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """A block device or an image file. Every byte that a conversion changes goes through here."""
 
 import fcntl
@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from ..base.errors import Refusal
+from ..base.errors import Failure
 
 SECTOR = 512  # the unit that a power cut is assumed not to tear
 BLKSSZGET = 0x1268
@@ -20,14 +20,15 @@ BLKSSZGET = 0x1268
 Writes = Iterable[tuple[int, bytes]]  # offsets and contents
 
 
-class DiskError(Refusal):
+class DiskError(Failure):
     """A read, a write or a flush has failed."""
 
 
 class Disk:
     """Offsets and lengths are in bytes. A write is durable only after the next flush()."""
 
-    def __init__(self, path: Path, flags: int = os.O_RDONLY) -> None:
+    def __init__(self, path: Path, flags: int = os.O_RDONLY, name: str = "") -> None:
+        self._name = name or str(path)  # for messages
         self.path, self.is_file = path, not stat.S_ISBLK(path.stat().st_mode)
         # A device's page cache would hide a failed write, and what an open volume has written.
         self.descriptor = os.open(path, flags if self.is_file else flags | os.O_DIRECT)
@@ -35,6 +36,9 @@ class Disk:
         self._unit = 1
         if not self.is_file:
             (self._unit,) = struct.unpack("i", fcntl.ioctl(self.descriptor, BLKSSZGET, bytes(4)))
+
+    def __str__(self) -> str:
+        return self._name
 
     def __enter__(self) -> Self:
         return self
@@ -49,14 +53,14 @@ class Disk:
             while done < len(buffer):
                 with buffer[done:] as rest:
                     if not (count := os.preadv(self.descriptor, [rest], start + done)):
-                        raise Refusal(f"{self.path} is cut short: it ends before byte {end}")
+                        raise Failure(f"{self} is cut short: it ends before byte {end}")
                 done += count
             return bytes(buffer[offset - start : offset - start + length])
 
     def write(self, offset: int, content: bytes) -> None:
         start, end = self._aligned(offset, len(content))
         if end > self.size:
-            raise Refusal(f"{self.path} is cut short: it ends before byte {end}")
+            raise Failure(f"{self} is cut short: it ends before byte {end}")
         around = self.read(start, end - start) if end - start != len(content) else b""
         with self._errors(f"write byte {offset} of"), _page_aligned(end - start) as buffer:
             buffer[: len(around)] = around
@@ -102,7 +106,7 @@ class Disk:
         try:
             yield
         except OSError as error:
-            raise DiskError(f"cannot {action} {self.path}: {error.strerror}") from error
+            raise DiskError(f"cannot {action} {self}: {error.strerror}") from error
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """The header with which a conversion begins, made in memory. The device is only read."""
 
 from collections.abc import Iterator
@@ -7,16 +7,16 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from ..base import MIB
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from ..ciphers import KEYSLOT_CIPHER, Cipher
 from . import header as headers
 from . import library, luksmeta, reencryption
 from . import metadata as md
-from .conversion import NEW_HEADER_SIZE, ROOM
 from .disk import Disk, in_memory
 from .header import Header
 from .library import Argon2, Key, Volume
 from .metadata import Json
+from .states import NEW_HEADER_SIZE, ROOM
 
 HOTZONE_JSON = 512  # the most that a step adds: two segments, and the token's journal
 
@@ -33,7 +33,7 @@ class TargetFormat:
 def for_plain(device_size: int, target: TargetFormat, uuid: str) -> Iterator[Header]:
     with in_memory(device_size) as draft, library.random_key(target.cipher.key_size) as key:
         # libcryptsetup tries the cipher, so it gets one that it has without the kernel.
-        _format(draft, KEYSLOT_CIPHER.spelling, key, uuid, NEW_HEADER_SIZE, target)
+        _format(draft, KEYSLOT_CIPHER.spec, key, uuid, NEW_HEADER_SIZE, target)
         header = headers.load(draft)
         metadata, size = deepcopy(header.metadata), device_size - ROOM
         final, (digest,) = _final_segment(metadata, target), metadata["digests"]
@@ -83,13 +83,13 @@ def _key(volume: Volume, target: TargetFormat) -> Iterator[Key]:
     slot, passphrase = min(target.passphrases.items())
     with library.key_buffer(volume.key_size(slot)) as key:
         if not volume.read_key(key, slot, passphrase):
-            raise Refusal(f"another program has changed keyslot {slot} meanwhile")
+            raise Failure(f"another program has changed keyslot {slot} meanwhile")
         yield key
 
 
 def _final_segment(metadata: Json, target: TargetFormat) -> Json:
     segment: Json = metadata["segments"]["0"]
-    return segment | {"encryption": target.cipher.spelling, "sector_size": target.sector_size}
+    return segment | {"encryption": target.cipher.spec, "sector_size": target.sector_size}
 
 
 def _with_new_key(header: Header, old_key: Key, target: TargetFormat) -> Header:
@@ -97,8 +97,9 @@ def _with_new_key(header: Header, old_key: Key, target: TargetFormat) -> Header:
     metadata, slots = deepcopy(header.metadata), [str(slot) for slot in target.passphrases]
     spare = md.free_numbers(metadata, "keyslots")
     if len(spare) <= len(slots):
-        raise Refusal("the header has too many keyslots: each is needed twice on the way")
+        raise Failure("the header has too many keyslots: each is needed twice on the way")
     aside = dict(zip(slots, reversed(spare), strict=False))
+    before = {aside.get(number, number): number for number in metadata["keyslots"]}
     md.renumber_keyslots(metadata, aside)
     header.commit(metadata)
     _copy_to_aes(header, old_key, target, aside)
@@ -122,10 +123,11 @@ def _with_new_key(header: Header, old_key: Key, target: TargetFormat) -> Header:
         # Not "checksum", which would take a sector that a cut has torn for one that is done.
         offset, length = _largest_free_area(metadata)
         if length < reencryption.ALIGNMENT:
-            raise Refusal("the header has no room for a journal: remove a keyslot first")
+            raise Failure("the header has no room for a journal: remove a keyslot first")
         area = {"type": "journal", "offset": str(offset), "size": str(length)}
         keyslot = {"mode": "reencrypt", "direction": "forward", "area": area}
         reencryption.record(metadata, keyslot, backups, {old: old_key, new: key})
+    reencryption.ensure_token(metadata)["keyslots_before"] = before
     headers.serialise(metadata, HOTZONE_JSON)
     header.commit(metadata)
     return header
@@ -141,7 +143,7 @@ def _copy_to_aes(header: Header, key: Key, target: TargetFormat, aside: dict[str
         return
     with Volume(header.disk.path).load() as volume:
         for slot, passphrase in target.passphrases.items():
-            if slots[aside[str(slot)]]["area"]["encryption"] != KEYSLOT_CIPHER.spelling:
+            if slots[aside[str(slot)]]["area"]["encryption"] != KEYSLOT_CIPHER.spec:
                 volume.add_slot(int(spare.pop()), key, passphrase, target.cost)
 
 

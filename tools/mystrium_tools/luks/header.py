@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """A LUKS2 header: two copies of the metadata, each with a checksum and a sequence number, and
 then the keyslots' areas. The valid copy with the higher number counts."""
 
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from . import locks, reencryption, stamp
 from .disk import SECTOR, Disk, DiskError, Writes, in_memory
 from .metadata import BINARY_SIZE, Json, copy_size, header_size, key_areas
@@ -43,7 +43,7 @@ class Header:
         copies = self.copies(metadata, self.sequence + 1)
         with locks.metadata(self.disk, fcntl.LOCK_EX):
             if _load(self.disk).sequence != self.sequence:
-                raise Refusal(f"another program has changed the header of {self.disk.path}")
+                raise Failure(f"another program has changed the header of {self.disk}")
             self.commits_begun += 1
             if areas:
                 self.disk.store(areas)
@@ -83,7 +83,7 @@ class Header:
 def serialise(metadata: Json, spare: int = 0) -> bytes:
     text = json.dumps(metadata, separators=(",", ":"), ensure_ascii=False).encode()
     if len(text) + spare >= copy_size(metadata) - BINARY_SIZE:
-        raise Refusal("the LUKS header has no room for a conversion: remove a token or a keyslot")
+        raise Failure("the LUKS header has no room for a conversion: remove a token or a keyslot")
     return text
 
 
@@ -94,8 +94,11 @@ def image(header: Header) -> bytes:
 
 
 def is_in_reencryption(disk: Disk) -> bool:
-    is_luks2 = disk.read(0, len(MAGICS[0])) == MAGICS[0]
-    return is_luks2 and reencryption.is_recorded(load(disk).metadata)
+    return is_luks2(disk) and reencryption.is_recorded(load(disk).metadata)
+
+
+def is_luks2(disk: Disk) -> bool:
+    return disk.read(0, len(MAGICS[0])) == MAGICS[0]
 
 
 def is_luks1(disk: Disk) -> bool:
@@ -127,7 +130,7 @@ def _load(disk: Disk) -> Header:
     if not second and errors:
         raise errors[0]
     if not second:
-        raise Refusal(f"both copies of the LUKS header of {disk.path} are damaged")
+        raise Failure(f"{disk} has no LUKS header, or both of its copies are damaged")
     second.stale_copy = 0
     return second
 

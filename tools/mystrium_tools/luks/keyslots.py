@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Opening a device's keyslots, with libcryptsetup, without letting that write to the device."""
 
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """As much of libcryptsetup as we use. The names and the numbers are those of libcryptsetup.h."""
 
 import ctypes
@@ -22,7 +22,7 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from ..ciphers import KEYSLOT_CIPHER
 
 LOG_ERROR = 1
@@ -85,7 +85,7 @@ def key_buffer(size: int) -> Iterator[Key]:
 def random_key(size: int) -> Iterator[Key]:
     with key_buffer(size) as key:
         if ctypes.CDLL(None).getrandom(_pointer(key), c_size_t(size), 0) != size:
-            raise Refusal("the kernel gave no random bytes for a new key")
+            raise Failure("the kernel gave no random bytes for a new key")
         yield key
 
 
@@ -96,7 +96,7 @@ class Volume:
         self._handle, self._errors = c_void_p(), list[str]()
         self._log = Log(self._note_error)
         if status := _library().crypt_init(byref(self._handle), os.fsencode(path)):
-            raise Refusal(f"cannot open {path}: {os.strerror(-status)}")
+            raise Failure(f"cannot open {path}: {os.strerror(-status)}")
         _library().crypt_set_log_callback(self._handle, self._log, None)
 
     def __enter__(self) -> Self:
@@ -115,7 +115,7 @@ class Volume:
 
     def _check(self, status: int) -> int:
         if status < 0:
-            raise Refusal(f"cryptsetup: {' '.join(self._errors) or os.strerror(-status)}")
+            raise Failure(f"cryptsetup: {' '.join(self._errors) or os.strerror(-status)}")
         return status
 
     def _call(self, function: str, *arguments: object) -> int:
@@ -134,9 +134,6 @@ class Volume:
 
     def data_offset(self) -> int:
         return self._try("get_data_offset") * 512
-
-    def sector_size(self) -> int:
-        return self._call("get_sector_size")
 
     def key_size(self, slot: int) -> int:
         return self._call("keyslot_get_key_size", slot)
@@ -167,7 +164,7 @@ class Volume:
         self, slot: int, key: Key, passphrase: bytes, cost: Argon2, flags: int = 0
     ) -> None:
         self._call("set_pbkdf_type", byref(cost.struct()))
-        cipher = KEYSLOT_CIPHER.spelling.encode(), c_size_t(KEYSLOT_CIPHER.key_size)
+        cipher = KEYSLOT_CIPHER.spec.encode(), c_size_t(KEYSLOT_CIPHER.key_size)
         self._call("keyslot_set_encryption", *cipher)
         secrets = _pointer(key), c_size_t(len(key)), passphrase, c_size_t(len(passphrase))
         self._call("keyslot_add_by_key", slot, *secrets, flags)

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """libcryptsetup's two locks, taken as its lib/utils_device_locking.c takes them."""
 
 import fcntl
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from .disk import Disk
 
 FOLDER = Path("/run/cryptsetup")
@@ -33,7 +33,7 @@ def reencryption(disk: Disk, uuid: str) -> Iterator[None]:
         with _resource(f"LN_LUKS2-reencryption-{uuid}", fcntl.LOCK_EX | fcntl.LOCK_NB):
             yield
     except BlockingIOError as error:
-        raise Refusal(f"cryptsetup is reencrypting {disk.path}: wait for it to end") from error
+        raise Failure(f"cryptsetup is reencrypting {disk}: wait for it to end") from error
 
 
 @contextmanager

@@ -1,10 +1,10 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """LUKSMETA, with which clevis keeps its data behind a LUKS1 header's keyslots. LUKS2 has tokens."""
 
 import struct
 import uuid
 
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from .disk import SECTOR, Disk
 from .metadata import Json
 
@@ -34,9 +34,9 @@ def tokens(disk: Disk) -> list[Json]:
         is_clevis = version == 1 and owner == CLEVIS.bytes and 0 < length <= room - offset
         jwe = disk.read(start + offset, length).decode("latin-1") if is_clevis else ""
         if len(fields := jwe.strip().split(".")) != len(JWE_FIELDS):
-            raise Refusal(
-                f"keyslot {slot} of {disk.path} has LUKSMETA data that LUKS2 has no place for.\n"
-                f"Save it with luksmeta load, and remove it: luksmeta wipe -d {disk.path} -s {slot}"
+            raise Failure(
+                f"keyslot {slot} of {disk} has LUKSMETA data that LUKS2 has no place for.\n"
+                f"Save it with luksmeta load, and remove it: luksmeta wipe -d {disk} -s {slot}"
             )
         members = dict(zip(JWE_FIELDS, fields, strict=True))
         found.append({"type": "clevis", "keyslots": [str(slot)], "jwe": members})

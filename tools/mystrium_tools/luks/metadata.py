@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """The JSON of a LUKS2 header. Offsets and sizes are decimal strings there, and so are the
 numbers of keyslots, segments, digests and tokens."""
 
@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from ..base.errors import Refusal
+from ..base.errors import Failure
 
 Json = dict[str, Any]
 Extent = tuple[int, int]  # an offset and a length, in bytes
@@ -50,7 +50,7 @@ def free_numbers(metadata: Json, section: str) -> list[str]:
 def add(metadata: Json, section: str, entry: Json) -> str:
     """Put an entry under the lowest free number, and return that."""
     if not (free := free_numbers(metadata, section)):
-        raise Refusal(f"the LUKS header has no room for more {section}: remove one first")
+        raise Failure(f"the LUKS header has no room for more {section}: remove one first")
     metadata[section][free[0]] = entry
     return free[0]
 

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """What a stamped device must come to hold, and where that is found meanwhile.
 
 The log of an ext4 lies in its own free space, so no plaintext leaves the device. It is a chain of
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..base import MIB
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from .disk import Disk
 from .stamp import EXT4_SECTOR, Stamp
 
@@ -35,7 +35,7 @@ def write_index(disk: Disk, entries: list[Entry], places: Iterator[int]) -> Stam
     """Write index blocks at these offsets, without a flush. The entries' sources are written."""
     groups = [entries[n : n + ENTRIES_PER_INDEX] for n in range(0, len(entries), ENTRIES_PER_INDEX)]
     if len(groups) > MAX_INDEX_BLOCKS:
-        raise Refusal(f"shrinking the file system on {disk.path} would change too many blocks")
+        raise Failure(f"shrinking the file system on {disk} would change too many blocks")
     offsets = [next(places) for _ in groups]
     for offset, following, group in zip(offsets, [*offsets[1:], 0], groups, strict=True):
         listed = b"".join(ENTRY.pack(entry.target, entry.source, entry.length) for entry in group)
@@ -45,7 +45,7 @@ def write_index(disk: Disk, entries: list[Entry], places: Iterator[int]) -> Stam
 
 def from_device(disk: Disk, stamp: Stamp) -> Iterator[tuple[int, bytes]]:
     if _digest(disk, int(stamp.source)) != stamp.digest:
-        raise Refusal(f"{disk.path} is half changed, and its redo log is damaged. {DO_NOT_REPAIR}")
+        raise Failure(f"{disk} is half changed, and its redo log is damaged. {DO_NOT_REPAIR}")
     for _, entries in _index_blocks(disk, int(stamp.source)):
         yield from _contents(disk, entries)
 
@@ -57,8 +57,8 @@ def named_file(disk: Disk, stamp: Stamp, folder: Path) -> Path:
         with path.open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() == stamp.digest:
                 return path
-    raise Refusal(
-        f"{disk.path} is half changed, and the rest of the change is in {path.name}, which is "
+    raise Failure(
+        f"{disk} is half changed, and the rest of the change is in {path.name}, which is "
         f"{'damaged' if path.exists() else 'not'} in {folder}.\n"
         f"{DO_NOT_REPAIR} Give --backup-dir as in the first run."
     )

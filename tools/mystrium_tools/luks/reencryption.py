@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """A reencryption as LUKS2 records it, so that cryptsetup can open the volume, or finish the job.
 
 LUKS to LUKS goes forward, in place, with each hotzone's old ciphertext in a journal:
@@ -21,7 +21,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from ..base import MIB
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from . import metadata as md
 from .disk import SECTOR
 from .library import Key
@@ -37,6 +37,11 @@ TOKEN_TYPE, TOKEN_VERSION = "mystrium-convert", 1
 DIGEST_ITERATIONS = 1000  # LUKS2's least; the input has a whole random key
 
 
+def is_cancelled(metadata: Json) -> bool:
+    """Is the wipe all that is left of cancelling?"""
+    return bool(metadata and (token(metadata) or {}).get("cancelled"))
+
+
 def is_recorded(metadata: Json) -> bool:
     return any(slot["type"] == "reencrypt" for slot in metadata["keyslots"].values())
 
@@ -47,7 +52,7 @@ def token(metadata: Json) -> Json | None:
         (entry for entry in metadata["tokens"].values() if entry["type"] == TOKEN_TYPE), None
     )
     if found and found.get("version") != TOKEN_VERSION:
-        raise Refusal("a newer mystrium-convert began this conversion: finish it with that one")
+        raise Failure("a newer mystrium-convert began this conversion: finish it with that one")
     return found
 
 
@@ -88,7 +93,7 @@ class Step:
 
 
 class Reencryption:
-    """How far the job in a header is. This changes no header, but returns new metadata."""
+    """How far the reencryption in a header is. This changes no header, but returns new metadata."""
 
     def __init__(self, metadata: Json, device_size: int) -> None:
         self.metadata, self.keyslot = metadata, _keyslot(metadata)[1]
@@ -97,7 +102,7 @@ class Reencryption:
         self.moved = md.extent(metadata["segments"][moved]) if moved else None
         self.data_offset = int(self.new[0]["offset"])
         if not self._is_like_ours():
-            raise Refusal(
+            raise Failure(
                 "cryptsetup began a reencryption of another kind here: "
                 "finish it with cryptsetup reencrypt --resume-only"
             )
@@ -112,7 +117,7 @@ class Reencryption:
                 self.done += length
             position += length
         if position > self.size or (self.moved and sum(self.moved) > device_size):
-            raise Refusal("the device is smaller than when its conversion began")
+            raise Failure("the device is smaller than when its conversion began")
 
     def _is_like_ours(self) -> bool:
         area, old = self.keyslot["area"], self.old[0]
@@ -138,7 +143,7 @@ class Reencryption:
         if not entry or not hmac.compare_digest(
             _authenticate(self.metadata, entry, keys), base64.b64decode(entry["digest"])
         ):
-            raise Refusal("the header's record of the conversion does not match its digest")
+            raise Failure("the header's record of the conversion does not match its digest")
 
     def next_step(self, limit: int = MAX_STEP) -> Step:
         if not self.moved:
@@ -189,6 +194,21 @@ class Reencryption:
         del metadata["config"]["requirements"]
         return metadata
 
+    def can_be_cancelled(self) -> bool:
+        is_ours = "keyslots_before" in (token(self.metadata) or {})
+        return is_ours and not self.done and not self.hotzone
+
+    def cancelled(self) -> Json:
+        """The metadata from before the conversion, but for our token, which says what to wipe."""
+        metadata = deepcopy(self.metadata)
+        numbers = ensure_token(metadata).pop("keyslots_before")
+        ensure_token(metadata)["cancelled"] = True
+        md.set_segments(metadata, [_part(self.old, 0, None)])
+        md.remove_keyslots(metadata, metadata["keyslots"].keys() - numbers.keys())
+        md.renumber_keyslots(metadata, numbers)
+        del metadata["config"]["requirements"]
+        return metadata
+
     def _converted(self, position: int, length: int) -> list[Segment]:
         return [_part(self.new, position, length)] if length else []
 
@@ -225,7 +245,7 @@ def _segment(metadata: Json, number: str) -> Segment:
 
 def _backup(metadata: Json, name: str) -> Segment:
     if not (number := md.flagged(metadata, f"backup-{name}")):
-        raise Refusal(f"the header is in reencryption, but lacks its backup-{name} segment")
+        raise Failure(f"the header is in reencryption, but lacks its backup-{name} segment")
     return _segment(metadata, number)
 
 

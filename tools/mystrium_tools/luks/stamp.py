@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """The stamp: a sector that replaces a device's signature while many writes must count as one.
 
 No other program recognises a stamped device. The stamp names what finishes the change, and the
@@ -9,7 +9,7 @@ import re
 import struct
 from dataclasses import dataclass
 
-from ..base.errors import Refusal
+from ..base.errors import Failure
 from .disk import SECTOR, Disk
 
 LUKS1_SECTOR, EXT4_SECTOR = 0, 1024  # the offsets of their signatures
@@ -47,5 +47,5 @@ def find(disk: Disk) -> Stamp | None:
             if fields := re.match(rf"version {VERSION}\n(log \d+|header [-\w.]+) (\w+)\n", text):
                 kind, source = fields[1].split()
                 return Stamp(offset, kind, source, fields[2])
-            raise Refusal(f"a newer mystrium-convert left {disk.path} half changed: use that one")
+            raise Failure(f"a newer mystrium-convert left {disk} half changed: use that one")
     return None

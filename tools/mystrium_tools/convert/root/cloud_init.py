@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Taking the first boot's settings, with the login password and Wi-Fi key, off the boot partition.
 
 cloud-init reads its seed at every boot. Without a user-data or a meta-data it would take the
@@ -13,11 +13,11 @@ import re
 import shutil
 from pathlib import Path
 
-from ... import files
-from ...system import block
-from ...system.tree import read_bytes, read_text
-from .. import MIB, Refusal
-from ..user import User
+from ...base import MIB, files
+from ...base.errors import Failure
+from ...base.user import User
+from ...host import block
+from ...host.tree import read_bytes, read_text
 
 KEPT = Path("/etc/mystrium/first-boot")  # /var may be a partition that stays unencrypted
 REDIRECTION = Path("/etc/cloud/cloud.cfg.d/zz-mystrium-seed.cfg")
@@ -56,7 +56,7 @@ def finish(boot_folder: Path, user: User) -> None:
     try:
         _remove(boot_folder / FILLER)  # after a power cut, it may take up all the room
         if found := secret_files(boot_folder):
-            _make_private_folder(KEPT)
+            files.make_folder(KEPT, 0o700)
             for path in found:
                 _keep(path)
             if _is_seed(boot_folder):
@@ -68,7 +68,7 @@ def finish(boot_folder: Path, user: User) -> None:
             user.say(f"Overwriting the free space of {boot_folder}.")
             _overwrite_free_space(boot_folder)
     except OSError as error:
-        raise Refusal(
+        raise Failure(
             f"cannot clear {boot_folder} of the first boot's settings: "
             f"{error.filename or boot_folder}: {error.strerror}. Mend that, and reboot to try again"
         ) from error
@@ -96,13 +96,6 @@ def _is_seed(boot_folder: Path) -> bool:
     if source.startswith("/dev/"):  # found by its label, as on Ubuntu
         return block.named(source) in block.holding(boot_folder)[:1]
     return Path(source) == boot_folder
-
-
-def _make_private_folder(folder: Path) -> None:
-    folder.parent.mkdir(exist_ok=True)
-    folder.mkdir(mode=0o700, exist_ok=True)
-    for parent in folder.parents[:2]:
-        files.sync(parent)
 
 
 def _keep(path: Path) -> None:

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Making sure of the root's partition and the boot partition.
 
 A copy of the disk has the same PARTUUIDs, the same UUIDs and, if it is recent, the same plan. So no
@@ -9,11 +9,11 @@ also appear before the original does, so the plan records which hardware to wait
 import time
 from pathlib import Path
 
-from ...system import block
-from ...system.block import Device
-from ...system.hardware import Hardware
-from .. import Refusal
-from ..user import User
+from ...base.errors import Failure
+from ...base.user import User
+from ...host import block
+from ...host.block import Device
+from ...host.hardware import Hardware
 from .plan import Plan
 
 ROOT = Path("/")
@@ -25,7 +25,7 @@ def running_root() -> Device:
     """The partition with the root, or the one with the volume that the root lies in."""
     stack = block.holding(ROOT)
     if not stack:
-        raise Refusal(f"the root is {block.mount_of(ROOT).type}, and not on a disk of its own")
+        raise Failure(f"the root is {block.mount_of(ROOT).type}, and not on a disk of its own")
     volumes = [
         upper
         for upper in stack
@@ -33,7 +33,7 @@ def running_root() -> Device:
     ]
     device = list(volumes[0].stack())[1] if len(volumes) == 1 else stack[0]
     if len(volumes) > 1 or not device.attribute("partition"):
-        raise Refusal("the root must be a partition, or lie in one LUKS volume that is a partition")
+        raise Failure("the root must be a partition, or lie in one LUKS volume that is a partition")
     return device
 
 
@@ -44,14 +44,14 @@ def partuuid(device: Device) -> str:
 def unique_name(device: Device) -> str:
     refuse_copies(name := partuuid(device))
     if block.bearers(name) != [device]:
-        raise Refusal(f"{device.path} has no PARTUUID, by which the next boot would find it")
+        raise Failure(f"{device} has no PARTUUID, by which the next boot would find it")
     return name
 
 
 def refuse_copies(*names: str) -> None:
     for name in names:
         if len(found := block.bearers(name)) > 1:
-            raise Refusal(
+            raise Failure(
                 f"{' and '.join(str(device.path) for device in found)} both have {name}, so one "
                 "disk is a copy of the other. Nothing is changed while both are attached: unplug "
                 "the copy, and reboot"
@@ -63,13 +63,13 @@ def confirm_running(plan: Plan) -> Device:
     refuse_copies(plan.device, plan.boot_device)
     root, folder = running_root(), Path(plan.boot_folder)
     if block.bearers(plan.device) != [root]:
-        raise Refusal(
+        raise Failure(
             f"the plan is for {plan.device}, but the system runs from {root.path}, so nothing is "
-            "changed. To convert this root instead, run: sudo mystrium-convert --root"
+            "changed. To convert this root instead, run: sudo mystrium convert --root"
         )
     is_mounted = block.mount_of(folder).target == plan.boot_folder
     if not is_mounted or block.holding(folder)[:1] != block.bearers(plan.boot_device):
-        raise Refusal(
+        raise Failure(
             f"{folder} is not the boot partition of the plan, so nothing is changed: "
             f"have /etc/fstab mount {plan.boot_device} there, and reboot"
         )
@@ -94,7 +94,7 @@ def wait_for(name: str, planned: Hardware | None, user: User) -> Device:
         time.sleep(1)
     likely = exact or [device for device in found if is_planned(device, planned)] or found
     if not likely:
-        raise Refusal(f"no partition has {name}: attach the disk that was prepared")
+        raise Failure(f"no partition has {name}: attach the disk that was prepared")
     if len(likely) > 1:
         refuse_copies(name)
     return likely[0]

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Whether the rest of the initramfs may have the root, and telling it where that is.
 
 The root's partition holds                         The boot
@@ -8,7 +8,7 @@ a stamp, or nothing known                          is held
 a halfway volume that cryptsetup can open safely   goes on, unless a write failed in this boot
 any other halfway volume                           is held
 
-Should this process end without deciding, packaging/convert-boot goes by console.HOLD and blkid.
+Should this process end without deciding, convert-boot goes by dialogue.HOLD and blkid.
 """
 
 import os
@@ -17,14 +17,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...luks.conversion import State
+from ...base.errors import Failure
+from ...host import block, crypttab
+from ...host.block import Device
+from ...host.tree import read_text
 from ...luks.disk import Disk
-from ...system import block, crypttab
-from ...system.block import Device
-from ...system.tree import read_text
-from .. import Refusal, ext4
-from ..subject import Subject, examine, is_stamped
-from . import console, tables
+from ...luks.states import State
+from .. import ext4
+from ..volume_state import VolumeState, examine, is_stamped
+from . import dialogue, tables
 from .plan import Plan
 
 CRYPTTAB, PARAMETERS = Path("/cryptroot/crypttab"), Path("/conf/param.conf")
@@ -38,18 +39,18 @@ def types_as_prepared(plan: Plan) -> tuple[str, ...]:
 
 @contextmanager
 def writing(device: Device) -> Iterator[None]:
-    """A failure in here, even SIGKILL, leaves console.HOLD behind."""
-    is_first = not console.HOLD.exists()
+    """A failure in here, even SIGKILL, leaves dialogue.HOLD behind."""
+    is_first = not dialogue.HOLD.exists()
     if is_first:
-        console.HOLD.write_text(f"The conversion of {device.path} has stopped partway.\n")
+        dialogue.HOLD.write_text(f"The conversion of {device} has stopped partway.\n")
     try:
         yield
-    except console.Unanswered:  # each step asks before it writes
+    except dialogue.Unanswered:  # each step asks before it writes
         if is_first:
-            console.HOLD.unlink()
+            dialogue.HOLD.unlink()
         raise
     if is_first:
-        console.HOLD.unlink()
+        dialogue.HOLD.unlink()
 
 
 def obstacle(plan: Plan, device: Device) -> str | None:
@@ -60,37 +61,37 @@ def obstacle(plan: Plan, device: Device) -> str | None:
         return None
     if content != LUKS:
         return f"holds {content or 'nothing that blkid knows'}, and not the root"
-    if not (subject := examine(device)).halfway:
+    if not (current := examine(device)).halfway:
         return None
-    if why := _why_cryptsetup_cannot_open(plan, subject):
+    if why := _why_cryptsetup_cannot_open(plan, current):
         return f"is half converted, and {why}"
-    return "is half converted, and the conversion has failed" if console.HOLD.exists() else None
+    return "is half converted, and the conversion has failed" if dialogue.HOLD.exists() else None
 
 
-def _why_cryptsetup_cannot_open(plan: Plan, subject: Subject) -> str | None:
-    if subject.state is State.HOTZONE:  # its recovery does not survive another power cut
+def _why_cryptsetup_cannot_open(plan: Plan, current: VolumeState) -> str | None:
+    if current.state is State.HOTZONE:  # its recovery does not survive another power cut
         return "a step that was cut short must be redone first"
     entry = next((e for e in crypttab.read(CRYPTTAB) if e.name == plan.mapping), None)
-    if not entry or subject.state is State.WIPING:
+    if not entry or current.state is State.WIPING:
         return None
     if entry.has("key-slot", "keyslot"):
         return "crypttab's key-slot= cannot open it until that is finished"
-    has_tokens = any(token["keyslots"] for token in subject.tokens)  # the converter's has none
+    has_tokens = any(token["keyslots"] for token in current.tokens)  # the converter's has none
     if has_tokens and (entry.key in crypttab.NO_KEY_FILE or entry.has("keyscript")):
         return "its tokens cannot open it until that is finished"
     return None
 
 
 def release(plan: Plan, device: Device) -> None:
-    """Let the boot go on, or raise Refusal."""
-    if console.HOLD.exists():  # what is read below must outlast a power cut
+    """Let the boot go on, or raise Failure."""
+    if dialogue.HOLD.exists():  # what is read below must outlast a power cut
         with Disk(device.path) as disk:
             disk.flush()
     if why := obstacle(plan, device):
-        console.HOLD.write_text(f"{device.path} {why}.\n")
-        raise Refusal(f"{device.path} {why}")
+        dialogue.HOLD.write_text(f"{device} {why}.\n")
+        raise Failure(f"{device} {why}")
     _name_the_root(plan, device)
-    console.DONE.touch()
+    dialogue.DONE.touch()
 
 
 def _name_the_root(plan: Plan, device: Device) -> None:

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Taking the header's backups off the boot partition.
 
 They are there during the conversion, since the initramfs has no other disk. Left there, they would
@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ... import files
+from ...base import files
+from ...base.errors import Failure
+from ...base.user import User
+from ...host import block
+from ...host.block import Device
 from ...luks import stamp
 from ...luks.disk import Disk
-from ...system import block
-from ...system.block import Device
-from .. import Refusal, backups
+from .. import backups
 from ..backups import Backups
-from ..user import User
 from . import plan as plans
 
 IF_VAR_IS_APART = Path("/etc/mystrium/header-backups")
@@ -27,12 +28,14 @@ def default_folder(root: Device) -> Path:
     return backups.DEFAULT if root in block.holding(backups.DEFAULT) else IF_VAR_IS_APART
 
 
-def check_folder(folder: Path) -> None:
-    """For --backup-dir, which may lie inside the root or off it."""
-    if folder.exists() and not folder.is_dir():
-        raise Refusal(f"{folder} is not a folder: give another --backup-dir")
-    if block.mount_of(folder).type in backups.VOLATILE:
-        raise Refusal(f"{folder} would not outlast a reboot: give another --backup-dir")
+def describe(root: Device, boot_folder: Path, wanted: Path | None) -> list[str]:
+    """The folder that is wanted may lie inside the root or off it."""
+    if wanted:
+        Backups(wanted).check()
+    return [
+        f"- Keep the header's backup in {wanted or default_folder(root)}, and overwrite the one in",
+        f"  {boot_folder}, which passphrases would open even after their removal.",
+    ]
 
 
 def on_boot_partition(boot_folder: Path, uuid: str | None) -> list[Path]:
@@ -46,8 +49,8 @@ def on_boot_partition(boot_folder: Path, uuid: str | None) -> list[Path]:
 
 
 def _named_by_stamps() -> Iterator[str]:
-    for entry in Path("/sys/class/block").iterdir():
-        with suppress(OSError, Refusal), Disk(Device(block.LIVE, entry.name).path) as disk:
+    for device in block.readable():
+        with suppress(OSError, Failure), Disk(device.path) as disk:
             if found := stamp.find(disk):
                 yield found.source
 
@@ -60,12 +63,12 @@ def erase(boot_folder: Path, uuid: str | None, but: Path | None = None) -> None:
         (boot_folder / plans.FOLDER).rmdir()
 
 
-def move(root: Device, boot_folder: Path, wanted: str | None, user: User) -> Path:
+def move(root: Device, boot_folder: Path, wanted: str | Path | None, user: User) -> Path:
     """The new backup is flushed before any old one is touched. Return its path."""
     default = Backups(default_folder(root))
     try:
         path = (Backups(Path(wanted)) if wanted else default).save(root.path)
-    except Refusal as error:
+    except Failure as error:
         if not wanted:
             raise
         user.say(f"The header's backup goes to {default.folder} instead: {error}")

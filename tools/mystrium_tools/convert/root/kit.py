@@ -1,20 +1,24 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Putting this board's pair of the rescue kit on the boot partition."""
 
 import hashlib
 import platform
 from pathlib import Path
 
-from ... import files
-from ...system.tree import read_text
-from .. import Refusal
-from . import images
+from ...base import files
+from ...base.errors import Failure
+from ...host.tree import read_text
+from . import rebuild
 
 INSTALLED = Path(__file__).parents[3] / "kit"
 FOLDER = "mystrium-kit"
 CPUS = {"x86_64": "x86-64", "aarch64": "arm64", "arm": "armv6"}
 PROGRAMS = ("mystrium-mount", "mystrium-rescue")
-MISSING = "No rescue kit is installed. To have one: make kit && sudo make install"
+MISSING = "No rescue kit is installed. To have one, " + (
+    "install the package mystrium-kit."
+    if INSTALLED.is_relative_to("/usr/share")
+    else "run this in Mystrium's source: make kit && sudo make install"
+)
 WARNING = "Anyone with the disk can alter that copy, so keep a kit elsewhere too."
 
 
@@ -31,7 +35,7 @@ def find(given: Path | None) -> list[Path]:
     sums = read_text(pair / "SHA256SUMS").lower().split()
     for program in (pair / name for name in PROGRAMS):
         if not program.is_file() or hashlib.sha256(program.read_bytes()).hexdigest() not in sums:
-            raise Refusal(f"{program} is missing or damaged: run make kit")
+            raise Failure(f"{program} is missing or damaged: get the rescue kit again")
     return [kit / "README.txt", *sorted(pair.iterdir()), *sorted(kit.glob("licences/*"))]
 
 
@@ -40,8 +44,8 @@ def targets(paths: list[Path], partition: Path) -> list[Path]:
 
 
 def copy(paths: list[Path], partition: Path, spare: int) -> None:
-    """Raises Refusal unless that leaves so much room."""
-    images.check_room(partition, sum(path.stat().st_size for path in paths) + spare)
+    """Raises Failure unless that leaves so much room."""
+    rebuild.check_room(partition, sum(path.stat().st_size for path in paths) + spare)
     for path, target in zip(paths, targets(paths, partition), strict=True):
         target.parent.mkdir(parents=True, exist_ok=True)
         files.replace(target, path.read_bytes(), path.stat().st_mode & 0o777)

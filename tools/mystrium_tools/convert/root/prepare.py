@@ -1,224 +1,210 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """On the running system: check everything, and arm the next boot."""
 
-import argparse
 import re
 import uuid
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from ... import keys, loaders
+from ...base import MIB, log
+from ...base.errors import Failure
+from ...base.findings import FAIL, Finding, finding
+from ...base.user import User
+from ...ciphers import CIPHERS
+from ...host import CONVERSION_PLAN, block, crypttab, fstab
+from ...host.hardware import Hardware
+from ...host.initramfs import Initramfs
+from ...host.system import System
+from ...keys import ssh
+from ...loaders import Boot, Loader
 from ...luks.draft import TargetFormat
-from ...system import CONVERSION_PLAN, CannotTell, block, crypttab, fstab, loaders, modules
-from ...system.hardware import Hardware
-from ...system.initramfs import Initramfs
-from ...system.loaders import Boot, Loader
-from ...system.tree import read_text
-from .. import CIPHERS, MIB, Refusal, backups, passphrases
+from ...verdict import images
+from ...verdict.volumes import Volume
+from .. import backups, passphrases
 from ..backups import Backups
-from ..job import Job, Wishes
-from ..passphrases import KeyFiles
-from ..subject import PLAIN, Subject, examine, is_stamped
-from ..user import User
+from ..conversion import Conversion, Request
+from ..volume_state import PLAIN, VolumeState, examine, is_stamped
 from . import (
     cloud_init,
     disks,
     header_backup,
     hibernation,
-    images,
     kit,
     leftovers,
+    rebuild,
     requirements,
     rollback,
     swap,
-    tables,
-    unlocking,
 )
 from . import plan as plans
 from .plan import Plan
 from .rollback import Rollback
 
-ROOT = Path("/")
 SPARE = 56 * MIB  # for the header's backups
-UNDER_WAY = "The conversion is under way. Reboot to finish it."
+UNDER_WAY = "The root's conversion is under way. Reboot to finish it."
+HEADLESS = f"""\
+nobody could type the passphrase at boot: the console has no keyboard, or is a serial port.
+For a machine without a screen, install dropbear-initramfs, and put your public ssh key in
+{ssh.KEYS}. If you can type at that console, add --console."""
 
 
-def make_plan(subject: Subject, wishes: Wishes, boot: fstab.Mount, backup_dir: Path | None) -> Plan:
-    entries = crypttab.read(Path("/etc/crypttab"))
-    if subject.top:
-        mapping = subject.top.mapping
-        if not (entry := next((e for e in entries if e.name == mapping), None)):
-            raise Refusal(f"/etc/crypttab has no line for {mapping}: see sudo mystrium-check")
-        unasked = entry.key not in crypttab.NO_KEY_FILE or entry.has("keyscript")
-    else:
-        taken = {entry.name for entry in entries} | {d.mapping for d in block.mappings()}
-        names = (f"root{number or ''}" for number in range(len(taken) + 1))
-        mapping, unasked = next(name for name in names if name not in taken), False
-        if read_text(Path("/etc/crypttab")).startswith("\ufeff"):
-            raise Refusal("/etc/crypttab starts with a byte order mark, which the boot misreads")
-        wishes = replace(wishes, uuid=str(uuid.uuid4()))
-    if backup_dir:
-        header_backup.check_folder(backup_dir := backup_dir.absolute())
-    boot_partition = block.holding(Path(boot.target))[0]
-    return Plan(
-        device=disks.unique_name(subject.device),
-        mapping=mapping,
-        was_plain=subject.kind == PLAIN,
-        opens_unasked=unasked,
-        boot_device=disks.unique_name(boot_partition),
-        boot_type=boot.type,
-        boot_folder=boot.target,
-        wishes=wishes,
-        hardware=Hardware.of(subject.device),
-        boot_hardware=Hardware.of(boot_partition),
-        backup_dir=str(backup_dir) if backup_dir else None,
-        swap_uuids=swap.plain_uuids(),
-    )
-
-
-def verify(plan: Plan, boot: Boot, image: Initramfs) -> None:
-    wanted = {"dm_crypt", "dm_snapshot", "loop", CIPHERS[plan.wishes.to].modules[0]}
-    missing = (
-        wanted - image.modules(boot.release).keys() - modules.Tree(ROOT, boot.release).built_in
-    )
-    programs = ("cryptsetup", "askpass", "mystrium-convert-root")
-    missing |= {name for name in programs if not image.has_program(name)}
-    if not re.search(r"(?s)/mystrium-convert .*/cryptroot ", image.text(images.BOOT_ORDER)):
-        missing.add("the script that starts the converter")
-    missing |= {CONVERSION_PLAN} - image.sizes.keys()
-    names = {entry.name for entry in crypttab.parse(image.text("cryptroot/crypttab"))}
-    if not plan.was_plain and plan.mapping not in names:
-        missing.add(f"the crypttab line of {plan.mapping}")
-    if missing:
-        raise Refusal(f"the new initramfs lacks {', '.join(sorted(missing))}")
-    unlocking.check_image(image)
-
-
-def check_keys(plan: Plan, subject: Subject, target: TargetFormat) -> None:
-    """The converter can only ask, and Debian's script never asks in place of a key file."""
-    if plan.opens_unasked and (lost := Job.lost_slots(subject, target)):
-        raise Refusal(
-            f"the boot opens the root by a key file or a keyscript, and may need "
-            f"{passphrases.name_slots(lost)}: give --key-file, or first use cryptsetup luksKillSlot"
-        )
-    if target.passphrases and not any(map(passphrases.can_be_typed, target.passphrases.values())):
-        raise Refusal("the next boot asks for a passphrase: add one with cryptsetup luksAddKey")
-
-
-def describe_boot(plan: Plan, boot: Boot, at_finish: list[str], ways: list[str]) -> list[str]:
-    asked = "for a new passphrase, twice," if plan.was_plain else "for a passphrase,"
-    lines = ["- Put the converter in the initramfs now, and move the data during the next boot."]
-    if plan.was_plain:
-        places = "crypttab, fstab and cmdline.txt" if boot.cmdline else "crypttab and fstab"
-        lines.append(f"- Then name /dev/mapper/{plan.mapping} in {places}.")
-    if plan.was_plain and boot.cmdline and tables.SPLASH.search(boot.arguments):
-        lines.append("- Take splash out of cmdline.txt, since its picture can hide the question.")
-    lines += at_finish
-    later = "" if plan.opens_unasked else " and every boot after it asks to unlock the root"
-    lines += [f"That boot asks {asked if later else asked.rstrip(',')}{later}:"]
-    lines += [f"  * {way}" for way in ways]
-    if plan.was_plain:
-        minutes = plans.PATIENCE // 60
-        lines.append(f"If it gets no passphrase in {minutes} minutes, it calls all this off.")
-        lines.append("Flash memory may keep old, unencrypted copies of what is on it today.")
-    return lines
-
-
-def describe_finish(plan: Plan, subject: Subject) -> list[str]:
-    folder = plan.backup_dir or header_backup.default_folder(subject.device)
-    boot_folder = Path(plan.boot_folder)
-    return [
-        f"- Move the header's backup to {folder}, and overwrite the one in {boot_folder}.",
-        *cloud_init.describe(boot_folder),
-        *swap.describe(boot_folder),
-    ]
-
-
-def has_header_changed(before: Subject) -> bool:
-    """True also if that cannot be told."""
-    try:
-        if is_stamped(before.device.path):
-            return True
-        now = examine(before.device, mounted=True)
-    except (Refusal, CannotTell, OSError):
-        return True
-    return (now.kind, now.spelling, now.halfway) != (before.kind, before.spelling, before.halfway)
-
-
-def arm(plan: Plan, loader: Loader, user: User, undo: Rollback) -> None:
-    def accept(boot: Boot, image: Initramfs) -> None:
-        undo.stop_if_interrupted()
-        verify(plan, boot, image)
-
-    undo.keep(hibernation.SETTINGS)
-    hibernation.forbid()
-    undo.keep(plans.PATH)
-    plan.save()
-    undo.keep(*dict.fromkeys(path for boot in loader.boots for path in images.targets(boot)))
-    undo.stop_if_interrupted()
-    images.rebuild(loader, user, accept, SPARE)
-    undo.stop_if_interrupted()
-
-
-def begin(job: Job, subject: Subject, target: TargetFormat, undo: Rollback) -> None:
-    """Once the header has changed, only the armed boot is sure to open the root."""
-    undo.keep(job.backups.path(job.device.path, "unfinished"))
-    undo.is_allowed = False
-    try:
-        job.begin(subject, target, undo.stop_if_interrupted)
-    except BaseException:
-        undo.is_allowed = not has_header_changed(subject)
-        if not undo.is_allowed:
-            job.user.say(f"The header of {job.device.path} may have changed already.", UNDER_WAY)
-        raise
-
-
-def run(wishes: Wishes, key_files: KeyFiles, user: User, options: argparse.Namespace) -> None:
-    requirements.check_programs()
+def run(request: Request, user: User, trusts_console: bool, kit_folder: Path | None) -> None:
     requirements.refuse_running_overlay()
-    device, loader = disks.running_root(), loaders.find(ROOT, ROOT)
-    partition = requirements.check_loader(loader, wishes, device)
+    device, loader = disks.running_root(), loaders.find(system := System())
+    partition = requirements.check_loader(loader, request.options, device)
     is_armed = plans.PATH.exists() and plans.load().device == disks.partuuid(device)
-    job = Job(device, wishes, Backups(loader.folder / plans.FOLDER), user, key_files)
+    folder = Backups(loader.folder / plans.FOLDER)
+    conversion = Conversion(device, request.options, folder, user, request.key_files)
     if is_stamped(device.path):
         return user.say(UNDER_WAY)
-    subject = job.examine(mounted=True)
-    if job.is_done(subject) and not is_armed:
-        user.say(f"The root is on {subject.spelling} already.")
-        return leftovers.run(job, loader, options)
-    requirements.refuse_dracut(loader)
+    current = conversion.examine(mounted=True)
+    if conversion.is_done(current) and not is_armed:
+        user.say(f"The root is on {current.cipher_spec} already.")
+        return leftovers.run(conversion, loader, request)
+    requirements.check_builder(loader)
     requirements.refuse_coming_overlay(loader)
-    if is_armed and job.is_begun(subject):
+    if is_armed and conversion.is_begun(current):
         return user.say(UNDER_WAY)
-    if key_files and subject.kind == PLAIN:
-        raise Refusal("the passphrase is chosen at boot, with the keyboard that will unlock it")
-    ways = unlocking.ways(loader.boots[0], options.console)
-    plan = make_plan(subject, wishes, partition, options.backup_dir)
-    kit_files, at_finish = kit.find(options.kit), describe_finish(plan, subject)
-    begin_now = subject.kind != PLAIN and not subject.halfway
-    target = job.prepare(subject, ask=begin_now and (not options.dry_run or bool(key_files)))
-    check_keys(plan, subject, target)
-    at_boot = describe_boot(plan, loader.boots[0], at_finish, ways)
-    user.say("The plan:", *job.describe(subject, target), *at_boot, backups.DATA_FIRST)
-    user.say("Unplug any copy of this disk before you reboot.")
-    if not kit_files:
-        user.say(kit.MISSING)
-    if options.yes and not options.drop_keyslots:
-        job.refuse_to_lose_slots(subject, target)
-    if options.dry_run:
+    if request.key_files and current.kind == PLAIN:
+        raise Failure("leave out --key-file: a plain root's passphrase is chosen during the boot")
+    prompts = (source.prompt(loader.boots[0], trusts_console) for source in keys.sources(system))
+    if not (places := list(filter(None, prompts))):
+        raise Failure(HEADLESS)
+
+    plan, kit_files = make_plan(current, request, partition), kit.find(kit_folder)
+    at_finish = header_backup.describe(device, loader.folder, request.backup_dir)
+    at_finish += cloud_init.describe(loader.folder) + swap.describe()
+    begins_now = current.kind != PLAIN and not current.halfway
+    asks = begins_now and (not request.is_dry_run or bool(request.key_files))
+    check_keys(plan, current, target := conversion.prepare(current, asks))
+    user.say("The plan:", *conversion.describe(current, target), *_describe_steps(plan, loader))
+    user.say(*at_finish, *_describe_prompts(plan, places), backups.DATA_FIRST)
+    user.say("Unplug any copy of this disk before you reboot.", *[kit.MISSING] * (not kit_files))
+    if not request.is_agreed(user, Conversion.lost_slots(current, target)):
         return None
-    if not options.yes:
-        user.confirm()
     offer = f"Type yes to put the rescue kit in {loader.folder / kit.FOLDER} too: "
-    with_kit = kit_files and (options.kit or (not options.yes and user.agrees(offer)))
+    with_kit = kit_files and (kit_folder or (not request.is_confirmed and user.agrees(offer)))
 
     disks.confirm_running(plan)  # the questions may have taken any time
+    log.keep_in(log.PATH)
     with rollback.on_failure(user) as undo:
         if with_kit:
             undo.keep(*kit.targets(kit_files, loader.folder))
             kit.copy(kit_files, loader.folder, SPARE)
-        arm(plan, loader, user, undo)
-        if begin_now:
-            begin(job, subject, target, undo)
+        _arm(plan, loader, user, undo)
+        if begins_now:
+            _begin(conversion, current, target, undo)
     if with_kit:
         user.say(f"The rescue kit is in {loader.folder / kit.FOLDER}.", kit.WARNING)
+    user.say("Until you reboot, this undoes it: sudo mystrium convert --root --cancel")
     return user.say("Ready. To convert the root, run: sudo reboot")
+
+
+def make_plan(current: VolumeState, request: Request, boot: fstab.Mount) -> Plan:
+    entries, options = crypttab.read(Path(crypttab.PATH)), request.options
+    if current.top:
+        mapping = current.top.mapping
+        if not (entry := next((e for e in entries if e.name == mapping), None)):
+            raise Failure(f"/etc/crypttab has no line for {mapping}: run sudo mystrium check")
+        opens_unasked = keys.opens_unasked(System(), entry)
+    else:
+        taken = {entry.name for entry in entries} | {d.mapping for d in block.mappings()}
+        names = (f"root{number or ''}" for number in range(len(taken) + 1))
+        mapping, opens_unasked = next(name for name in names if name not in taken), False
+        options = replace(options, uuid=str(uuid.uuid4()))
+    boot_partition = block.holding(Path(boot.target))[0]
+    return Plan(
+        device=disks.unique_name(current.device),
+        mapping=mapping,
+        was_plain=current.kind == PLAIN,
+        opens_unasked=opens_unasked,
+        boot_device=disks.unique_name(boot_partition),
+        boot_type=boot.type,
+        boot_folder=boot.target,
+        options=options,
+        hardware=Hardware.of(current.device),
+        boot_hardware=Hardware.of(boot_partition),
+        backup_dir=str(request.backup_dir) if request.backup_dir else None,
+        swap_uuids=swap.plain_uuids(),
+    )
+
+
+def check_keys(plan: Plan, current: VolumeState, target: TargetFormat) -> None:
+    """The converter can only ask, and Debian's script never asks in place of a key file."""
+    if plan.opens_unasked and (lost := Conversion.lost_slots(current, target)):
+        raise Failure(
+            f"the boot opens the root by a key file or a keyscript, and may need "
+            f"{passphrases.name_slots(lost)}: give --key-file, or first use cryptsetup luksKillSlot"
+        )
+    if target.passphrases and not any(map(passphrases.can_be_typed, target.passphrases.values())):
+        raise Failure("the next boot asks for a passphrase: add one with cryptsetup luksAddKey")
+
+
+def _describe_steps(plan: Plan, loader: Loader) -> Iterator[str]:
+    yield "- Put the converter in the initramfs now, and move the data during the next boot."
+    if plan.was_plain:
+        yield f"- Then name /dev/mapper/{plan.mapping} in crypttab and fstab."
+        yield from loader.describe_set_root(f"/dev/mapper/{plan.mapping}")
+
+
+def _describe_prompts(plan: Plan, places: list[str]) -> Iterator[str]:
+    asked = "a new passphrase, twice" if plan.was_plain else "a passphrase"
+    later = "" if plan.opens_unasked else ", and every boot after it asks to unlock the root"
+    yield f"The next boot asks for {asked}{later}:"
+    yield from (f"  * {place}" for place in places)
+    if plan.was_plain:
+        yield f"If it gets no passphrase in {plans.PATIENCE // 60} minutes, it cancels all this."
+        yield "Flash memory may keep old, unencrypted copies of what is on it today."
+
+
+def _image_faults(plan: Plan, boot: Boot, image: Initramfs) -> Iterator[Finding]:
+    root = Volume(plan.mapping, None, is_root=True)
+    wanted = "dm_crypt", "dm_snapshot", "loop", CIPHERS[plan.options.to].modules[0]
+    yield from images.faults(boot.system, image, boot.release, wanted, [root])
+    starts = re.search(r"(?s)/mystrium-convert .*/cryptroot ", image.text(rebuild.BOOT_ORDER))
+    has_programs = all(map(image.has_program, ("askpass", "mystrium-convert-root")))
+    if not (starts and has_programs and CONVERSION_PLAN in image.sizes):
+        yield finding(FAIL, "lacks part of the converter", "Install Mystrium's tools again.")
+    names = (entry.name for entry in crypttab.parse(image.text("cryptroot/crypttab")))
+    if not plan.was_plain and plan.mapping not in names:
+        yield finding(FAIL, f"lacks the crypttab line of {plan.mapping}", "sudo mystrium check")
+
+
+def _arm(plan: Plan, loader: Loader, user: User, undo: Rollback) -> None:
+    def judge(boot: Boot, image: Initramfs) -> Iterator[Finding]:
+        undo.stop_if_interrupted()
+        return _image_faults(plan, boot, image)
+
+    undo.keep(hibernation.WHILE_ARMED)
+    hibernation.forbid()
+    undo.keep(plans.PATH)
+    plan.save()
+    undo.keep(*dict.fromkeys(path for boot in loader.boots for path in rebuild.targets(boot)))
+    undo.stop_if_interrupted()
+    rebuild.all_images(loader, user, judge, SPARE)
+    undo.stop_if_interrupted()
+
+
+def _begin(
+    conversion: Conversion, current: VolumeState, target: TargetFormat, undo: Rollback
+) -> None:
+    """Once the header has changed, only the armed boot is sure to open the root."""
+    undo.keep(conversion.backups.path(conversion.device.path, "unfinished"))
+    undo.is_allowed = False
+    try:
+        conversion.begin(current, target, undo.stop_if_interrupted)
+    except BaseException:
+        undo.is_allowed = not _may_have_changed(current)
+        if not undo.is_allowed:
+            conversion.user.say(f"The header of {current.device} may have changed.", UNDER_WAY)
+        raise
+
+
+def _may_have_changed(before: VolumeState) -> bool:
+    try:
+        now = examine(before.device, mounted=True)
+    except (Failure, OSError):  # a stamp is one such failure
+        return True
+    return (now.state, now.cipher_spec) != (before.state, before.cipher_spec)

@@ -1,20 +1,23 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """What --root needs of the system and of the way it boots."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from ...system import block, builders, fstab, loaders, modules
-from ...system.block import Device
-from ...system.loaders import Loader
-from ...system.tree import shell_settings
-from .. import Refusal
-from ..job import Wishes
+from ... import builders
+from ...base.errors import CannotTell, Failure
+from ...ciphers import CIPHERS, MYSTRIUM
+from ...host import block, fstab, initramfs
+from ...host.block import Device
+from ...host.tree import shell_settings
+from ...loaders import Loader
+from ...loaders.loader import argument
+from ..conversion import ConvertOptions
 
 ROOT = Path("/")
 REQUIRED = {
-    "/run/systemd/system": "this needs a system that runs systemd",
-    "/usr/sbin/mkinitramfs": "this needs initramfs-tools; dracut and mkinitcpio will not do",
+    "/run/systemd/system": "--root needs a system that runs systemd",
     "/usr/share/initramfs-tools/hooks/cryptroot": "first: sudo apt install cryptsetup-initramfs",
     "/usr/share/initramfs-tools/hooks/mystrium-convert": "first install Mystrium's tools",
 }
@@ -30,15 +33,9 @@ OVERLAY_CURE = (
 )
 
 
-def check_programs() -> None:
-    for path, why in REQUIRED.items():
-        if not Path(path).exists():
-            raise Refusal(why)
-
-
 def refuse_running_overlay() -> None:
     if block.mount_of(ROOT).type == "overlay":
-        raise Refusal(f"the root is under an overlay, such as overlayroot's. {OVERLAY_CURE}")
+        raise Failure(f"the root is under an overlay, such as overlayroot's. {OVERLAY_CURE}")
 
 
 def refuse_coming_overlay(loader: Loader) -> None:
@@ -51,40 +48,52 @@ def refuse_coming_overlay(loader: Loader) -> None:
             place, value = given[-1] if given else ("", "")
             # boot=overlay is the form of raspi-config before Debian 12.
             if value == "overlay" if name == "boot" else value not in ("", "disabled"):
-                raise Refusal(
+                raise Failure(
                     f"{name}={value} in {place} puts the next boot under an overlay. {OVERLAY_CURE}"
                 )
 
 
-def refuse_dracut(loader: Loader) -> None:
-    if sign := builders.sign_of_dracut(ROOT, loader.boots):
-        raise Refusal(
-            f"this system has moved to dracut ({sign}), whose images would lack the converter. "
-            "To go back to initramfs-tools: sudo apt install initramfs-tools dracut- && "
+def check_builder(loader: Loader) -> None:
+    builder = builders.find(loader.system)
+    sign = builder.evidence() or "there is no update-initramfs"
+    for choice in (choice for boot in loader.boots for choice in boot.initramfs):
+        with suppress(CannotTell):
+            if builder.can_convert_root and (
+                maker := builders.maker_of(loader.system, initramfs.read(choice))
+            ):
+                builder, sign = maker, f"{maker.name} built {choice[-1]}"
+    if not builder.can_convert_root:
+        raise Failure(
+            f"--root needs initramfs-tools, and this system seems to use {builder.name} ({sign}). "
+            "To change that: sudo apt install initramfs-tools dracut- && "
             "sudo update-initramfs -u -k all"
         )
+    for path, why in REQUIRED.items():
+        if not Path(path).exists():
+            raise Failure(why)
 
 
-def check_loader(loader: Loader, wishes: Wishes, device: Device) -> fstab.Mount:
-    """Return the partition that it reads."""
-    if loader.kind not in (loaders.PI, loaders.GRUB):
-        raise Refusal("this knows how a Raspberry Pi and GRUB boot, and this system has neither")
+def check_loader(loader: Loader, options: ConvertOptions, device: Device) -> fstab.Mount:
+    """Return the partition that the loader reads."""
+    if not loader.can_convert_root:
+        raise Failure("--root needs a Raspberry Pi's firmware or GRUB, and finds neither")
     mount = block.mount_of(loader.folder)
     below = block.holding(loader.folder)
     if mount.target != str(loader.folder) or device in below or not below[0].attribute("partition"):
-        raise Refusal(f"{loader.folder} must be an unencrypted partition of its own")
+        raise Failure(f"{loader.folder} must be an unencrypted partition of its own")
     if "ro" in mount.options:
-        raise Refusal(f"first: sudo mount -o remount,rw {loader.folder}")
-    if loader.is_fallback:
-        raise Refusal("the next boot starts the kept kernel: see sudo mystrium-check")
+        raise Failure(f"first: sudo mount -o remount,rw {loader.folder}")
+    if loader.usual_boots:
+        raise Failure("the next boot starts the kept kernel: see sudo mystrium check")
     for boot in loader.boots:
         if not boot.initramfs:
-            raise Refusal(f"{boot.kernel} boots without an initramfs: see sudo mystrium-check")
-        if not boot.root_argument or "cryptopts=" in boot.arguments:
-            raise Refusal("the kernel's arguments must have root=, and no cryptopts=")
-        known = modules.Tree(ROOT, boot.release)
-        if wishes.to == "mystrium" and not known.has("mystrium"):
-            raise Refusal(
-                f"Mystrium is not built for Linux {boot.release}: see sudo mystrium-check"
+            raise Failure(f"{boot.kernel} boots without an initramfs: see sudo mystrium check")
+        if not argument(boot.arguments, "root") or "cryptopts=" in boot.arguments:
+            raise Failure("the kernel's arguments must have root=, and no cryptopts=")
+        if CIPHERS[options.to] is MYSTRIUM and not boot.system.modules(boot.release).has(
+            "mystrium"
+        ):
+            raise Failure(
+                f"Mystrium is not built for Linux {boot.release}: see sudo mystrium check"
             )
     return mount

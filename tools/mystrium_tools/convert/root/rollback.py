@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """Undoing a preparation that fails or is interrupted."""
 
 import os
@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ... import files
-from .. import Refusal, process
-from ..user import User
+from ...base import files, process
+from ...base.errors import Failure, explain
+from ...base.user import User
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Rollback:
 
     def stop_if_interrupted(self) -> None:
         if self.signals:
-            raise Refusal(f"interrupted by {signal.Signals(self.signals[0]).name}")
+            raise Failure(f"interrupted by {signal.Signals(self.signals[0]).name}")
 
     def _restorer(self, path: Path) -> Callable[[], None]:
         copy, before = self.folder / str(len(self.steps)), path.stat()
@@ -82,8 +82,8 @@ def on_failure(user: User) -> Iterator[Rollback]:
                     step()
             except OSError as error:
                 user.say(
-                    f"The preparation has failed, and cannot be undone: {error}",
-                    "The next boot may start the conversion. To see, run: sudo mystrium-check",
+                    f"The preparation has failed, and cannot be undone: {explain(error)}",
+                    "The next boot may start the conversion. To see, run: sudo mystrium status",
                 )
             else:
                 user.say("The preparation is undone, and the system is as it was.")

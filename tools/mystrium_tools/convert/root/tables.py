@@ -1,18 +1,11 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 """The edits of the system's files, from text to text. Making one twice is like making it once."""
 
 import re
 from collections.abc import Iterable
 
-from ...system import crypttab, fstab
-
-ROOT_ARGUMENT = re.compile(r"(?<!\S)root=(\S*)")
-SPLASH = re.compile(r"(?:^|[ \t]+)splash(?!\S)")
-
-
-def _with_lines(text: str, lines: Iterable[str]) -> str:
-    added = "".join(f"{line}\n" for line in lines)
-    return text + ("\n" if added and text and not text.endswith("\n") else "") + added
+from ...host import crypttab, fstab
+from ...host.tree import with_lines
 
 
 def _with_field(text: str, line: int, field: int, value: str) -> str:
@@ -25,7 +18,7 @@ def _with_field(text: str, line: int, field: int, value: str) -> str:
 def crypttab_with(text: str, name: str, source: str) -> str:
     if any(entry.name == name for entry in crypttab.parse(text)):
         return text
-    return _with_lines(text, [f"{name} {source} none luks,initramfs"])
+    return with_lines(text, f"{name} {source} none luks,initramfs")
 
 
 def crypttab_with_source(text: str, name: str, source: str) -> str:
@@ -42,14 +35,7 @@ def fstab_with_root(text: str, source: str) -> str:
     return text
 
 
-def cmdline_with_root(text: str, source: str) -> str:
-    """The firmware reads the first line only. A splash screen need not show the question."""
-    first, newline, rest = text.partition("\n")
-    first = SPLASH.sub("", first)
-    return ROOT_ARGUMENT.sub(lambda _: f"root={source}", first) + newline + rest
-
-
 def modules_with(text: str, modules: Iterable[str]) -> str:
     """For /etc/initramfs-tools/modules, where a carriage return would be part of the name."""
     listed = {line.strip(" \t").partition(" ")[0] for line in text.split("\n")}
-    return _with_lines(text, (module for module in modules if module not in listed))
+    return with_lines(text, *(module for module in modules if module not in listed))

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Initramfs builders: how each is detected and run, and how its images read crypttab.
+
+A builder is a subclass of Builder, in a file of its own here, with its stub in packaging/.
+"""
+
+from ..base import plugins
+from ..host.initramfs import Initramfs
+from ..host.system import System
+from .builder import Builder
+from .dracut import Dracut
+
+__all__ = ["Builder", "candidates", "find", "maker_of"]
+
+
+def candidates(system: System) -> list[Builder]:
+    """Those that the system shows signs of, and last dracut, which needs no settings."""
+    builders = (kind(system) for kind in plugins.kinds(Builder))
+    return [*(builder for builder in builders if builder.evidence()), Dracut(system)]
+
+
+def find(system: System) -> Builder:
+    return candidates(system)[0]
+
+
+def maker_of(system: System, image: Initramfs) -> Builder | None:
+    """The builder that has left its mark in an image, which may outlast a change of builders."""
+    builders = (kind(system) for kind in plugins.kinds(Builder))
+    return next((builder for builder in builders if builder.has_built(image)), None)

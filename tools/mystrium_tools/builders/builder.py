@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What every initramfs builder answers, and the answers that fit most builders."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from ..base.findings import Finding
+from ..host.crypttab import Entry
+from ..host.initramfs import Initramfs
+from ..host.system import System
+from ..host.tree import shell_settings
+
+UPDATE_INITRAMFS = "/usr/sbin/update-initramfs"  # Debian's, which dracut may provide too
+
+
+@dataclass(frozen=True)
+class Builder:
+    """Its commands, and the paths in them, are as the system itself would give them."""
+
+    name: ClassVar[str]
+    priority: ClassVar[int]  # the lowest is asked first
+    can_convert_root: ClassVar[bool] = False  # then it has a stub that starts the converter
+    copies_crypttab: ClassVar[bool] = False  # its images open only what their own crypttab names
+    advice: ClassVar[str] = "/boot must be writable"  # for when an update has no effect
+
+    system: System
+
+    def evidence(self) -> str | None:
+        """What shows that it builds this system's images."""
+        raise NotImplementedError
+
+    def images(self, release: str) -> list[Path]:
+        """The images that it would make for a release. They need not exist."""
+        raise NotImplementedError
+
+    def update(self, release: str, image: str, force: bool = False) -> list[str]:
+        """Rebuild a packaged image and tell the loader; with force, even if updates are off."""
+        raise NotImplementedError
+
+    def build(self, release: str, target: str) -> list[str]:
+        """Build an image elsewhere, without the hooks that tell the boot loader."""
+        raise NotImplementedError
+
+    def has_built(self, image: Initramfs) -> bool:
+        """Is there a sign of it in the image?"""
+        return False
+
+    def before_rescue_build(self) -> list[str]:
+        """Shell commands that keep it from picking the drivers of a rescue machine."""
+        return []
+
+    def resume_source(self) -> str:
+        """As its settings name it; "auto" stands for the largest swap area in use."""
+        return "none"
+
+    def line_faults(self, entry: Entry, is_root: bool, is_plain: bool) -> Iterator[Finding]:
+        """Why it would drop or misread this line of crypttab."""
+        yield from ()
+
+    def updates_are_off(self) -> bool:
+        settings = shell_settings(self.system.path("/etc/initramfs-tools/update-initramfs.conf"))
+        return settings.get("update_initramfs") == "no"
+
+    def update_initramfs(self, release: str, force: bool) -> list[str]:
+        # -u succeeds, and does nothing, if updates are off or there is no image.
+        works = not self.updates_are_off() and self.system.has(f"/boot/initrd.img-{release}")
+        return ["update-initramfs", "-c" if force and not works else "-u", "-k", release]

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""dracut. mkinitramfs proves nothing against it: that stays when dracut moves in."""
+
+import re
+from pathlib import Path
+
+from ..host.initramfs import Initramfs
+from .builder import UPDATE_INITRAMFS, Builder
+
+KERNEL_HOOK = "/etc/kernel/postinst.d/dracut"
+
+
+class Dracut(Builder):
+    name, priority = "dracut", 10
+
+    def evidence(self) -> str | None:
+        if self._has_updater():
+            return f"{UPDATE_INITRAMFS} runs dracut"
+        if self.system.has(KERNEL_HOOK) and self.system.has("/usr/bin/dracut"):
+            return f"{KERNEL_HOOK} runs dracut for each new kernel"
+        return None
+
+    def images(self, release: str) -> list[Path]:
+        names = f"initrd.img-{release}", f"initramfs-{release}.img", f"initrd-{release}"
+        return [self.system.root / "boot" / name for name in names]
+
+    def update(self, release: str, image: str, force: bool = False) -> list[str]:
+        if self._has_updater():
+            return self.update_initramfs(release, force)
+        return self.build(release, image)
+
+    def build(self, release: str, target: str) -> list[str]:
+        return ["dracut", "--quiet", "--force", "--kver", release, *filter(None, [target])]
+
+    def has_built(self, image: Initramfs) -> bool:
+        return image.has_program("dracut-lib.sh")
+
+    def _has_updater(self) -> bool:
+        return bool(re.search(r"(?m)^[^#\n]*dracut.* --force", self.system.text(UPDATE_INITRAMFS)))

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""For the packages' scripts and units; not an interface."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..base import process
+from ..base.findings import FAIL, UNKNOWN, Finding, has
+from ..base.user import User
+from ..convert.root import finish
+from ..dkms import boot_images, switches
+from ..host.system import System
+from ..verdict import volumes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    hooks = parser.add_subparsers(dest="hook", required=True)
+    hooks.add_parser("finish-conversion")
+    for name in ("rebuild-images", "verify-images"):
+        hooks.add_parser(name).add_argument("release")
+    left_out = hooks.add_parser("left-out")
+    left_out.add_argument("file", type=Path)
+    left_out.add_argument("settings", nargs="*")
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.hook == "finish-conversion":
+        process.prepare(user := User())
+        finish.run(user)
+        return 0
+    if options.hook == "left-out":
+        return print_left_out(options.file, options.settings)
+    step = boot_images.rebuild if options.hook == "rebuild-images" else boot_images.verify
+    return warn(step(System(), options.release))
+
+
+def warn(findings: Iterable[Finding]) -> int:
+    for found in (findings := list(findings)):
+        print(f"mystrium: WARNING: {found.text}", *found.fixes, sep="\n    ", file=sys.stderr)
+    return has(FAIL, findings)
+
+
+def print_left_out(file: Path, settings: list[str]) -> int:
+    """With DESTDIR, the files are for another system than this one."""
+    left_out = switches.left_out(file, settings)
+    if left_out and not os.environ.get("DESTDIR"):
+        survey = volumes.survey(System())
+        warn(found for found in survey.findings if found.level == UNKNOWN)
+        for switch in left_out:
+            switches.refuse_if_needed(switch, survey.ours)
+    sys.stdout.writelines(f"{switch}=n\n" for switch in left_out)
+    return 0

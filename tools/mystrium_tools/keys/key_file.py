@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A key file, which the third field of crypttab names."""
+
+from collections.abc import Iterator
+
+from ..base.findings import FAIL, UNKNOWN, Finding, finding
+from ..host import crypttab
+from ..host.crypttab import Entry
+from ..host.initramfs import Initramfs
+from .source import KeySource
+
+RANDOM = ("/dev/random", "/dev/urandom", "/dev/hwrng")
+
+
+class KeyFile(KeySource):
+    priority = 30
+
+    def gives_key(self, entry: Entry) -> bool:
+        return entry.key not in crypttab.NO_KEY_FILE and not entry.has("keyscript")
+
+    def line_faults(self, entry: Entry) -> Iterator[Finding]:
+        key, edit = entry.key, self.system.edit(crypttab.PATH)
+        if not self.gives_key(entry):
+            return
+        if key in RANDOM:
+            if entry.has("luks"):
+                yield finding(FAIL, f"{key} cannot be the key of a LUKS volume", edit)
+        elif ":" in key and not self.system.has(key):
+            yield finding(UNKNOWN, "cannot see its key file, which is on another device")
+        elif not key.startswith("/"):
+            yield finding(FAIL, f"its third field, {key}, is neither none nor a key's path", edit)
+        elif not self.system.find(key):
+            yield finding(FAIL, f"its key file {key} is missing", edit)
+
+    def image_faults(self, entry: Entry | None, image: Initramfs) -> Iterator[Finding]:
+        if entry and entry.key.startswith("/cryptroot/") and not image.sizes.get(entry.key[1:]):
+            yield finding(FAIL, f"lacks the key file of {entry.name}")

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""U-Boot as Armbian uses it: two fixed names, which are links or, on FAT, the files themselves."""
+
+import tempfile
+from pathlib import Path
+
+from ..base import files, programs
+from ..base.errors import CannotTell
+from ..base.findings import FAIL, UNKNOWN, Finding, finding
+from ..host import initramfs
+from ..host.system import System
+from ..host.tree import shell_settings
+from .loader import Boot, Loader
+
+KERNELS, SETTINGS = ("Image", "zImage", "uImage"), "/boot/armbianEnv.txt"
+
+
+class UBoot(Loader):
+    name, priority = "U-Boot", 20
+
+    @classmethod
+    def find(cls, system: System) -> Loader | None:
+        if not system.has(SETTINGS) and not system.has("/boot/uInitrd"):
+            return None
+        kernels = [path for name in KERNELS if (path := system.path(f"/boot/{name}")).is_file()]
+        if not kernels or system.has("/boot/extlinux/extlinux.conf"):
+            raise CannotTell("U-Boot goes by extlinux.conf, or /boot has neither Image nor zImage")
+        # `env import -t` keeps a carriage return.
+        pairs = (line.partition("=") for line in system.text(SETTINGS).split("\n"))
+        settings = {name: value for name, _, value in pairs}
+        arguments, folder = settings.get("extraargs", ""), system.root / "boot"
+        if "rootdev" in settings:
+            if settings["rootdev"].endswith("\r"):
+                raise CannotTell(f"U-Boot may misread the CRLF line endings of {SETTINGS}")
+            arguments = f"root={settings['rootdev']} {arguments}"
+        images = ((folder / "uInitrd",),)
+        return cls(system, folder, [Boot(system, kernel, images, arguments) for kernel in kernels])
+
+    def settings(self) -> list[Path]:
+        return [self.system.path(SETTINGS)]
+
+    def edit_arguments(self, boot: Boot) -> str:
+        return self.system.edit(SETTINGS)
+
+    def without_root_argument(self, boot: Boot, wanted: str) -> Finding:
+        text = f"{SETTINGS} has no rootdev={wanted}, so boot.scr chooses the root"
+        return finding(UNKNOWN, text, self.edit_arguments(boot))
+
+    def with_boot_encrypted(self, cipher_spec: str) -> Finding:
+        # A tree that is not mounted is a copy, and does not show where its /boot came from.
+        if not self.system.present_mount("/"):
+            return super().with_boot_encrypted(cipher_spec)
+        text = "holds /boot, and U-Boot cannot read an encrypted partition"
+        return finding(FAIL, text, "# move /boot to an unencrypted first partition")
+
+    def image_fault(self, image: Path) -> str | None:
+        with image.open("rb") as file:
+            is_wrapped = file.read(4) == initramfs.UIMAGE_MAGIC
+        return None if is_wrapped else "lacks the header that U-Boot needs"
+
+    def is_upset_by_update(self, release: str) -> bool:
+        """Armbian's hook makes uInitrd from whichever image was built last."""
+        return release not in (boot.release for boot in self.boots)
+
+    def note_image(self, image: Path, release: str) -> None:
+        """For those who change kernels by moving the two links."""
+        wrapped = self.folder / f"uInitrd-{release}"
+        arch = shell_settings(self.system.path("/etc/armbian-release")).get("INITRD_ARCH")
+        if arch and wrapped.exists():
+            with tempfile.NamedTemporaryFile(dir="/var/tmp") as draft:
+                kind = "-A", arch, "-O", "linux", "-T", "ramdisk", "-C", "gzip", "-n", "uInitrd"
+                programs.run("mkimage", *kind, "-d", image, draft.name)
+                files.replace(wrapped, Path(draft.name).read_bytes())
