@@ -19,14 +19,14 @@ def run_on(pi, module, cut=-1):
 
 def main(module, cut):
     sys.path.append("/shared/share/mystrium")
-    from mystrium_tools.convert import Refusal
-    from mystrium_tools.convert.user import User
+    from mystrium_tools.base.errors import Failure
+    from mystrium_tools.base.user import User
 
     steps = itertools.count()
 
     def counted(function):
         def step(*arguments, **options):
-            only_reads = isinstance(arguments[0], list) and arguments[0][0] == "blkid"
+            only_reads = isinstance(arguments[0], tuple) and arguments[0][0] == "blkid"
             if not only_reads and next(steps) == cut:
                 os._exit(CUT)
             return function(*arguments, **options)
@@ -35,10 +35,10 @@ def main(module, cut):
 
     finish = importlib.import_module(f"mystrium_tools.convert.root.{module}").finish
     os.fsync, os.pwrite, os.unlink = map(counted, (os.fsync, os.pwrite, os.unlink))
-    subprocess.run = counted(subprocess.run)
+    subprocess.Popen = counted(subprocess.Popen)
     try:
-        finish(Path("/boot/firmware"), User())
-    except Refusal as error:
+        finish(User()) if module == "swap" else finish(Path("/boot/firmware"), User())
+    except Failure as error:
         sys.exit(str(error))
 
 

@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Made-up systems, each with a /dev, /proc and /sys of its own."""
 
+import functools
 import gzip
+import hashlib
+import json
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 
-from common.host import TOP
+from common.host import TOP, pipe
 
 OLD, NEW = "6.1.0-9-amd64", "6.12.3-amd64"
 UUID = "0a1b2c3d-aaaa-4bbb-8ccc-0123456789ef"
@@ -18,11 +22,35 @@ BUILD = f"dkms install --force mystrium/1.0 -k {NEW}"
 PACK = f"update-initramfs -u -k {NEW}"
 LINE = f"vault UUID={UUID} none luks\n"
 
-# Devices and modules hold the text that the real programs would print about them.
+# Mappings and modules hold the text that the real programs would print about them.
 PROGRAMS = {
-    "cryptsetup": '[ $1 = status ] && exec cat "$SYSTEM/status/$2"; head -c 200 "$3" | grep -a :',
+    "cryptsetup": 'exec cat "$SYSTEM/status/$2"',
     "modinfo": 'sed -n "s/^$2=//p" "$3"',
 }
+
+
+@functools.cache
+def formatted():
+    with tempfile.NamedTemporaryFile() as file:
+        file.truncate(1 << 20)
+        options = "--pbkdf=pbkdf2 --pbkdf-force-iterations=1000 --offset=576 --sector-size=512"
+        pipe("/sbin/cryptsetup", "luksFormat", "-q", *options.split(), file.name, stdin=b"secret")
+        return file.read()
+
+
+def luks2_header(cipher):
+    """cryptsetup would try the cipher, so it is put in afterwards. Any tags follow a blank."""
+    image, (cipher, _, tags) = bytearray(formatted()), cipher.partition(" ")
+    metadata = json.loads(image[4096:16384].rstrip(b"\0"))
+    metadata["segments"]["0"]["encryption"] = cipher
+    if tags:
+        journal = {"journal_encryption": "none", "journal_integrity": "none"}
+        metadata["segments"]["0"]["integrity"] = {"type": tags} | journal
+    for start in (0, 16384):
+        image[start + 4096 : start + 16384] = json.dumps(metadata).encode().ljust(12288, b"\0")
+        image[start + 448 : start + 512] = bytes(64)
+        image[start + 448 : start + 480] = hashlib.sha256(image[start : start + 16384]).digest()
+    return bytes(image)
 
 
 def cpio(files):
@@ -68,7 +96,7 @@ class System:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def partition(self, name, cipher):
-        self.write(f"dev/{name}", f"\tcipher: {cipher}\n")
+        self.write(f"dev/{name}", luks2_header(cipher))
         self.write(f"sys/class/block/{name}/size", "2048")
 
     def map(self, node, name, below, cipher=None):
@@ -115,7 +143,7 @@ class System:
     def run(self, *options, tool="check"):
         path = f"{self.root}/programs:{os.environ['PATH']}"
         return subprocess.run(
-            [TOP / f"tools/mystrium-{tool}", "--root", self.root, *options],
+            [TOP / "tools/mystrium", tool, "--sysroot", self.root, *options],
             env={"PATH": path, "SYSTEM": self.root},
             capture_output=True,
             text=True,

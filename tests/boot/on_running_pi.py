@@ -113,6 +113,8 @@ def convert(module):
     Path("/faults").write_text(json.dumps(later))
     if fault:
         inject(*fault.split())
+    if module == "mystrium":
+        return importlib.import_module("mystrium_tools.commands").main([module, *sys.argv[1:]])
     return importlib.import_module(f"mystrium_tools.convert.{module}").main()
 
 

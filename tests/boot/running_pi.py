@@ -44,8 +44,9 @@ INIT = f"""
 HOST_PROGRAMS = "cat chmod cp env grep head ln mkdir mv python3 rm rmdir sed seq sh tr"
 PYTHON = "exec python3 /shared/on_running_pi.py"
 PROGRAMS = {
-    "mystrium-convert": f'{PYTHON} cli "$@"',
-    "mystrium-convert-root": f"{PYTHON} root.boot",
+    "mystrium": f'{PYTHON} mystrium "$@"',
+    "update-initramfs": 'mkinitramfs -o "/boot/initrd.img-$3" "$3"',
+    "mystrium-convert-root": f"{PYTHON} root.at_boot",
     "losetup": ":",
     "modprobe": ":",
     "sleep": ":",
@@ -123,7 +124,9 @@ class RunningPi:
             pi.program(f"usr/sbin/{name}", script)
         for name in ("cryptroot", "mystrium-convert"):
             pi.write(f"usr/share/initramfs-tools/hooks/{name}")
-        pi.write(BOOT_SCRIPT, (TOP / "packaging/convert-boot").read_text()).chmod(0o755)
+        pi.write(BOOT_SCRIPT, (TOP / "packaging/initramfs-tools/convert-boot").read_text()).chmod(
+            0o755
+        )
 
         pi.write("proc/device-tree/model", "Raspberry Pi 4 Model B Rev 1.4\0")
         pi.write("proc/uptime", "1.00 1.00\n")
@@ -222,6 +225,7 @@ class RunningPi:
                 f"sys/devices/{disk}-port/block/{disk.removesuffix('p')}/{disk}2/holders/dm-0"
             )
             self.write("dev/dm-0")
+            self.link(f"dev/disk/by-uuid/{self.content(disk, 'UUID')}", f"/dev/{disk}2")
             self.link("dev/mapper/root", "/dev/dm-0")
         boot = f"/dev/{boot_disk or disk}1 /{FIRMWARE} vfat rw 0 0"
         self.write("proc/mounts", f"{source} / ext4 rw 0 0\n{boot}\n")
@@ -250,7 +254,8 @@ class RunningPi:
         command = (
             "env",
             "--default-signal",
-            "mystrium-convert",
+            "mystrium",
+            "convert",
             "--root",
             *OPTIONS.split(),
             *options,
@@ -259,7 +264,11 @@ class RunningPi:
 
     def run_hook(self):
         """Keep what the real hook of initramfs-tools leaves for the boot script."""
-        hook = (TOP / "packaging/convert-hook.in").read_text().replace("@PREFIX@", "/shared")
+        hook = (
+            (TOP / "packaging/initramfs-tools/convert-hook")
+            .read_text()
+            .replace("@PREFIX@", "/shared")
+        )
         functions = "copy_exec() { :; }\nmanual_add_modules() { :; }\n"
         self.write("usr/share/initramfs-tools/hook-functions", functions)
         for name in ("bin/cryptroot-unlock", "sbin/cryptsetup", "conf/initramfs.conf"):
@@ -280,4 +289,4 @@ class RunningPi:
         return self.run("sh", "-c", INIT, faults=faults)
 
     def finish(self, faults=()):
-        return self.run("mystrium-convert", "--after-boot", faults=faults)
+        return self.run("mystrium", "hook", "finish-conversion", faults=faults)

@@ -6,7 +6,7 @@ import os
 import re
 
 import pytest
-from made_up import BUILD, MODULES, NEW, OLD, PACK, SERIAL, SIGNER, UUID, WIDE
+from made_up import BUILD, MODULES, NEW, OLD, PACK, SERIAL, SIGNER, UUID, WIDE, luks2_header
 
 from common.host import TOP
 
@@ -69,8 +69,8 @@ def test_empty_or_unindexed_module(system):
         ("xymmer-sanse-plain64", MODULES, "xymmer_sanse"),
         ("capi:sanse(xymmer)-plain64", MODULES, "xymmer_sanse"),
         ("mysterion-xts-plain64", MODULES, "mysterion_cipher"),
-        ("aes-xts-plain64\n\tintegrity: chaskey12", MODULES, "chaskey_mac"),
-        (f"{WIDE}\n\tintegrity: xymmer", MODULES, "xymmer"),
+        ("aes-xts-plain64 chaskey12", MODULES, "chaskey_mac"),
+        (f"{WIDE} xymmer", MODULES, "xymmer"),
     ],
 )
 def test_each_module_that_a_volume_needs(system, cipher, installed, missing):
@@ -83,7 +83,7 @@ def test_each_module_that_a_volume_needs(system, cipher, installed, missing):
 def test_a_root_with_tags_needs_dm_integrity(system):
     modules = [*MODULES, "xymmer_sanse", "dm-integrity"]
     system.use("/")
-    system.partition("sda2", "xymmer-sanse-plain64\n\tintegrity: aead")
+    system.partition("sda2", "xymmer-sanse-plain64 aead")
     for release in (OLD, NEW):
         system.install(release, modules)
         system.pack(f"boot/initrd.img-{release}", modules)
@@ -99,7 +99,7 @@ def test_fedora(system):
     system.pack(f"boot/initramfs-{NEW}.img", (), "usr/lib/systemd/systemd-cryptsetup")
     system.install(NEW, ())
     system.expect(1, "FAIL", "is not built", f"dnf install kernel-devel-{NEW}", BUILD)
-    system.expect(1, "FAIL", f"initramfs-{NEW}.img lacks", f"dracut --force --kver {NEW}")
+    system.expect(1, "FAIL", f"initramfs-{NEW}.img lacks", f"--force --kver {NEW}")
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,8 @@ def test_root_on_lvm_on_raid_opened_under_another_name(system):
     system.write("etc/fstab", "LABEL=root / ext4\n")
     system.pack(f"boot/initrd.img-{NEW}", ())
     system.expect(1, "FAIL", "lacks mystrium", PACK)
-    assert system.run("--list-volumes").stdout == f"vault\t{system.root}/dev/sda2\t{WIDE}\n"
+    listed = system.run("--list-volumes").stdout
+    assert listed == f"vault\t{system.root}/dev/sda2\t{WIDE} aes-xts-plain64\n"
 
 
 def test_root_that_is_not_in_crypttab(system):
@@ -266,7 +267,7 @@ def test_over_2_tib(system):
         system.expect_silence()
         system.partition("sda2", cipher)
         os.truncate(system.root / "dev/sda2", size)
-    system.expect(0, "WARNING", "vault: over 2 TiB", "mystrium-convert")
+    system.expect(0, "WARNING", "vault: over 2 TiB", "mystrium convert")
 
 
 @pytest.mark.parametrize(
@@ -378,7 +379,7 @@ def test_boot_on_the_volume(system, mount_point, grub):
 
 def test_running_kernel(system):
     def register(*drivers):
-        entry = "name : mystrium\ndriver : mystrium-{}\npriority : {}\n\n"
+        entry = "name : mystrium\ndriver : mystrium-{}\npriority : {}\nrefcnt : 1\n\n"
         system.write("proc/crypto", "".join(entry.format(*driver) for driver in drivers))
 
     system.write("proc/cpuinfo", "flags : fpu avx\n")
@@ -413,11 +414,11 @@ def test_crypttab_as_people_write_it(system, crypttab):
     for link in ("partuuid/0a1b2c3d-02", "label/My\\x20Disk", "partlabel/Linux"):
         system.link(f"dev/disk/by-{link}", "dev/sda2")
     system.partition("sdb", "aes-xts-plain64")
-    system.write("etc/header", f"cipher: {WIDE}")
+    system.write("etc/header", luks2_header(WIDE))
     system.write("etc/crypttab", crypttab)
     result = system.run("--list-volumes")
     name, _, cipher = result.stdout.split("\t")
-    assert (name, cipher, result.returncode, result.stderr) == ("vault", f"{WIDE}\n", 0, "")
+    assert (name, cipher.split()[0], result.returncode, result.stderr) == ("vault", WIDE, 0, "")
 
 
 @pytest.mark.parametrize(
@@ -473,8 +474,10 @@ def test_failure_outranks_doubt(system):
     "options, message",
     [
         (["--loud"], "unrecognized arguments: --loud"),
-        (["--root="], "--root needs a directory"),
-        ([f"--root={TOP}/tools"], "no system is mounted"),
+        (["--sysroot="], "no system is mounted"),
+        (["--root=/"], "unrecognized arguments"),
+        (["--json", "-q"], "--json goes with neither"),
+        ([f"--sysroot={TOP}/tools"], "no system is mounted"),
     ],
 )
 def test_bad_usage(system, options, message):

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from made_up import LINE, NEW, PACK, UUID, WIDE
+from made_up import LINE, NEW, PACK, UUID, WIDE, luks2_header
 
 SOURCE = f"vault UUID={UUID}"
 PLAIN = f"vault /dev/sda2 /dev/urandom plain,swap,cipher={WIDE}"
@@ -119,6 +119,6 @@ def test_the_images_own_line(system, line, cause):
 
 def test_a_detached_header_that_the_image_lacks(system):
     system.use("/", "header=/etc/header")
-    system.write("etc/header", f"cipher: {WIDE}")
+    system.write("etc/header", luks2_header(WIDE))
     system.pack(f"boot/initrd.img-{NEW}", crypttab=f"{SOURCE} none header=/etc/header\n")
     system.expect(2, "UNKNOWN", "lacks /etc/header", PACK)

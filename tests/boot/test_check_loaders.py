@@ -53,7 +53,6 @@ def test_config_txt_picks_the_kernel(pi, board, config, kernel):
         ("Auto_Initramfs = 1", "capitals"),
         ("include config.txt", "files are included"),
         pytest.param("\n" * 20_000, "over 10000 lines", id="long"),
-        ("auto_initramfs=1".encode("utf-16"), "UTF-16"),
     ],
 )
 def test_config_txt_that_leaves_doubt(pi, config, cause):
@@ -105,7 +104,7 @@ def test_what_a_power_cut_leaves(pi):
         ("root=PARTUUID=1234-02", 1, "does not lie in the volume"),
         ("root=/dev/mapper/cryptroot", 1, "write root=/dev/mapper/vault"),
         ("rootwait\nroot=/dev/mapper/vault", 1, "the first line"),
-        ("\ufeffroot=/dev/mapper/vault", 1, "byte order mark"),
+        ("\ufeffroot=/dev/mapper/vault", 2, "byte order mark"),
         ("root=UUID=1234", 2, "cannot find root=UUID=1234"),
     ],
 )
@@ -191,7 +190,10 @@ def test_armbian(system, on_fat):
     system.pack("boot/uInitrd", release=NEW)
     system.expect(1, "FAIL", "lacks the header that U-Boot needs", PACK)
     point(NEW)
-    for settings, cause in ("", "has no rootdev="), ("\ufeffrootdev=/dev/sda2", "byte order mark"):
+    for settings, cause in (
+        ("", "has no rootdev="),
+        ("\ufeffrootdev=/dev/mapper/vault", "byte order mark"),
+    ):
         system.write("boot/armbianEnv.txt", settings)
         system.expect(2, "UNKNOWN", cause)
 

@@ -6,15 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from mystrium_tools.convert import Refusal
-from mystrium_tools.convert.job import Wishes
+from mystrium_tools.base.errors import Failure
+from mystrium_tools.convert.conversion import ConvertOptions
 from mystrium_tools.convert.root import plan as plans
 from mystrium_tools.convert.root import prepare, tables
-from mystrium_tools.system.block import Device
-from mystrium_tools.system.hardware import Hardware
+from mystrium_tools.host.block import Device
+from mystrium_tools.host.hardware import Hardware
+from mystrium_tools.loaders import pi
 
 PLAN = plans.Plan(
-    "PARTUUID=1-02", "root", False, False, "PARTUUID=1-01", "vfat", "/", Wishes("aes")
+    "PARTUUID=1-02", "root", False, False, "PARTUUID=1-01", "vfat", "/", ConvertOptions("aes")
 )
 
 
@@ -28,7 +29,7 @@ def test_the_next_boot_must_have_a_key(unasked, keys, cause):
         prepare.check_keys(replace(PLAN, opens_unasked=unasked), subject, goal)
 
     check({0: b"typed", 1: b"\xff"})
-    with pytest.raises(Refusal, match=cause):
+    with pytest.raises(Failure, match=cause):
         check(keys)
 
 
@@ -40,7 +41,7 @@ def test_the_next_boot_must_have_a_key(unasked, keys, cause):
     ],
 )
 def test_cmdline_txt_loses_its_splash_and_nothing_else(before, after):
-    assert tables.cmdline_with_root(before, "b") == after
+    assert pi.cmdline_with_root(before, "b") == after
 
 
 def test_crypttab_gets_another_source_and_keeps_the_rest():
@@ -51,11 +52,10 @@ def test_crypttab_gets_another_source_and_keeps_the_rest():
 
 
 @pytest.mark.parametrize("content", [b"", b"[1]", b'{"version": 2}', b'{"wishes": {}}', b"\xff"])
-def test_a_damaged_plan_is_refused(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(plans, "PATH", tmp_path / "plan")
-    plans.PATH.write_bytes(content)
-    with pytest.raises(Refusal, match="plan is damaged"):
-        plans.load()
+def test_a_damaged_plan_is_refused(tmp_path, content):
+    (path := tmp_path / "plan").write_bytes(content)
+    with pytest.raises(Failure, match="plan is damaged"):
+        plans.load(path)
 
 
 def hardware(machine, path, files):

@@ -9,7 +9,8 @@ import pytest
 from made_up import MODULES, Pi
 
 from common.host import TOP
-from mystrium_tools.fallback import Failure, kept
+from mystrium_tools.base.errors import Failure
+from mystrium_tools.fallback import kept_set
 
 OLD, NEW = Pi.RELEASE, "6.12.47+rpt-rpi-v8"
 SWITCH = "\nos_prefix=mystrium-kept/"
@@ -143,5 +144,7 @@ def test_it_checks_for_room_first(tmp_path, monkeypatch):
     full = os.statvfs_result((4096, 4096, 1000, 100, 100, 0, 0, 0, 0, 255))
     monkeypatch.setattr(os, "statvfs", lambda path: full)
     with pytest.raises(Failure, match="needs 1 MiB more room"):
-        kept.store(tmp_path, kept.Manifest(OLD, True, [], {}), {"kernel8.img": bytes(1 << 20)})
+        kept_set.store(
+            tmp_path, kept_set.Manifest(OLD, True, [], {}), {"kernel8.img": bytes(1 << 20)}
+        )
     assert not list(tmp_path.iterdir())

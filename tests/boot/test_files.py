@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from mystrium_tools import files
+from mystrium_tools.base import files
 
 
 @pytest.fixture

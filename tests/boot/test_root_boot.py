@@ -52,7 +52,7 @@ def test_a_failing_card_holds_the_boot_and_a_copy_finishes(running_pi, stage, st
     pi = running_pi(stage)
     boot = pi.boot(*[PASSPHRASE] * 3 * (stage == "halfway"), faults=[f"eio {stage}"] * 3)
     assert_held(
-        boot, "Input/output error", f"{PARTITION} is {state}", "ddrescue", "mystrium-rescue"
+        boot, "Input/output error", f"{PARTITION} is {state}", "ddrescue", "mystrium rescue"
     )
     if stage == "halfway":
         pi.attach(COPY)

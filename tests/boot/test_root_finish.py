@@ -162,6 +162,28 @@ def test_a_conversion_that_is_called_off_leaves_no_header(running_pi):
     assert not is_armed(pi) and not pi.has(ON_BOOT) and not pi.read("etc/crypttab")
 
 
+@pytest.mark.parametrize("stage, before", [("armed", "plain"), ("armed luks", "luks")])
+def test_a_prepared_conversion_is_shown_and_can_be_cancelled(running_pi, stages, stage, before):
+    pi, cancel = running_pi(stage), ("mystrium", "convert", "--root", "--cancel")
+    (job,) = json.loads(pi.run("mystrium", "status", "--json").text)["jobs"]
+    assert (job["device"], job["next"]) == (f"/dev/{CARD}2", "sudo reboot")
+    assert "is cancelled" in pi.run(*cancel).passed().text
+    assert not is_armed(pi) and not pi.has(HIBERNATION) and not pi.has(ON_BOOT)
+    if before == "luks":
+        dump = "/sbin/cryptsetup", "luksDump", "--dump-json-metadata"
+        now, then = (json.loads(output(*dump, p.partition())) for p in (pi, stages(before)))
+        assert now == then
+    assert "No conversion" in pi.run(*cancel).passed().text
+
+
+def test_a_converted_root_cannot_be_cancelled(running_pi):
+    pi = running_pi("converted")
+    pi.run("mystrium", "convert", "--root", "--cancel").refused("cannot cancel")
+    assert is_armed(pi)
+    pi.finish().passed()
+    assert "The root is converted. Unlock it" in pi.read("tmp/log")
+
+
 def copy_attached(pi):
     pi.attach(COPY)
     output("/sbin/mkfs.ext4", "-qF", pi.partition(COPY))  # from before the conversion

@@ -17,8 +17,8 @@ from faulty_disk import Fault, FaultyDisk, apply, some_sectors
 from without_kernel import SectorCipher
 from workbench import MARKER, MIB, run
 
-from mystrium_tools import files
-from mystrium_tools.luks import conversion, disk
+from mystrium_tools.base import files
+from mystrium_tools.luks import disk, states
 
 MYSTRIUM, AES = "xymmer-mystrium-plain64", "aes-xts-plain64"
 SEED = int(os.environ.get("MYSTRIUM_SEED", "1"))
@@ -183,7 +183,7 @@ def test_a_file_system_that_has_grown_into_the_tail_is_not_wiped(bench):
     """The volume opens at its full size from the last step on."""
     bench.make_ext4(bench.image, 16 * MIB, (MIB, MIB), "-O^has_journal")
     os.truncate(bench.image, 32 * MIB)
-    with mock.patch.object(conversion, "wipe", side_effect=KeyboardInterrupt):
+    with mock.patch.object(states, "wipe", side_effect=KeyboardInterrupt):
         assert bench.convert("-y") == 1
     key_file, inside = bench.folder / "volume-key", bench.folder / "inside"
     bench.cryptsetup("luksDump", "--dump-volume-key", f"--volume-key-file={key_file}")

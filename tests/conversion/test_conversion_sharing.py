@@ -9,8 +9,8 @@ import threading
 import pytest
 from workbench import CHEAP_KDF
 
+from mystrium_tools.base.user import User
 from mystrium_tools.convert import claim
-from mystrium_tools.convert.user import User
 from mystrium_tools.luks import header, locks
 from mystrium_tools.luks.disk import Disk
 

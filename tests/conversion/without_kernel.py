@@ -11,7 +11,9 @@ from contextlib import contextmanager
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
-from mystrium_tools.convert import backups, devices, dm_crypt, snapshot
+from mystrium_tools.base import log
+from mystrium_tools.convert import backups, dm_crypt, snapshot
+from mystrium_tools.host import block, mapper
 from mystrium_tools.luks import locks
 
 OPENSSL = ctypes.CDLL("libcrypto.so.3")
@@ -85,13 +87,14 @@ def install(monkeypatch, libmystrium, scratch):
         content = file.read_bytes()[segment["offset"] :]
         with tempfile.NamedTemporaryFile(dir=scratch) as plain:
             Path(plain.name).write_bytes(SectorCipher(segment, key).decrypt(0, content))
-            yield devices.Image(Path("/"), plain.name)
+            yield block.ImageFile(Path("/"), plain.name)
 
     SectorCipher.libmystrium = ctypes.CDLL(libmystrium)
     monkeypatch.setattr(dm_crypt, "sector_cipher", sector_cipher)
     monkeypatch.setattr(dm_crypt, "opened", opened)
     monkeypatch.setattr(dm_crypt, "lacks", lambda cipher: False)
     monkeypatch.setattr(snapshot, "of", copy_of)
-    monkeypatch.setattr(devices, "sweep", lambda: None)
+    monkeypatch.setattr(mapper, "sweep", lambda: None)
     monkeypatch.setattr(locks, "FOLDER", scratch / "locks")
+    monkeypatch.setattr(log, "PATH", scratch / "log")
     monkeypatch.setattr(backups, "VOLATILE", ())

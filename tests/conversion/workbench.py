@@ -12,8 +12,9 @@ from unittest import mock
 
 from without_kernel import SectorCipher
 
-from mystrium_tools.convert import cli, process
-from mystrium_tools.convert.user import User
+from mystrium_tools import commands
+from mystrium_tools.base import process
+from mystrium_tools.base.user import User
 
 MIB = 1 << 20
 MARKER = b"TOPSECRET"
@@ -80,14 +81,14 @@ class Workbench:
         arguments += [f"--key-file={key}" for key in ([self.key] if keys is None else keys)]
         output = io.StringIO()
         with (
-            mock.patch.object(sys, "argv", ["mystrium-convert", *map(str, arguments)]),
+            mock.patch.object(sys, "stdout", io.TextIOWrapper(io.BytesIO())),
             mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(answers))),
             mock.patch.object(sys, "stderr", output),
             mock.patch.object(User, "write", lambda _, text: output.write(text)),
             mock.patch.object(process, "prepare"),
             mock.patch("os.geteuid", lambda: 0),
         ):
-            status = cli.main()
+            status = commands.main(["mystrium", "convert", *map(str, arguments)])
         self.said = output.getvalue()
         return status
 

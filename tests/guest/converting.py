@@ -9,7 +9,7 @@ OPTIONS = "--pbkdf-memory 32 --pbkdf-force-iterations 4"
 
 PRELUDE = f"""{python_tools.INSTALL}
         printf secret >passphrase
-        mkdir -p /var/tmp
+        mkdir -p /var/tmp /var/log
         convert() {{ mystrium-convert --backup-dir /share/backups {OPTIONS} "$@"; }}
 
         # fill DEVICE [MKFS-OPTION...]: files from end to end, whose hashes go to ./hashes.

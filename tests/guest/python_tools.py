@@ -18,7 +18,13 @@ INSTALL = """
 def _archive():
     content = io.BytesIO()
     with tarfile.open(fileobj=content, mode="w") as archive:
-        for name in ("mystrium-check", "mystrium-convert", "mystrium_tools"):
+        for name in (
+            "mystrium",
+            "mystrium-bench",
+            "mystrium-check",
+            "mystrium-convert",
+            "mystrium_tools",
+        ):
             archive.add(TOP / "tools" / name, name)
     return content.getvalue()
 

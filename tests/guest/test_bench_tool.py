@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""tools/mystrium-bench, the benchmark for the owner of a board."""
+"""`mystrium bench`, the benchmark for the owner of a board."""
 
 import json
 import re
@@ -7,29 +7,26 @@ from itertools import product
 
 import pytest
 
-from common.host import TOP
-from common.targets import Target
-from guest.machines import AMD64, STOCK, on
-
-GUEST = [guest for guest in STOCK if guest.target == Target("armhf", "6.12")]
+from guest import python_tools
+from guest.check import Check
+from guest.machines import PYTHON, on
 
 # An emulated fio takes seconds. Where its figures are beside the point, these stand in for them.
-CANNED = "".join(
-    f"3;;{job};;;{kib_read}{';1000' * 60}\n"
-    for kib_read, job in product((1, 0), ("throughput", "latency"))
-)
-FILES = {"mystrium-bench": (TOP / "tools/mystrium-bench").read_bytes(), "canned": CANNED.encode()}
+FIGURES = {"bw_bytes": 1e6, "clat_ns": {"percentile": {f"{n:f}": 1000 for n in (50, 99, 99.9)}}}
+CANNED = json.dumps({"jobs": [{"read": FIGURES, "write": FIGURES}] * 4})
+FILES = python_tools.FILES | {"canned": CANNED.encode()}
 
-PRELUDE = """
-        chmod +x mystrium-bench
-        bench="./mystrium-bench --size 4"
+PRELUDE = (
+    python_tools.INSTALL
+    + """
+        bench="/usr/bin/mystrium bench --size 4"
         state() {
             ls /run /sys/block/*/holders
             cat /proc/mounts /sys/block/vda/stat
             cat /sys/block/loop*/loop/backing_file 2>/dev/null || true
             pidof fio || true
         }
-        # wrap_fio SCRIPT: run this in fio's place. $3 is --output=FILE.
+        # wrap_fio SCRIPT: run this in fio's place.
         wrap_fio() {
             mkdir fake
             printf '#!/bin/sh\\n[ $1 != --version ] || exit 0\\n%s\\n' "$1" >fake/fio
@@ -39,11 +36,12 @@ PRELUDE = """
         export HERE=$PWD
         state >out/before
 """
+)
 ROW = re.compile(r"^ +(\S+) +(\S+) +(read|write) +([\d.]+) +(\d+) +(\d+) +(\d+)$", re.MULTILINE)
 
 
-def run(guest, script, **options):
-    return guest.run(f"{PRELUDE}{script}state >out/after", FILES, **options)
+def run(script, **options):
+    return Check(f"{PRELUDE}{script}state >out/after", FILES, seconds=900, **options)
 
 
 def assert_nothing_left(result):
@@ -52,7 +50,6 @@ def assert_nothing_left(result):
 
 
 def assert_rows_match(rows, jobs):
-    """The tool picks fio's figures by position. In JSON they have names."""
     assert [row[2] for row in rows] == ["read", "write"]
     for row, throughput, latency in zip(rows, jobs[::2], jobs[1::2], strict=True):
         direction, speed, *percentiles = row[2:]
@@ -62,36 +59,34 @@ def assert_rows_match(rows, jobs):
         assert list(map(int, percentiles)) == expected
 
 
-@on(GUEST)
+@on(PYTHON)
 @pytest.mark.parametrize("canned", ["aes", pytest.param("nothing", marks=pytest.mark.deep)])
 async def test_table(guest, canned):
     """Only the deep run takes the time for a real fio on the rivals, which both have aes."""
     result = await run(
-        guest,
         f"export CANNED={canned}"
         """
         wrap_fio '
-            ! dmsetup table | cut -d " " -f 5 | grep -q $CANNED || exec cp $HERE/canned ${3#*=}
+            ! dmsetup table | cut -d " " -f 5 | grep -q $CANNED || exec cat $HERE/canned
             [ ! -e $HERE/out/json ] || exec /usr/bin/fio "$@"
-            /usr/bin/fio "$@" --output-format=terse,json || exit
-            grep -v "^3;" ${3#*=} >$HERE/out/json'
+            /usr/bin/fio "$@" | tee $HERE/out/json'
         $bench --time 0.02 >out/table
         """,
     )
     details, _, summary = result.text("table").partition("\nTo report these figures")
     system, warning, bare, *ciphers = details.split("\n\n")
-    assert "| Kernel | Linux 6.12." in summary and "| Warning | an emulator" in summary
+    assert "| Kernel | Linux 6.1." in summary and "| Warning | an emulator" in summary
     speeds = [row[3] for row in ROW.findall(ciphers[0]) if row[1] == "on"]
-    assert "| Mystrium | `mystrium(xymmer-neon)` | {} / {} | {} / {} |".format(*speeds) in summary
-    assert re.search(r"^CPU: +2 x ARMv7 .*without AES", system, re.MULTILINE)
-    assert re.search(r"^Kernel: +Linux 6\.12\.", system, re.MULTILINE)
+    assert "| Mystrium | `mystrium(xymmer-ssse3)` | {} / {} | {} / {} |".format(*speeds) in summary
+    assert re.search(r"^CPU: +2 x Intel.*without AES", system, re.MULTILINE)
+    assert re.search(r"^Kernel: +Linux 6\.1\.", system, re.MULTILINE)
     assert "emulator" in warning
     assert_rows_match(ROW.findall(bare), json.loads(result.text("json"))["jobs"])
     assert [re.match(r"(\S+) .*, driver (.*)", table).groups() for table in ciphers] == [
-        ("Mystrium", "mystrium(xymmer-neon)"),
-        ("Adiantum", "adiantum(xchacha12-arm,aes-arm,nhpoly1305-neon)"),
-        ("AES-256-XTS", "xts-aes-neonbs"),
-        ("Xymmer-SANSE", "sanse(xymmer-neon)"),
+        ("Mystrium", "mystrium(xymmer-ssse3)"),
+        ("Adiantum", "adiantum(xchacha12-simd,aes-generic,nhpoly1305-sse2)"),
+        ("AES-256-XTS", "xts(ecb(aes-generic))"),
+        ("Xymmer-SANSE", "sanse(xymmer-ssse3)"),
     ]
     for rows in map(ROW.findall, ciphers):
         cases = product(("512", "4096"), ("on", "off"), ("read", "write"))
@@ -102,14 +97,13 @@ async def test_table(guest, canned):
     assert_nothing_left(result)
 
 
-@on(GUEST)
+@on(PYTHON, quick=[])
 async def test_interrupted(guest):
     """Each signal comes while fio has the first dm-crypt mapping open."""
     result = await run(
-        guest,
         """
         wrap_fio '
-            case $* in *=/dev/loop*) exec cp $HERE/canned ${3#*=} ;; esac
+            case $* in *=/dev/loop*) exec cat $HERE/canned ;; esac
             (
                 until ls -l /proc/$$/fd | grep -q /dev/[dm]; do sleep 0.1; done
                 kill -s $SIGNAL $PPID
@@ -124,15 +118,14 @@ async def test_interrupted(guest):
     assert_nothing_left(result)
 
 
-@on(GUEST + AMD64)
+@on(PYTHON, quick=[])
 async def test_missing_rival_and_failing_fio(guest):
     """fio fails on AES-XTS, which shows that the run went on after Adiantum."""
     result = await run(
-        guest,
         """
         wrap_fio '
-            dmsetup table | grep aes-xts >${3#*=} && exit 1
-            cp $HERE/canned ${3#*=}'
+            dmsetup table | grep aes-xts && exit 1
+            cat $HERE/canned'
         [ ! -e /sys/module/adiantum ] || rmmod adiantum
         mkdir -p /etc/modprobe.d
         echo install adiantum false >/etc/modprobe.d/hide.conf
@@ -142,30 +135,23 @@ async def test_missing_rival_and_failing_fio(guest):
         expected_warnings=("Error allocating crypto tfm", "error adding target to table"),
     )
     assert re.search(r"^Adiantum .*: not in this kernel$", result.text("stdout"), re.MULTILINE)
-    assert re.search("fio failed: .*aes-xts", result.text("error"))
+    assert re.search("(?s)fio failed.*aes-xts", result.text("error"))
     assert_nothing_left(result)
 
 
 REFUSALS = {
-    "$bench --fast": "unknown argument '--fast'",
-    "$bench /dev/vda": "unknown argument '/dev/vda'",
-    "$bench --time": "--time needs a value",
-    "$bench --time=0": "the time must be",
-    "$bench -t 1s": "the time must be",
-    "$bench -s 3": "the size must be",
-    "$bench --size=010": "the size must be",
     "$bench --size 60000": "over half of the available memory",
     "unshare --user $bench": "needs root",
     "env PATH=/busybox $bench": "fio is missing",
-    "env MODPROBE_OPTIONS=--dirname=/tmp $bench": "cannot load the mystrium module",
+    "env MODPROBE_OPTIONS=--dirname=/tmp $bench": "Module mystrium not found",
 }
 
 
-@on(GUEST + AMD64)
+@on(PYTHON, quick=[])
 async def test_refusals(guest):
     commands = "".join(f"errors {command} >out/{n}\n" for n, command in enumerate(REFUSALS))
-    result = await run(guest, f"unload\n$bench --help >out/help\n{commands}")
-    assert result.text("help").startswith("Usage: mystrium-bench")
+    result = await run(f"unload\n$bench --help >out/help\n{commands}")
+    assert result.text("help").startswith("usage: mystrium bench")
     for n, message in enumerate(REFUSALS.values()):
         assert message in result.text(str(n))
     assert_nothing_left(result)

@@ -39,8 +39,8 @@ async def test_closed_volumes(guest):
         FILES,
     )
     report = result.text("root")
-    assert "disk: xymmer-mystrium-plain64 aes-xts-plain64 on /dev/vda\n" in report
-    assert "WARNING  huge: over 2 TiB" in report and "sudo mystrium-convert /" in report
+    assert "disk: xymmer-mystrium-plain64 on /dev/vda\n" in report
+    assert "WARNING  huge: over 2 TiB" in report and "sudo mystrium convert /" in report
     assert report.endswith("Every disk will open.\nstatus 0\n")
     assert result.text("after") == result.text("before")
     assert "UNKNOWN  disk: cannot" in result.text("nobody")
@@ -70,6 +70,7 @@ async def test_open_mappings(guest):
         integritysetup open "$@" tagged
         check list --list-volumes
         check running
+        mystrium status >out/status
         umount /mnt
         dmsetup remove vg-root
         """,
@@ -88,6 +89,14 @@ async def test_open_mappings(guest):
     ]
     assert "has mystrium mystrium_selftest chaskey_mac" in result.text("running")
     assert "the driver is mystrium-ssse3" in result.text("running")
+    rows = [line.split() for line in result.text("status").splitlines()]
+    assert [
+        "rescued",
+        "/dev/vda",
+        "xymmer-mystrium-plain64",
+        "512",
+        "mystrium(xymmer-ssse3)",
+    ] in rows
     assert result.text("running").endswith("status 0\n")
 
 

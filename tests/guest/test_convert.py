@@ -2,6 +2,7 @@
 """mystrium-convert DEVICE with the real dm-crypt. tests/conversion has what needs no kernel."""
 
 import json
+import re
 
 import pytest
 
@@ -46,6 +47,7 @@ async def test_keyslots_and_tokens_are_kept(guest):
         cryptsetup luksHeaderRestore -q $disk --header-backup-file backup
         intact $disk {MYSTRIUM}
         [ $(ls /share/backups | grep -c $(cat uuid)) = 1 ]
+        cp /var/log/mystrium-convert.log out
         """,
         FILES,
     )
@@ -54,6 +56,8 @@ async def test_keyslots_and_tokens_are_kept(guest):
     log = result.text("log")
     assert "DESTROY keyslot 7, of a test7 token" in log and "100%, 0:00:00 left" in log
     assert "none of the data" in log
+    kept = result.text("mystrium-convert.log")
+    assert "running dmsetup create" in kept and not re.search("secret|[0-9a-f]{32}", kept)
     header = json.loads(result.text("header"))
     assert sorted(header["keyslots"]) == ["0", "3"] and header["keyslots"]["0"]["priority"] == 2
     for slot in header["keyslots"].values():
@@ -107,7 +111,7 @@ async def test_a_plain_image_is_encrypted_and_can_go_back(guest):
         """,
         FILES,
     )
-    assert "They differ." in result.text("log") and "sectors of 512" in result.text("log")
+    assert "passphrases differ." in result.text("log") and "sectors of 512" in result.text("log")
     assert "is on aes-xts-plain64" in result.text("again")
 
 
@@ -184,13 +188,13 @@ async def test_no_plaintext_leaves_the_device(guest):
 REFUSALS = {
     "nothing known": "refused $disk",
     "no block device": "refused /dev/gone",
-    "swap, and not LUKS": "mkswap $disk; refused $disk",
+    "holds swap, but only LUKS": "mkswap $disk; refused $disk",
     "unmount it first": "fill $disk; mount -o ro $disk /mnt; refused $disk; umount /mnt",
     "/etc/fstab": "echo $disk /srv ext4 >/etc/fstab; refused $disk; rm /etc/fstab",
     "would stop a boot": "echo UUID=$(blkid -p -ovalue -sUUID $disk) /srv ext4 >/etc/fstab\n"
     "refused $disk; rm /etc/fstab",
     "outlast a power cut": "refused --backup-dir /tmp $disk",
-    "e2fsck failed": "debugfs -wR 'clri <2>' $disk; refused $disk",
+    "e2fsck does not mend": "debugfs -wR 'clri <2>' $disk; refused $disk",
     "too full": "fill $disk; mount $disk /mnt; fallocate -l 20M /mnt/x; umount /mnt; refused $disk",
     "final line ending": "luks_format --offset 4096 $disk; echo secret >k; refused -d k $disk",
     "on the volume itself": "volume $disk; mount -o ro /dev/mapper/data /mnt\n"

@@ -35,7 +35,7 @@ BOOT = "rm -rf /run/cloud-init /var/lib/cloud/sem; cloud-init init --local"
 MOVE = """
 from pathlib import Path
 from mystrium_tools.convert.root import cloud_init
-from mystrium_tools.convert.user import User
+from mystrium_tools.base.user import User
 cloud_init.finish(Path("/boot/firmware"), User())
 """
 

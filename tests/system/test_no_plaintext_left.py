@@ -71,11 +71,10 @@ PLAIN_SWAP_AGAIN = f"""
 ENCRYPT_THE_SWAP = """
     grep ^/dev/vda4 /proc/swaps
     cd /usr/local/share/mystrium; python3 - <<END
-from pathlib import Path
 from mystrium_tools.convert.root import swap
-from mystrium_tools.convert.user import User
-print(*swap.describe(Path("/boot")))
-swap.finish(Path("/boot"), User())
+from mystrium_tools.base.user import User
+print(*swap.describe())
+swap.finish(User())
 END
 """
 

@@ -10,6 +10,10 @@ from trees import ALL_MODULES, MODULES, SWITCHES, copy_tree, make_debs
 
 from common.host import TOP, output, run
 from common.targets import GUEST
+from mystrium_tools import VERSION, ciphers
+from mystrium_tools.base.errors import Failure
+from mystrium_tools.dkms import switches
+from mystrium_tools.verdict.volumes import Volume
 
 HOOKS = [
     "usr/share/initramfs-tools/hooks/mystrium",
@@ -61,8 +65,8 @@ def staged_modules(root):
     (source,) = root.glob("usr/src/*")
     modules = dkms_conf(source, "${BUILT_MODULE_NAME[*]}")
     assert dkms_conf(source, "${!DEST_MODULE_LOCATION[*]}") == [*map(str, range(len(modules)))]
-    switches = {word for word in dkms_conf(source, "${MAKE[0]}") if word.endswith("=n")}
-    assert switches == {f"{SWITCHES[module]}=n" for module in ALL_MODULES - set(modules)}
+    off = {word for word in dkms_conf(source, "${MAKE[0]}") if word.endswith("=n")}
+    assert off == {f"{SWITCHES[module]}=n" for module in ALL_MODULES - set(modules)}
     return set(modules)
 
 
@@ -75,7 +79,11 @@ def test_lintian_is_clean(debs):
 def test_each_tool_runs_and_has_a_manual_page(unpacked):
     tools = list(unpacked.glob("usr/*bin/*"))
     names = ("bench", "check", "convert", "fallback", "mount", "rescue")
-    assert {tool.name for tool in tools} == {f"mystrium-{name}" for name in names}
+    assert {tool.name for tool in tools} == {"mystrium", *(f"mystrium-{name}" for name in names)}
+    for name in (*names, "status"):
+        assert output(unpacked / "usr/bin/mystrium", name, "--version").startswith("mystrium 1.")
+        assert "--debug" in output(unpacked / "usr/bin/mystrium", name, "-h")
+        assert (unpacked / f"usr/share/man/man8/mystrium-{name}.8.gz").exists()
     for tool in tools:
         assert tool.name in output(tool, "--help")
         assert (unpacked / f"usr/share/man/man8/{tool.name}.8.gz").exists()
@@ -91,6 +99,7 @@ def test_mkinitcpio_is_told_of_every_module(tree, tmp_path):
 
 
 def test_dkms_and_the_hooks_know_every_module(debs, unpacked, source):
+    assert source.name == f"mystrium-{VERSION}"
     assert source.name == "mystrium-" + output("dpkg-deb", "-f", debs[0], "Version").strip()
     listed = output("bash", "-c", '. ./dkms.conf; echo "${BUILT_MODULE_NAME[*]}"', cwd=source)
     assert set(listed.split()) == MODULES
@@ -127,9 +136,9 @@ def test_the_apt_hook_warns_but_never_fails(unpacked, tmp_path, status):
         check.chmod(0o755)
     dump = ["apt-config", "-c", unpacked / APT_SNIPPET, "dump", "--format", "%v%n"]
     hook = output(*dump, "DPkg::Post-Invoke").splitlines()[-1]
-    assert "/usr/sbin/mystrium-check" in hook
-    printed = output("sh", "-c", hook.replace("/usr/sbin/mystrium-check", str(check)))
-    assert printed == ("" if status is None else "--quiet\n")
+    assert "/usr/bin/mystrium check" in hook
+    printed = output("sh", "-c", hook.replace("/usr/bin/mystrium", str(check)))
+    assert printed == ("" if status is None else "check --quiet\n")
 
 
 def test_make_install_gives_what_the_packages_do_and_uninstall_takes_it_away(tree, unpacked):
@@ -138,7 +147,7 @@ def test_make_install_gives_what_the_packages_do_and_uninstall_takes_it_away(tre
     old.parent.mkdir(parents=True)
     old.touch()
     output("make", "install", f"DESTDIR={root}", "PREFIX=/opt", cwd=tree)
-    assert "/opt/sbin/mystrium-check" in (root / APT_SNIPPET).read_text()
+    assert "/opt/bin/mystrium check" in (root / APT_SNIPPET).read_text()
     packaged = {
         name.removesuffix(".gz").replace("x86_64-linux-gnu/", "") for name in files(unpacked)
     }
@@ -169,17 +178,20 @@ def test_a_module_stays_left_out_until_it_is_asked_for(tree, tmp_path, module):
 def test_switches_as_people_write_them(tmp_path):
     settings = tmp_path / "mystrium.conf"
     settings.write_text('\ufeffconfig_crypto_gimli = "N"\r\n\r\n# a\nCONFIG_CRYPTO_CRYPTMT3=n # b')
-    printed = output(TOP / "packaging/switches", settings, DESTDIR=str(tmp_path))
+    printed = output(TOP / "tools/mystrium", "hook", "left-out", settings, DESTDIR=str(tmp_path))
     assert printed == "CONFIG_CRYPTO_GIMLI=n\nCONFIG_CRYPTO_CRYPTMT3=n\n"
 
 
-@pytest.mark.parametrize("switch, status", [("XYMMER", 0), ("SANSE", 1)])
-def test_what_a_volume_with_tags_lets_go(tmp_path, switch, status):
-    check = tmp_path / "mystrium-check"
-    check.write_text("#!/bin/sh\nprintf 'data\\t/dev/sdb\\txymmer-sanse-plain64 aead\\n'")
-    check.chmod(0o755)
-    command = TOP / "packaging/switches", tmp_path / "none", f"CONFIG_CRYPTO_{switch}=n"
-    assert run(*command, PATH=f"{tmp_path}:/usr/bin:/bin").returncode == status
+def test_the_table_of_ciphers_has_kbuilds_modules_and_switches():
+    optional = MODULES - set(ciphers.ESSENTIAL_MODULES)
+    assert {SWITCHES[module]: module for module in optional} == switches.OPTIONAL
+
+
+def test_what_a_volume_with_tags_lets_go():
+    volumes = [Volume("data", None, ["xymmer-sanse-plain64", "aead"])]
+    switches.refuse_if_needed("CONFIG_CRYPTO_XYMMER", volumes)
+    with pytest.raises(Failure, match="would not open with CONFIG_CRYPTO_SANSE=n"):
+        switches.refuse_if_needed("CONFIG_CRYPTO_SANSE", volumes)
 
 
 @pytest.mark.parametrize("switch", ["GIMLI=no", "MYSTRIUM=n"])

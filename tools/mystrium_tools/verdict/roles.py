@@ -118,5 +118,5 @@ def _check_root(system: System, volume: Volume) -> Iterator[Finding]:
                 f"open as {other}, so an initramfs that is made now will not unlock it",
                 "# before anything else, unmount it, and then:",
                 f"sudo cryptsetup close {shlex.quote(other)}",
- f"sudo cryptsetup open {device} {name}",
+                f"sudo cryptsetup open {device} {name}",
             )

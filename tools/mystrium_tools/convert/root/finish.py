@@ -64,6 +64,7 @@ def cancel(user: User) -> None:
     if not plans.PATH.exists():
         return user.say("No conversion of the root is prepared.")
     plan, device, loader = _load()
+    log.keep_in(log.PATH)
     conversion = Conversion(
         device, plan.options, Backups(Path(plan.boot_folder, plans.FOLDER)), user
     )
@@ -73,7 +74,6 @@ def cancel(user: User) -> None:
             raise Failure(
                 "cannot cancel: the root is converted. Reboot to finish, and convert it back"
             )
-    log.keep_in(log.PATH)
     _call_off(plan, device, loader, user)
     plans.remove()
     hibernation.allow()
