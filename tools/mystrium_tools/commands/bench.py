@@ -41,10 +41,10 @@ def run(options: argparse.Namespace) -> None:
     facts, is_virtual = machine.describe(), machine.is_virtual()
     version = programs.run("fio", "--version").strip()
     facts["Method"] = f"{version}, {options.size} MiB RAM disk, {options.time:g} s for each run"
-    if not drivers.of({"mystrium"}):
-        programs.run("modprobe", "mystrium")
     programs.run("modprobe", "-qa", "loop", "dm_crypt", good=(0, 1))  # they may be built in
     with ram_disk.of_size(options.size) as disk:
+        if not drivers.of({"mystrium"}):
+            programs.run("modprobe", "mystrium")
         print(*(f"{label + ':':12} {text}" for label, text in facts.items()), sep="\n")
         print("Throughput:  sequential 128 KiB requests, 8 at a time")
         print("Latency:     random 4 KiB requests, one at a time")

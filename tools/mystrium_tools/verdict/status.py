@@ -36,6 +36,8 @@ def of(system: System) -> Status:
                 volume.header = info.read(volume.device)
     listed = {volume.device for volume in found.volumes}
     for device in block.readable(system.machine):
+        if device.attribute("dm/uuid").startswith("CRYPT-"):  # unwritten sectors fail their tags
+            continue
         try:
             found.volumes += _unlisted(device, device.path in listed, status)
         except (Failure, OSError) as error:
