@@ -47,6 +47,7 @@ PROGRAMS = {
     "mystrium": f'{PYTHON} mystrium "$@"',
     "update-initramfs": 'mkinitramfs -o "/boot/initrd.img-$3" "$3"',
     "mystrium-convert-root": f"{PYTHON} root.at_boot",
+    "dmsetup": ":",
     "losetup": ":",
     "modprobe": ":",
     "sleep": ":",

@@ -45,6 +45,7 @@ def test_a_misread_line_fails_until_its_fix_is_run(system, place, crypttab, caus
         ("/", f"{SOURCE} - luks", "takes - for a key file"),
         ("/", f"{SOURCE} none luks,tries=3 # why", "tries='3 # why'"),
         ("/", f"{SOURCE} none luks,keyscript=/gone", "keyscript /gone is missing"),
+        ("/", f"{SOURCE} /key:LABEL=usb luks", "knows no key file on another device"),
         ("/", f"{SOURCE} /etc/fstab luks", "KEYFILE_PATTERN"),
         ("/data", f"{SOURCE} none initramfs # why", "'initramfs # why'"),
         ("/data", f"{SOURCE} /gone luks", "key file /gone is missing"),

@@ -104,7 +104,7 @@ def test_what_a_power_cut_leaves(pi):
         ("root=PARTUUID=1234-02", 1, "does not lie in the volume"),
         ("root=/dev/mapper/cryptroot", 1, "write root=/dev/mapper/vault"),
         ("rootwait\nroot=/dev/mapper/vault", 1, "the first line"),
-        ("\ufeffroot=/dev/mapper/vault", 2, "byte order mark"),
+        ("\ufeffroot=/dev/mapper/vault", 1, "the first line"),
         ("root=UUID=1234", 2, "cannot find root=UUID=1234"),
     ],
 )

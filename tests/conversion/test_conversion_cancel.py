@@ -46,6 +46,14 @@ def test_the_header_is_as_before_also_after_a_power_cut(bench):
     bench.cryptsetup("open --test-passphrase", "-S5", key=second)
 
 
+def test_luks1_is_said_to_stay_luks2(bench):
+    bench.make_luks("--type=luks1", header_size=2 * MIB, size=3 * MIB)
+    stop_before_the_first_step(bench)
+    assert bench.convert("--cancel") == 0 and "stays LUKS2" in bench.said
+    bench.assert_rescue_reads()
+    assert bench.metadata()["segments"]["0"]["encryption"] == "aes-xts-plain64"
+
+
 def test_it_is_too_late_once_data_has_moved(bench, monkeypatch):
     bench.make_luks()
     assert bench.convert("--cancel") == 0 and "has no conversion" in bench.said

@@ -10,13 +10,16 @@ from ..host.system import System
 from .builder import Builder
 from .dracut import Dracut
 
-__all__ = ["Builder", "candidates", "find", "maker_of"]
+__all__ = ["Builder", "candidates", "every", "find", "maker_of"]
+
+
+def every(system: System) -> list[Builder]:
+    return [kind(system) for kind in plugins.kinds(Builder)]
 
 
 def candidates(system: System) -> list[Builder]:
     """Those that the system shows signs of, and last dracut, which needs no settings."""
-    builders = (kind(system) for kind in plugins.kinds(Builder))
-    return [*(builder for builder in builders if builder.evidence()), Dracut(system)]
+    return [*(builder for builder in every(system) if builder.evidence()), Dracut(system)]
 
 
 def find(system: System) -> Builder:
@@ -25,5 +28,4 @@ def find(system: System) -> Builder:
 
 def maker_of(system: System, image: Initramfs) -> Builder | None:
     """The builder that has left its mark in an image, which may outlast a change of builders."""
-    builders = (kind(system) for kind in plugins.kinds(Builder))
-    return next((builder for builder in builders if builder.has_built(image)), None)
+    return next((builder for builder in every(system) if builder.has_built(image)), None)

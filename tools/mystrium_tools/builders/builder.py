@@ -23,6 +23,7 @@ class Builder:
     priority: ClassVar[int]  # the lowest is asked first
     can_convert_root: ClassVar[bool] = False  # then it has a stub that starts the converter
     copies_crypttab: ClassVar[bool] = False  # its images open only what their own crypttab names
+    fails_for_other_kernels: ClassVar[bool] = False  # so its exit status says nothing
     advice: ClassVar[str] = "/boot must be writable"  # for when an update has no effect
 
     system: System
@@ -30,6 +31,10 @@ class Builder:
     def evidence(self) -> str | None:
         """What shows that it builds this system's images."""
         raise NotImplementedError
+
+    def kernel_hook(self) -> str | None:
+        """What shows that it builds for new kernels, even where another builder is in charge."""
+        return None
 
     def images(self, release: str) -> list[Path]:
         """The images that it would make for a release. They need not exist."""

@@ -16,9 +16,11 @@ class Dracut(Builder):
     def evidence(self) -> str | None:
         if self._has_updater():
             return f"{UPDATE_INITRAMFS} runs dracut"
-        if self.system.has(KERNEL_HOOK) and self.system.has("/usr/bin/dracut"):
-            return f"{KERNEL_HOOK} runs dracut for each new kernel"
-        return None
+        return None if self.system.has(UPDATE_INITRAMFS) else self.kernel_hook()
+
+    def kernel_hook(self) -> str | None:
+        is_active = self.system.has(KERNEL_HOOK) and self.system.has("/usr/bin/dracut")
+        return f"{KERNEL_HOOK} runs dracut for each new kernel" if is_active else None
 
     def images(self, release: str) -> list[Path]:
         names = f"initrd.img-{release}", f"initramfs-{release}.img", f"initrd-{release}"

@@ -69,6 +69,8 @@ class InitramfsTools(Builder):
                 yield finding(FAIL, text, edit)
         elif key == "-":
             yield finding(FAIL, "cryptsetup's hook takes - for a key file: write none", edit)
+        elif ":" in key and not system.has(entry.key):
+            yield finding(FAIL, "cryptsetup's hook knows no key file on another device", edit)
         elif is_root and key.startswith("/") and system.find(key):
             pattern = shell_settings(system.path(HOOK_SETTINGS)).get("KEYFILE_PATTERN", "")
             if not fnmatch.fnmatchcase(key, pattern):

@@ -19,7 +19,7 @@ done"""
 
 
 class Mkinitcpio(Builder):
-    name, priority = "mkinitcpio", 30
+    name, priority, fails_for_other_kernels = "mkinitcpio", 30, True
     advice = (
         "/boot must be writable; and a preset that names a configuration file skips "
         "/etc/mkinitcpio.conf.d, so copy the MODULES line of mystrium.conf there into that file"

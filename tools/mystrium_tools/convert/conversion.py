@@ -24,7 +24,7 @@ from ..luks.header import Header
 from ..luks.library import Argon2
 from ..luks.reencryption import Keys, Reencryption
 from ..luks.states import State
-from . import claim, dm_crypt, ext4, move, passphrases, sector_size
+from . import claim, dm_crypt, ext4, move, online, passphrases, sector_size
 from .backups import Backups
 from .online import OpenVolume
 from .passphrases import KeyFiles, name_slots
@@ -37,6 +37,8 @@ not by --key-slot or by a token."""
 TOO_LATE = """\
 the conversion of {path} has begun to move its data, and cannot be cancelled.
 Finish it, and then convert it back."""
+STAYS_LUKS2 = """\
+{path} keeps its old key and cipher, but stays LUKS2, with only the keyslots that you opened."""
 TAIL_IN_USE = """\
 The last 8 MiB of {path} held a copy of some plaintext, and were not wiped, since the file system
 has grown over them. To overwrite them, fill its free space with a file, and delete that."""
@@ -109,6 +111,8 @@ class Conversion:
             raise Failure(f"{self.device} is half changed: finish its conversion first")
         if not (current := self._examine(mounted=True)).halfway:
             return False
+        if current.top:
+            online.refuse_if_fenced(current.top)
         with (
             self._claim(is_open=bool(current.top)) as disk,
             locks.reencryption(disk, headers.load(disk).uuid),
@@ -119,6 +123,8 @@ class Conversion:
                 states.cancel(header, progress)
             elif not reencryption.is_cancelled(header.metadata):
                 raise Failure(TOO_LATE.format(path=disk))
+            if (reencryption.token(header.metadata) or {}).get("was_luks1"):
+                self.user.say(STAYS_LUKS2.format(path=disk))
             states.wipe(header, is_tail_free=False)
         files.shred(self.backups.path(self.device.path, "unfinished"))
         return True

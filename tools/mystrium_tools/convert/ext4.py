@@ -5,6 +5,7 @@ import bisect
 import re
 import struct
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..base import MIB, log, programs
@@ -75,6 +76,14 @@ def _check(disk: Disk, view: Path) -> None:
         ) from error
 
 
+def _is_clean(view: Path) -> bool:
+    """What e2fsck prints can name the user's files, and so must not reach the log."""
+    with suppress(Failure):
+        programs.run("e2fsck", "-f", "-n", view)
+        return True
+    return False
+
+
 def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
     """The cipher protects the snapshot's store."""
     if not excess(disk.path, size):
@@ -92,8 +101,7 @@ def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
         )
         if "bigalloc" in superblock(view.path)["Filesystem features"].split():
             _check(disk, view.path)  # resize2fs miscounts clusters
-        programs.run("e2fsck", "-f", "-n", view.path)
-        if excess(view.path, size):
+        if not _is_clean(view.path) or excess(view.path, size):
             raise Failure(f"resize2fs did not shrink the file system of {disk}, which is as it was")
         shrunk, count = FreeBlocks(view.path), int(superblock(view.path)["Block count"])
 

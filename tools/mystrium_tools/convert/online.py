@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 from ..base import MIB, programs
+from ..base.errors import Failure
 from ..host.block import Device
 from ..luks import metadata as md
 from ..luks.disk import SECTOR
@@ -18,6 +19,14 @@ FENCED = """\
 {size} MiB of the open volume {name} give I/O errors until this command has run again.
 Run it at once, or unmount and close the volume first."""
 CRYPT_FLAGS = slice(9, None)  # in a line of a table
+
+
+def refuse_if_fenced(mapping: Device) -> None:
+    """Only a run that has the keys can put back the table that a killed run has fenced."""
+    rows = map(str.split, programs.run("dmsetup", "table", mapping.mapping).splitlines())
+    if mapping.attribute("dm/suspended") == "1" or any(row[2] == "error" for row in rows):
+        raise Failure(f"{mapping.mapping} was left in the middle of a step: finish its conversion")
+    programs.run("dmsetup", "clear", mapping.mapping)  # a fence may wait as the inactive table
 
 
 class OpenVolume:

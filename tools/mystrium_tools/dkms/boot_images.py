@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .. import builders, loaders
-from ..base import files, programs
+from .. import builders
+from ..base import files, plugins, programs
 from ..base.errors import CannotTell, Failure, explain
 from ..base.findings import FAIL, UNKNOWN, Finding, finding
 from ..builders import Builder
@@ -19,21 +19,22 @@ from ..host.system import System
 from ..loaders import Loader
 from ..verdict import images
 
+CHECK = "sudo mystrium check  # before you reboot"
+
 
 def rebuild(system: System, release: str) -> Iterator[Finding]:
-    """A builder's exit status proves nothing, so this goes by the images."""
-    found, loader = _images(system, release), None
+    """A builder may succeed and do nothing, so this also goes by the images."""
+    found = _images(system, release)
     before = {image: _identity(image) for image in found}
-    with suppress(CannotTell):
-        loader = loaders.find(system)
     for image, builder in found.items():
         try:
             if _identity(image) == before[image]:  # one run of mkinitcpio makes them all
-                _rebuild(builder, loader, release, image)
+                yield from _rebuild(builder, release, image)
+            if _identity(image) == before[image]:
+                raise Failure("the builder did not replace it")
         except (Failure, OSError) as error:
-            yield _warning(builder, release, image, finding(FAIL, f"failed: {explain(error)}"))
-        if _identity(image) == before[image]:
-            yield _warning(builder, release, image, finding(FAIL, "was not rebuilt"))
+            fault = finding(FAIL, f"was not rebuilt in full: {explain(error)}")
+            yield _warning(builder, release, image, fault)
 
 
 def verify(system: System, release: str) -> Iterator[Finding]:
@@ -61,22 +62,34 @@ def _identity(image: Path) -> tuple[int, int]:
     return image.stat().st_ino, image.stat().st_mtime_ns
 
 
-def _rebuild(builder: Builder, loader: Loader | None, release: str, image: Path) -> None:
-    # With a loader that cannot be told, a hook may pair the image with another kernel.
-    is_risky = loader.is_upset_by_update(release) if loader else builder.system.has("/boot/uInitrd")
-    if not is_risky:
-        programs.run_visibly(*builder.update(release, str(image)))
-    elif not builder.updates_are_off():
+def _upset_loader(system: System, release: str) -> type[Loader] | None:
+    kinds = plugins.kinds(Loader)
+    return next((kind for kind in kinds if kind.is_upset_by_update(system, release)), None)
+
+
+def _rebuild(builder: Builder, release: str, image: Path) -> Iterator[Finding]:
+    try:
+        if not (loader := _upset_loader(builder.system, release)):
+            command = builder.update(release, str(image))
+            if programs.run_visibly(*command) and not builder.fails_for_other_kernels:
+                raise Failure(f"{command[0]} failed")
+            return
+    except CannotTell as error:
+        loader = Loader
+        yield finding(UNKNOWN, f"{error}, so what the loader reads was not rebuilt", CHECK)
+    if not builder.updates_are_off():
         with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
             programs.run(*builder.build(release, f"{folder}/image"))
             files.replace(image, Path(folder, "image").read_bytes())
-        if loader:
-            loader.note_image(image, release)
+        loader.note_image(builder.system, image, release)
 
 
 def _warning(builder: Builder, release: str, image: Path, fault: Finding) -> Finding:
-    command = builder.update(release, str(image), force=True)
-    if not shutil.which(command[0], path=programs.search_path()):
+    steps = [builder.build(release, f"{image}.new"), ["mv", f"{image}.new", str(image)]]
+    with suppress(CannotTell):
+        if not _upset_loader(builder.system, release):
+            steps = [builder.update(release, str(image), force=True)]
+    if not shutil.which(steps[0][0], path=programs.search_path()):
         return finding(UNKNOWN, f"{image} {fault.text}, and no builder that we know makes it")
-    fixes = f"# {builder.advice}. Then:", f"sudo {shlex.join(command)}", "sudo mystrium check"
-    return fault.about(str(image), *fixes)
+    fix = builder.system.sudo(*map(shlex.join, steps))
+    return fault.about(str(image), f"# {builder.advice}. Then:", fix, CHECK)

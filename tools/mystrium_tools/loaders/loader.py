@@ -98,11 +98,16 @@ class Loader:
         """Does the builder's usual update reach this image?"""
         return True
 
-    def is_upset_by_update(self, release: str) -> bool:
-        """Would the builder's usual update of this release spoil what is loaded for another?"""
+    @classmethod
+    def is_upset_by_update(cls, system: System, release: str) -> bool:
+        """Would the builder's usual update of this release spoil what is loaded for another?
+
+        This is asked of every kind of loader, even where find() fails. Raises CannotTell.
+        """
         return False
 
-    def note_image(self, image: Path, release: str) -> None:
+    @classmethod
+    def note_image(cls, system: System, image: Path, release: str) -> None:
         """Do what is safe of the hooks' work, for an image that was built without them."""
 
     def describe_set_root(self, source: str) -> list[str]:

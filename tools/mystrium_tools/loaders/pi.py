@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The Raspberry Pi's firmware. Its rules for config.txt are in pi_firmware.py."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -91,7 +92,8 @@ def cmdline_with_root(text: str, source: str) -> str:
 
 
 def as_boot(system: System, files: BootFiles) -> Boot:
-    arguments = tree.read_text(files.cmdline).partition("\n")[0]
+    # The kernel gets a byte order mark too, which hides its first argument.
+    arguments = os.fsdecode(tree.read_bytes(files.cmdline)).partition("\n")[0]
     extras = files.cmdline, files.device_tree, files.auto_initramfs
     return Boot(system, files.kernel, files.initramfs, arguments, *extras)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..base import files, programs
 from ..base.errors import CannotTell
 from ..base.findings import FAIL, UNKNOWN, Finding, finding
-from ..host import initramfs
+from ..host import initramfs, kernel_image
 from ..host.system import System
 from ..host.tree import shell_settings
 from .loader import Boot, Loader
@@ -22,7 +22,7 @@ class UBoot(Loader):
     def find(cls, system: System) -> Loader | None:
         if not system.has(SETTINGS) and not system.has("/boot/uInitrd"):
             return None
-        kernels = [path for name in KERNELS if (path := system.path(f"/boot/{name}")).is_file()]
+        kernels = _kernels(system)
         if not kernels or system.has("/boot/extlinux/extlinux.conf"):
             raise CannotTell("U-Boot goes by extlinux.conf, or /boot has neither Image nor zImage")
         # `env import -t` keeps a carriage return.
@@ -58,16 +58,26 @@ class UBoot(Loader):
             is_wrapped = file.read(4) == initramfs.UIMAGE_MAGIC
         return None if is_wrapped else "lacks the header that U-Boot needs"
 
-    def is_upset_by_update(self, release: str) -> bool:
+    @classmethod
+    def is_upset_by_update(cls, system: System, release: str) -> bool:
         """Armbian's hook makes uInitrd from whichever image was built last."""
-        return release not in (boot.release for boot in self.boots)
+        if not system.has("/boot/uInitrd") or len([*system.root.glob("lib/modules/*/kernel")]) == 1:
+            return False
+        if not (kernels := _kernels(system)):
+            raise CannotTell("cannot tell which kernel U-Boot loads with /boot/uInitrd")
+        return kernel_image.release(kernels[0], system.root) != release
 
-    def note_image(self, image: Path, release: str) -> None:
+    @classmethod
+    def note_image(cls, system: System, image: Path, release: str) -> None:
         """For those who change kernels by moving the two links."""
-        wrapped = self.folder / f"uInitrd-{release}"
-        arch = shell_settings(self.system.path("/etc/armbian-release")).get("INITRD_ARCH")
+        wrapped = system.path(f"/boot/uInitrd-{release}")
+        arch = shell_settings(system.path("/etc/armbian-release")).get("INITRD_ARCH")
         if arch and wrapped.exists():
             with tempfile.NamedTemporaryFile(dir="/var/tmp") as draft:
                 kind = "-A", arch, "-O", "linux", "-T", "ramdisk", "-C", "gzip", "-n", "uInitrd"
                 programs.run("mkimage", *kind, "-d", image, draft.name)
                 files.replace(wrapped, Path(draft.name).read_bytes())
+
+
+def _kernels(system: System) -> list[Path]:
+    return [path for name in KERNELS if (path := system.path(f"/boot/{name}")).is_file()]

@@ -62,6 +62,7 @@ def for_luks1(disk: Disk, target: TargetFormat) -> Iterator[Header]:
         for token in luksmeta.tokens(disk):
             if int(token["keyslots"][0]) in target.passphrases:
                 md.add(header.metadata, "tokens", token)
+        reencryption.ensure_token(header.metadata)["was_luks1"] = True
         yield _with_new_key(header, key, target)
 
 

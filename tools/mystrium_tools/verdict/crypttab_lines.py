@@ -4,7 +4,7 @@
 from collections.abc import Iterator
 
 from .. import builders, keys
-from ..base.findings import FAIL, Finding, finding
+from ..base.findings import FAIL, UNKNOWN, Finding, finding
 from ..host.crypttab import PATH, Entry
 from ..host.system import System
 from .volumes import Survey, Volume, with_right_case
@@ -27,8 +27,9 @@ def check(system: System, survey: Survey, volume: Volume) -> Iterator[Finding]:
     is_systemds = not entry.has("noauto") and (not volume.is_early or (is_copied and not is_taken))
     if is_systemds:
         faults += _for_systemd(system, entry)
-    if is_copied or is_systemds:
-        faults += (fault for source in keys.sources(system) for fault in source.line_faults(entry))
+    of_keys = (fault for source in keys.sources(system) for fault in source.line_faults(entry))
+    # Any other builder may have the key in its image, whatever the line says.
+    faults += (fault for fault in of_keys if is_copied or is_systemds or fault.level == UNKNOWN)
     for fault in faults:
         yield fault.about(f"{volume.name}:", THEN_REBUILD if volume.is_early else "")
 

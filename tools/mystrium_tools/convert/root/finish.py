@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ... import builders, ciphers, loaders
-from ...base import log, programs
+from ...base import files, log, programs
 from ...base.errors import CannotTell, Failure
 from ...base.findings import FAIL, Finding
 from ...base.user import User
@@ -74,6 +74,7 @@ def cancel(user: User) -> None:
             raise Failure(
                 "cannot cancel: the root is converted. Reboot to finish, and convert it back"
             )
+        files.shred(conversion.backups.path(device.path, "unfinished"))  # if a cut has left it
     _call_off(plan, device, loader, user)
     plans.remove()
     hibernation.allow()

@@ -98,7 +98,7 @@ def run(request: Request, user: User, trusts_console: bool, kit_folder: Path | N
             _begin(conversion, current, target, undo)
     if with_kit:
         user.say(f"The rescue kit is in {loader.folder / kit.FOLDER}.", kit.WARNING)
-    user.say("Until you reboot, this undoes it: sudo mystrium convert --root --cancel")
+    user.say("Until you reboot, this cancels it: sudo mystrium convert --root --cancel")
     return user.say("Ready. To convert the root, run: sudo reboot")
 
 

@@ -54,20 +54,20 @@ def refuse_coming_overlay(loader: Loader) -> None:
 
 
 def check_builder(loader: Loader) -> None:
-    builder = builders.find(loader.system)
-    sign = builder.evidence() or "there is no update-initramfs"
+    system, builder = loader.system, builders.find(loader.system)
+    signs = [(builder, builder.evidence() or "there is no update-initramfs")]
+    signs += ((other, hook) for other in builders.every(system) if (hook := other.kernel_hook()))
     for choice in (choice for boot in loader.boots for choice in boot.initramfs):
         with suppress(CannotTell):
-            if builder.can_convert_root and (
-                maker := builders.maker_of(loader.system, initramfs.read(choice))
-            ):
-                builder, sign = maker, f"{maker.name} built {choice[-1]}"
-    if not builder.can_convert_root:
-        raise Failure(
-            f"--root needs initramfs-tools, and this system seems to use {builder.name} ({sign}). "
-            "To change that: sudo apt install initramfs-tools dracut- && "
-            "sudo update-initramfs -u -k all"
-        )
+            if maker := builders.maker_of(system, initramfs.read(choice)):
+                signs.append((maker, f"{maker.name} built {choice[-1]}"))
+    for builder, sign in signs:
+        if not builder.can_convert_root:
+            raise Failure(
+                f"--root needs initramfs-tools, but this system uses {builder.name}: {sign}.\n"
+                f"To change that: sudo apt purge {builder.name} initramfs-tools+ && "
+                "sudo update-initramfs -u -k all"
+            )
     for path, why in REQUIRED.items():
         if not Path(path).exists():
             raise Failure(why)
