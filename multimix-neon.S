@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Multimix on ARMv7 NEON, tuned for the in-order Cortex-A7.  For each block,
  * with the masked words x0..x3 and y0..y3, F-128 adds to the digest z

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A back end is a set of inner loops for one instruction set.  The build names a
  * folder here as MYSTRIUM_CPU, and its backends.h has the one list of them:

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Choosing a back end, and giving it a SIMD region.  Not for a vector.c: code
  * that the compiler may vectorize cannot be trusted to open its own region.

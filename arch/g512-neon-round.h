@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Assembler macros for G512's rounds, from the four steps that each g512-neon.h defines. */
 #ifndef ARCH_G512_NEON_ROUND_H
 #define ARCH_G512_NEON_ROUND_H

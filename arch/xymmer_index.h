@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Xymmer's index encoding, Definition 3, for C and assembly alike.  Enc(j) is
  * four words ENC_STEP * (j + 1), four words 2^j, and eight zeros.  The indices

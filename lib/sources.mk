@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 # The library's objects, for Kbuild and for userspace/lib.mk.  They set $(top),
 # and $(cpu) to a folder of arch/, which adds its back ends.
 

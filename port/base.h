@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Types, byte order and wiping: the kernel's helpers, or their stand-ins. */
 #ifndef PORT_BASE_H
 #define PORT_BASE_H

@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 # Builds lib/ and the target's assembly for user space:
 #
 #   make -f userspace/lib.mk O=DIR [CROSS_COMPILE=PREFIX] [CFLAGS=FLAGS] [SIMD=0]

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Memory for keys, and the check of callers' buffers. */
 #ifndef USERSPACE_MEMORY_H
 #define USERSPACE_MEMORY_H

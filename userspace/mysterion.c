@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* libmystrium's public functions for Mysterion, in the mode XTS of IEEE 1619. */
 #include "../arch/dispatch.h"
 #include "../include/mystrium.h"

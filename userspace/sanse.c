@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* libmystrium's public functions for Xymmer-SANSE. */
 #include "../include/mystrium.h"
 #include "../lib/sanse/sanse.h"

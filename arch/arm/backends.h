@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The back ends of ARMv7, where NEON is optional.  arch/backends.h has the format. */
 #define BACKENDS(row, ...) \
 	row(neon, 300, NEON, "", __VA_ARGS__)

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The back ends of AArch64.  arch/backends.h has the format. */
 #define BACKENDS(row, ...) \
 	row(neon, 300, ASIMD, "", __VA_ARGS__)

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Gimli's inner loop on arm64 NEON.  lib/gimli/gimli.h defines the function.
  *

@@ -1,3 +1,3 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Any CPU or kernel that has only the portable C. */
 #define BACKENDS(...)

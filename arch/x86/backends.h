@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The back ends of x86-64.  arch/backends.h has the format. */
 /* checkpatch-ignore: COMPLEX_MACRO (a list is no expression) */
 #define BACKENDS(row, ...) \

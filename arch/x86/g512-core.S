@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Xymmer's expansion on x86-64:  FF(q, j) = t ^ G512[6](t),  t = q + Enc(j).
  *

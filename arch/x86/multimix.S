@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Multimix's loops for each back end of x86-64.  multimix.h has the data layout,
  * and lib/xymmer/loops.h defines the functions.

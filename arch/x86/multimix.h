@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Assembler macros for Multimix on x86-64.  For each block, with the masked words
  * x0..x3 and y0..y3, F-128 adds to the digest z

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Mystrium on a whole sector, for each back end of x86-64.  lib/mystrium/mystrium.c
  * explains the rounds, and defines the functions.

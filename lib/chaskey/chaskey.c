@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Chaskey, with any of its three numbers of rounds. */
 #include "chaskey.h"
 

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Chaskey, from "Chaskey: a Lightweight MAC Algorithm for Microcontrollers" by
  * Mouha, Mennink, Van Herrewege, Watanabe, Preneel and Verbauwhede.  A message

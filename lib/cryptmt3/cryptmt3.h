@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The stream cipher CryptMT3, on plain buffers. */
 #ifndef LIB_CRYPTMT3_H
 #define LIB_CRYPTMT3_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The booter, the mother generator and the filter of CryptMT3, from "CryptMT
  * Stream Cipher Version 3" by Matsumoto, Saito, Nishimura and Hagita.  They are

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * CryptMT3's rows of four 32-bit lanes, in memory order; the paper writes lane 3
  * first.  A row is a vector if the includer defines VECTOR_ROWS.

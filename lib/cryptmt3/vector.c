@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * CryptMT3's loops on 128-bit vectors, for every CPU.  The compiler may use
  * vector registers anywhere in this file, so all of it runs in a SIMD region.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Gimli-Cipher and Gimli-Hash, as submitted to NIST by Bernstein et al. in
  * September 2019 (gimli24v1).  Both are one sponge:

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Mysterion bitsliced across a batch of blocks, for any word_t (see
  * bits.h).  Each lane holds eight blocks.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Mysterion on many blocks: shares them out among wide, narrow and no batches. */
 #include "../../arch/dispatch.h"
 #include "mysterion.h"

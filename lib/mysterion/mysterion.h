@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Mysterion-128, from "Improving the Security and Efficiency of Block Ciphers
  * based on LS-Designs" by Journault, Standaert and Varici.  The paper leaves the

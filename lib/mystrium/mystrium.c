@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Mystrium: Algorithms 12 and 14.  With the tweak W, four Feistel rounds take
  * the plaintext T || U || V to the ciphertext X || Y || Z:

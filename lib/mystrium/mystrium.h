@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Mystrium, a tweakable wide-block cipher: section 8 of the paper, and byte for
  * byte in Documentation/format.md.  Nothing here allocates or sleeps.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Xymmer-SANSE, an authenticated cipher that is safe when a nonce repeats: byte
  * for byte in Documentation/format.md.

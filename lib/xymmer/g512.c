@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* G512 on a stored state, for the callers that are not inner loops. */
 #include "g512.h"
 

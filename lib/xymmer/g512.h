@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * G512, the permutation under Multimix's masks and Xymmer's output: section 3
  * of "Mystrium: Wide Block Encryption Efficient on Entry-Level Processors" by

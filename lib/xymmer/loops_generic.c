@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The inner loops in portable C.  A 32-bit ARM kernel runs these whenever NEON
  * is absent or not allowed, so they are written for a CPU with few registers.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Multimix: mask derivation, input encoding and buffering. */
 #include "multimix.h"
 

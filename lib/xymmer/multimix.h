@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Multimix, the keyed hash of a sequence of strings: section 5 of the paper.
  * Its digest is secret, and is only ever used inside Xymmer and Mystrium.

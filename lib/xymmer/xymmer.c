@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Xymmer: Algorithm 11, from any offset and in pieces of any size. */
 #include "xymmer.h"
 

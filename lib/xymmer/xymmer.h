@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Xymmer, a deck function: it turns a key and a sequence of strings into as
  * much output as is wanted.  Section 6 of the paper.

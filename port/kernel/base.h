@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The kernel's helpers that lib/ is written against. */
 #ifndef PORT_KERNEL_BASE_H
 #define PORT_KERNEL_BASE_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* port/simd.h for the kernel.  checkpatch-ignore: MACRO_ARG_UNUSED */
 #ifndef PORT_KERNEL_SIMD_H
 #define PORT_KERNEL_SIMD_H

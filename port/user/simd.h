@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* port/simd.h for a process.  checkpatch-ignore: MACRO_ARG_UNUSED */
 #ifndef PORT_USER_SIMD_H
 #define PORT_USER_SIMD_H

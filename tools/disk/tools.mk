@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only
+# SPDX-License-Identifier: GPL-2.0-or-later
 # Builds $(O)/mystrium-rescue and $(O)/mystrium-mount. It takes the variables of userspace/lib.mk.
 
 .DEFAULT_GOAL = tools

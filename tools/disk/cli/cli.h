@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The command line that mystrium-rescue and mystrium-mount share.  Any error ends the
  * program, with a message.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Telling the user what speaks against the output, and which option may cure it. */
 #include <err.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* From the options to an unlocked volume. */
 #include <err.h>
 #include <fcntl.h>

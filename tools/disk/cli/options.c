@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* The command line.  Options that cryptsetup also has mean the same here. */
 #include <err.h>
 #include <getopt.h>

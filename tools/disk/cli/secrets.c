@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Passphrases and keys, read the way that cryptsetup reads them. */
 #include <err.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* What to run next, which depends on who runs us and on what the volume holds. */
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Most programs that use an image take no lock, so ours would not keep them apart from us. */
 #include <err.h>
 #include <fcntl.h>

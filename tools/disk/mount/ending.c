@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Ending at a signal.  To a file system on the file, our end is a power cut, and a shutdown
  * signals every process before it unmounts anything.  So a file that can be written is served

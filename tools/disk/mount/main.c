@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* mystrium-mount: show a volume's plaintext as one file, decrypted as it is read. */
 #include <err.h>
 #include <fcntl.h>

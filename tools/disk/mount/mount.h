@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the parts of mystrium-mount share.  Any error before it serves ends the program. */
 #ifndef MOUNT_H
 #define MOUNT_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * systemd follows an unheeded SIGTERM with SIGKILL twice: when it stops the session or service
  * that started us, which it does before it unmounts local file systems, and in its final

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* The output, which is never a surprise and never an input. */
 #include <err.h>
 #include <fcntl.h>

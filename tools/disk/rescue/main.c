@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* mystrium-rescue: decrypt a volume in user space, a mebibyte at a time. */
 #include <err.h>
 #include <inttypes.h>

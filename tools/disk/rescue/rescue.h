@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the parts of mystrium-rescue share.  Any error ends the program, with a message. */
 #ifndef RESCUE_H
 #define RESCUE_H

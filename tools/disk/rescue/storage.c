@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Each file or device is traced down through all that it lies on, with sysfs. */
 #include <fcntl.h>
 #include <glob.h>

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whether two files or devices keep their bytes in the same place. */
 #ifndef RESCUE_STORAGE_H
 #define RESCUE_STORAGE_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Crowley and Biggers, "Adiantum: length-preserving encryption for entry-level processors".
  * The right part of a message is its last 16 bytes.  Sums are little-endian, modulo 2^128.

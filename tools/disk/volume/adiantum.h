@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Adiantum with AES-256, as Linux has it. */
 #ifndef VOLUME_ADIANTUM_H
 #define VOLUME_ADIANTUM_H

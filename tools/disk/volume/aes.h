@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* AES as OpenSSL has it, for the volumes that a conversion starts from or ends at. */
 #ifndef VOLUME_AES_H
 #define VOLUME_AES_H

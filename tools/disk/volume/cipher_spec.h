@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The spellings under which dm-crypt runs our ciphers, AES and Adiantum. */
 #ifndef VOLUME_CIPHER_SPEC_H
 #define VOLUME_CIPHER_SPEC_H

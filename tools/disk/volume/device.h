@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The disk or image that holds a volume or its header. */
 #ifndef VOLUME_DEVICE_H
 #define VOLUME_DEVICE_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What an ext2, ext3 or ext4 superblock says about the rest of its volume. */
 #ifndef VOLUME_EXT4_H
 #define VOLUME_EXT4_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Where the parts of a half-converted volume are.  Nothing here does input or output, so
  * that it can be fuzzed.

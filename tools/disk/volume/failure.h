@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Why a function of this folder returned false, in words for the user. */
 #ifndef VOLUME_FAILURE_H
 #define VOLUME_FAILURE_H

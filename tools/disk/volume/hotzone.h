@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The part of a volume that was being converted in place when its reencryption stopped. */
 #ifndef VOLUME_HOTZONE_H
 #define VOLUME_HOTZONE_H

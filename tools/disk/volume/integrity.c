@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* The format is that of Linux's Documentation/admin-guide/device-mapper/dm-integrity.rst. */
 #include "integrity.h"
 

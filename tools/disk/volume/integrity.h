@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Where dm-integrity keeps a volume's sectors and their tags.  It writes a superblock,
  * a journal, and then areas that each have a run of tags and a run of sectors.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "iv_mode.h"
 
 const char *iv_mode_name(enum iv_mode mode)

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* How dm-crypt turns a sector's number into its IV. */
 #ifndef VOLUME_IV_MODE_H
 #define VOLUME_IV_MODE_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The journal is a ring of sections.  Each lap around it stamps the units with the
  * next of four commit numbers, so a whole section is one whose stamps agree, and the

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * dm-integrity's journal, which after a crash has sectors that are newer than their
  * places.  The kernel would copy them there.  We only read, so we look them up.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * LUKS1 keyslots.  They are encrypted with the volume's own cipher, which
  * libcryptsetup could only get from the kernel, so we open them ourselves.

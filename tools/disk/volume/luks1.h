@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef VOLUME_LUKS1_H
 #define VOLUME_LUKS1_H
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Left to choose, libcryptsetup would try only the keyslots of the newest key, and none of
  * the priority "ignore".  So each is asked for by its number.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* LUKS2 keyslots, which libcryptsetup opens. */
 #ifndef VOLUME_LUKS2_H
 #define VOLUME_LUKS2_H

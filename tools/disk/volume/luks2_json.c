@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "extent_map.h"
 #include "luks2_json.h"
 #include "parse.h"

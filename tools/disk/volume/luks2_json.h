@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The JSON of a LUKS2 header.  Any object may be NULL, or of the wrong type.  Nothing here
  * does input or output, so that it can be fuzzed.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Parsers.  They do no input or output, so that they can be fuzzed. */
 #include <limits.h>
 

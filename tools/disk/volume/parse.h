@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Words, numbers, and the part of a LUKS1 header that libcryptsetup does not show. */
 #ifndef VOLUME_PARSE_H
 #define VOLUME_PARSE_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* From a passphrase to the key of a plain volume. */
 #include "plain_key.h"
 

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef VOLUME_PLAIN_KEY_H
 #define VOLUME_PLAIN_KEY_H
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A wrong key or tweak turns a whole sector into noise, so a sector that shows any
  * order was decrypted rightly.  The converse is false: compressed files and sectors

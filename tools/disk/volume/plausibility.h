@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whether a volume decrypts to what a volume should hold, judged from samples. */
 #ifndef VOLUME_PLAUSIBILITY_H
 #define VOLUME_PLAUSIBILITY_H

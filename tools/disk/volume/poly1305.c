@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* The modulus is p = 2^130 - 5, so what overflows the top limb comes back five times. */
 #include "poly1305.h"
 

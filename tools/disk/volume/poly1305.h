@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Poly1305's polynomial alone, as Adiantum uses it: whole blocks, and no final mask. */
 #ifndef VOLUME_POLY1305_H
 #define VOLUME_POLY1305_H

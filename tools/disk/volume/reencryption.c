@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The segments without a "backup-" flag make up the volume, in their order.  Each has the
  * format of "backup-previous" or that of "backup-final".  One may be flagged as the hotzone,

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * From the metadata of a LUKS2 volume in reencryption to the places of its data.  Nothing
  * here does input or output, so that it can be fuzzed.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A passphrase or a key, in libcryptsetup's locked memory. */
 #ifndef VOLUME_SECRET_H
 #define VOLUME_SECRET_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "sector_format.h"
 
 bool format_set_key(struct sector_format *format, const void *key, size_t len,

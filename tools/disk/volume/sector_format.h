@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What dm-crypt does to a sector, wherever that is stored. */
 #ifndef VOLUME_SECTOR_FORMAT_H
 #define VOLUME_SECTOR_FORMAT_H

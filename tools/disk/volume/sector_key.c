@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "sector_key.h"
 
 _Static_assert(ADIANTUM_TWEAK_SIZE <= MAX_IV_SIZE, "it must fit a sector_header");

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One of a volume's keys, whichever cipher it is for. */
 #ifndef VOLUME_SECTOR_KEY_H
 #define VOLUME_SECTOR_KEY_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What mystrium-convert leaves on a device that has no LUKS2 header yet: a stamp in the place
  * of its signature, and perhaps a redo log (Documentation/conversion.md).  Nothing here does

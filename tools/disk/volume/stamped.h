@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A device that bears mystrium-convert's stamp, which wins over any header on it. */
 #ifndef VOLUME_STAMPED_H
 #define VOLUME_STAMPED_H

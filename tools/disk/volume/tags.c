@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * What dm-crypt stores for a sector is the proof, from the cipher itself or from HMAC,
  * and then the IV if that is random.

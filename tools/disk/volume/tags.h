@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Volumes that have a tag for each sector. */
 #ifndef VOLUME_TAGS_H
 #define VOLUME_TAGS_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* From a header or a user's settings to a volume's layout and key. */
 #ifndef VOLUME_UNLOCK_H
 #define VOLUME_UNLOCK_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* Reading and writing a volume's sectors, wherever they are stored. */
 #include "hotzone.h"
 #include "tags.h"

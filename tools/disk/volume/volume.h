@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A volume: where its sectors are, and how to decrypt them (Documentation/format.md).
  * Nothing in this folder prints, exits or knows of a command line.

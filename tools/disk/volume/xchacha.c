@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 /* A state has four words of constants, eight of key, and four of counter and nonce. */
 #include "xchacha.h"
 

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Adiantum's stream cipher. */
 #ifndef VOLUME_XCHACHA_H
 #define VOLUME_XCHACHA_H
