@@ -33,8 +33,8 @@ def on_entry(file, loop, backend, instructions):
 def copy_sources(directory, faults):
     for part in ("arch", "include", "lib", "port", "tools", "userspace"):
         shutil.copytree(TOP / part, directory / part)
-    for assembly in TOP.glob("*.S"):
-        shutil.copy(assembly, directory)
+    for file in *TOP.glob("*.S"), TOP / "dkms.conf":
+        shutil.copy(file, directory)
     for fault in faults:
         source = directory / fault.file
         assert source.read_text().count(fault.old) == 1, f"nowhere to plant {fault}"

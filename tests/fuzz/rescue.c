@@ -37,7 +37,7 @@ static void fuzz_number(const char *text)
 
 static void fuzz_cipher(const char *text)
 {
-	static const char spellings[] =
+	static const char cipher_specs[] =
 		"^((mystrium|aes)" COUNT "(-plain)?|"
 		"(aes(:0*1)?-cbc|capi:cbc[(]aes" DRIVER "[)])-essiv:sha256|"
 		"(xymmer" COUNT "-mystrium|(mystrium|aes)" COUNT "-cbc|(mysterion|aes)" COUNT "-xts|"
@@ -52,7 +52,7 @@ static void fuzz_cipher(const char *text)
 	bool valid;
 
 	if (!regex.re_nsub)
-		assert(!regcomp(&regex, spellings, REG_EXTENDED | REG_NOSUB));
+		assert(!regcomp(&regex, cipher_specs, REG_EXTENDED | REG_NOSUB));
 	valid = !regexec(&regex, text, 0, NULL, 0);
 	assert(!parse_cipher_spec(text, &spec) == valid);
 	if (!valid)
@@ -231,7 +231,7 @@ static void fuzz_index_block(const u8 *data, size_t len)
 		assert(map_find(&map, a->position + a->size - 1, 0).source == a->source);
 		assert(map_find(&map, a->position + a->size, 0).position == a->position + a->size);
 	}
-	map_free(&map);
+	free(map.extents);
 }
 
 /* The input is a LUKS2 header's JSON. */
@@ -257,7 +257,7 @@ static void fuzz_reencryption(const char *text)
 		}
 		assert(position == state.size && position < MAX_POSITION);
 	}
-	map_free(&map);
+	free(map.extents);
 	json_object_put(metadata);
 }
 

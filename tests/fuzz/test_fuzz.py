@@ -56,7 +56,7 @@ def build_rescue(library, faults, program):
     copy = program.parent / "tools/disk/cli"
     flags = [*SANITIZERS.split(), "-fsanitize=fuzzer-no-link"]
     renames = ["-Derrx=instead_of_errx", "-Dexit=instead_of_exit"]
-    library.cc(*flags, *renames, "-c", copy / "options.c")
+    library.cc(*flags, *renames, '-DMYSTRIUM_VERSION="0"', "-c", copy / "options.c")
     names = "cipher_spec", "ext4", "integrity", "iv_mode", "journal", "parse"
     names += "extent_map", "luks2_json", "reencryption", "stamp"
     parsers = [copy / f"../volume/{name}.c" for name in names]

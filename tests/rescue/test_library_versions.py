@@ -26,4 +26,6 @@ def test_unfit_library(tmp_path, package, version):
         text=True,
     )
     assert make.returncode
-    assert f"needs {package} {ENOUGH[package]} or later (found {version or 'none'})." in make.stderr
+    *from_pkg_config, advice = make.stderr.splitlines()
+    assert package in "".join(from_pkg_config)
+    assert f"{package} >= " in advice and "apt install pkgconf libcryptsetup-dev" in advice

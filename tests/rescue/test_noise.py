@@ -63,7 +63,7 @@ def test_parts_that_need_different_options(tool):
     "arguments",
     [
         f"{RECOMMENDED} two-keys",
-        "-c xymmer:2-mystrium-plain64 --key-s 512 four-keys",
+        "-c xymmer:2-mystrium-plain64 --key-size 512 four-keys",
         f"{RECOMMENDED} --sector-size 4096 sixteen-keys",
     ],
 )

@@ -5,23 +5,12 @@
 include $(dir $(lastword $(MAKEFILE_LIST)))../../userspace/lib.mk
 
 PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
+packages := libcryptsetup libcrypto json-c
 # crypt_dump_json() came with cryptsetup 2.4, providers with OpenSSL 3.0, and
 # size_t for the lengths of arrays with json-c 0.13.
-packages := libcryptsetup libcrypto json-c
-oldest-libcryptsetup := 2.4.0
-oldest-libcrypto := 3.0.0
-oldest-json-c := 0.13
-
-ifeq ($(shell $(PKG_CONFIG) --version 2>/dev/null),)
-lacking := $(PKG_CONFIG) (not found)
-else
-lacking := $(strip $(foreach package,$(packages), \
-	$(shell $(PKG_CONFIG) --atleast-version=$(oldest-$(package)) $(package) || \
-		echo "$(package) $(oldest-$(package)) or later" \
-		     "(found $$($(PKG_CONFIG) --modversion $(package) 2>/dev/null || echo none))")))
-endif
-ifneq ($(lacking),)
-$(error mystrium-rescue needs $(lacking). \
+required := libcryptsetup >= 2.4, libcrypto >= 3.0, json-c >= 0.13
+ifneq ($(shell $(PKG_CONFIG) --print-errors --short-errors '$(required)' && echo found),found)
+$(error mystrium-rescue needs $(PKG_CONFIG), $(required). \
 	On Debian and Ubuntu: sudo apt install pkgconf libcryptsetup-dev libssl-dev libjson-c-dev. \
 	On Fedora: sudo dnf install cryptsetup-devel openssl-devel json-c-devel)
 endif
@@ -39,6 +28,10 @@ objects-in = $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(1:%=$(top)/tools/disk/%
 tool-objects := $(call objects-in,cli mount rescue volume)
 $(tool-objects): override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	$(shell $(PKG_CONFIG) --cflags $(packages))
+
+version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(top)/dkms.conf)
+$(O)/tools/disk/cli/options.o: $(top)/dkms.conf
+$(O)/tools/disk/cli/options.o: override CPPFLAGS += -DMYSTRIUM_VERSION='"$(version)"'
 
 $(O)/mystrium-mount: packages += fuse3
 $(O)/mystrium-mount: $(call objects-in,mount)

@@ -46,11 +46,11 @@ void fill_standard_streams(void);
 void open_device(struct volume *volume, const struct options *options, bool writable);
 void unlock(struct volume *volume, const struct options *options, const struct unlock_hooks *hooks);
 
-/* doubts.c */
+/* warnings.c */
 struct findings {
 	u64 size;	/* of the whole sectors that the device has */
 	bool cut_off;
-	enum doubt doubt;
+	enum warning warning;
 };
 
 /* Say all that can be known against the plaintext. */

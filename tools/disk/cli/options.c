@@ -2,6 +2,7 @@
 /* The command line.  Options that cryptsetup also has mean the same here. */
 #include <err.h>
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,6 +18,8 @@ static const char unlocking_help[] =
 "  -S, --key-slot N            try only this keyslot\n"
 "      --volume-key-file FILE  FILE is the volume key itself\n"
 "      --header FILE           the LUKS header is detached, or is a backup\n"
+"      --debug                 print libcryptsetup's debug messages; they hold no secret\n"
+"      --version               show the version\n"
 "      --help                  show this\n"
 "\n"
 "For a plain volume, give the options that opened it:\n"
@@ -31,7 +34,7 @@ static const char unlocking_help[] =
 
 enum {
 	VOLUME_KEY_FILE = 256, HEADER, HELP, SECTOR_SIZE, IV_LARGE_SECTORS, KEYFILE_OFFSET,
-	ACCEPT_NOISE, FIRST_OWN_FLAG,
+	ACCEPT_NOISE, SHOW_DEBUG, SHOW_VERSION, FIRST_OWN_FLAG,
 };
 
 static const struct option shared_options[] = {
@@ -41,6 +44,8 @@ static const struct option shared_options[] = {
 	{ "key-slot", required_argument, NULL, 'S' },
 	{ "volume-key-file", required_argument, NULL, VOLUME_KEY_FILE },
 	{ "header", required_argument, NULL, HEADER },
+	{ "debug", no_argument, NULL, SHOW_DEBUG },
+	{ "version", no_argument, NULL, SHOW_VERSION },
 	{ "help", no_argument, NULL, HELP },
 	{ "cipher", required_argument, NULL, 'c' },
 	{ "offset", required_argument, NULL, 'o' },
@@ -48,7 +53,6 @@ static const struct option shared_options[] = {
 	{ "sector-size", required_argument, NULL, SECTOR_SIZE },
 	{ "iv-large-sectors", no_argument, NULL, IV_LARGE_SECTORS },
 	{ "key-size", required_argument, NULL, 's' },
-	{ "key-s", required_argument, NULL, 's' },	/* a released abbreviation */
 	{ "hash", required_argument, NULL, 'h' },
 	{ "accept-noise", no_argument, NULL, ACCEPT_NOISE },
 	{}
@@ -61,7 +65,7 @@ static u64 argument(const char *option, u64 max)
 	if (!parse_number(optarg, &value))
 		errx(STATUS_FAILED, "%s needs a whole number, not '%s'", option, optarg);
 	if (value > max)
-		errx(STATUS_FAILED, "%s is too large", option);
+		errx(STATUS_FAILED, "%s is too large: %s is over %" PRIu64, option, optarg, max);
 	return value;
 }
 
@@ -78,7 +82,7 @@ static bool set_plain_option(struct options *options, int option)
 	case SECTOR_SIZE:
 		options->spec.sector_size = argument("--sector-size", UINT64_MAX);
 		if (!is_sector_size(options->spec.sector_size))
-			errx(STATUS_FAILED, "--sector-size is 512, 1024, 2048 or 4096");
+			errx(STATUS_FAILED, "--sector-size is 512, 1024, 2048 or 4096, not %s", optarg);
 		return true;
 	case IV_LARGE_SECTORS:
 		options->spec.iv_large_sectors = true;
@@ -86,7 +90,8 @@ static bool set_plain_option(struct options *options, int option)
 	case 's':
 		options->spec.key_bits = argument("--key-size", 8 * MAX_KEY_COUNT * MAX_KEY_SIZE);
 		if (options->spec.key_bits % 8 || options->spec.key_bits < 8 * MIN_KEY_SIZE)
-			errx(STATUS_FAILED, "--key-size is a multiple of 8, and at least 128");
+			errx(STATUS_FAILED, "--key-size is a multiple of 8, and at least 128, not %s",
+			     optarg);
 		return true;
 	case 'h':
 		options->spec.hash = optarg;
@@ -134,6 +139,12 @@ static void set_option(struct options *options, const struct command *command, i
 	case FIRST_OWN_FLAG ... FIRST_OWN_FLAG + OWN_FLAGS - 1:
 		options->flags[option - FIRST_OWN_FLAG] = true;
 		break;
+	case SHOW_DEBUG:
+		options->spec.debug = true;
+		break;
+	case SHOW_VERSION:
+		puts("mystrium " MYSTRIUM_VERSION);
+		exit(0);
 	case HELP:
 		print_help(command);
 		exit(0);
@@ -170,10 +181,12 @@ void parse_options(struct options *options, const struct command *command, int a
 		errx(STATUS_FAILED, "give --key-file or --volume-key-file, not both");
 	if (options->spec.volume_key_file &&
 	    (options->spec.keyfile_offset || options->spec.keyfile_size))
-		errx(STATUS_FAILED, "--keyfile-offset and -size do not apply to --volume-key-file");
+		errx(STATUS_FAILED,
+		     "--keyfile-offset and --keyfile-size do not apply to --volume-key-file: leave them out");
 	plain |= options->accept_noise && !options->spec.header;
 	if (plain && !options->spec.cipher)
-		errx(STATUS_FAILED, "options for a plain volume need --cipher too");
+		errx(STATUS_FAILED,
+		     "options for a plain volume need --cipher too; for a LUKS volume, leave them out");
 	if (options->spec.cipher && options->spec.header)
 		errx(STATUS_FAILED, "--cipher means a plain volume, which has no --header");
 }

@@ -28,7 +28,9 @@ static struct secret read_secret(const char *path, u64 offset, size_t len)
 
 	if (crypt_keyfile_device_read(NULL, strcmp(path, "-") ? path : NULL,
 				      &secret.data, &secret.len, offset, len, 0))
-		errx(STATUS_FAILED, "%s: cannot read the key", path);
+		errx(STATUS_FAILED,
+		     "%s: cannot read the key: check that the file is readable, and as long as the options say",
+		     path);
 	return secret;
 }
 
@@ -85,14 +87,14 @@ static struct secret get_passphrase(const struct volume_spec *spec, size_t len)
 
 	if (from_stdin && isatty(STDIN_FILENO)) {
 		if (spec->keyfile_offset)
-			errx(STATUS_FAILED, "--keyfile-offset does not work with a terminal");
+			errx(STATUS_FAILED, "--keyfile-offset does not work with a terminal: give --key-file");
 		return prompt();
 	}
 	if (spec->key_file)
 		secret = read_secret(spec->key_file, spec->keyfile_offset, len);
 	else if (crypt_keyfile_device_read(NULL, NULL, &secret.data, &secret.len,
 					   spec->keyfile_offset, len, CRYPT_KEYFILE_STOP_EOL))
-		errx(STATUS_FAILED, "no passphrase on standard input");
+		errx(STATUS_FAILED, "no passphrase on standard input: pipe one in, or give --key-file");
 	return secret;
 }
 

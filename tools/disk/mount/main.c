@@ -98,7 +98,7 @@ static char *choose_path(const char *given)
 		errx(STATUS_FAILED, "%s is left from a run that was killed: unmount it", path);
 	if (!stat(path, &status)) {
 		if (!S_ISREG(status.st_mode) || status.st_size)
-			errx(STATUS_FAILED, "%s exists, and is not an empty file", path);
+			errx(STATUS_FAILED, "%s exists, and is not an empty file: give a new name", path);
 	} else if (errno != ENOENT) {
 		err(STATUS_FAILED, "%s", path);
 	}
@@ -124,14 +124,18 @@ static char *make_file(const char *path)
 static void check_writing(const struct options *options, const struct findings *findings)
 {
 	if (has_tags(&volume))
-		errx(STATUS_FAILED, "--write does not work on a volume with integrity tags");
+		errx(STATUS_FAILED,
+		     "--write does not work on a volume with integrity tags. Leave it out to read %s",
+		     volume.device.name);
 	if (volume.is_reencrypting)
 		errx(STATUS_FAILED,
 		     "--write does not work on a volume in mid-reencryption. Leave it out to read %s, or first finish with what began that, mystrium-convert or cryptsetup reencrypt; if the disk is failing, do so on a copy (ddrescue)",
 		     volume.device.name);
 	if ((options->spec.cipher || options->spec.header) && !options->accept_noise &&
-	    (volume.is_disputed || findings->doubt <= DOUBT_PERIODIC_NOISE))
-		errx(STATUS_FAILED, "writing could destroy the data (--accept-noise goes on)");
+	    (volume.is_disputed || findings->warning <= WARNING_PERIODIC_NOISE))
+		errx(STATUS_FAILED,
+		     "writing could destroy the data on %s, since the key or an option may be wrong: look at it without --write first (--accept-noise goes on)",
+		     volume.device.name);
 }
 
 int main(int argc, char **argv)

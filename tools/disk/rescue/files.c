@@ -94,7 +94,7 @@ void check_output(const struct options *options)
 
 	input = input_within(options, &status);
 	if (input)
-		errx(STATUS_FAILED, "the output would overwrite %s", input);
+		errx(STATUS_FAILED, "the output would overwrite %s: give another OUTPUT", input);
 	if (exists && !is_stdout(options) && holds_data(&status) && !options->flags[FORCE])
 		errx(STATUS_FAILED, "%s exists; --force overwrites it", options->output);
 }
@@ -135,7 +135,8 @@ void check_output_lacks(const struct options *options, const struct secret *secr
 	if ((!read_at(fd, stored.data, stored.len, offset) &&
 	     !crypto_memneq((u8 *)stored.data, (u8 *)secret->data, stored.len)) ||
 	    (secret->len >= MIN_SEARCHED_SECRET && has_near_start(fd, secret)))
-		errx(STATUS_FAILED, "the output would overwrite a file that holds the key");
+		errx(STATUS_FAILED, "the output would overwrite a file that holds the key, %s: %s",
+		     options->output, "give another OUTPUT");
 	secret_free(&stored);
 	close(fd);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The spellings under which dm-crypt runs our ciphers, AES and Adiantum. */
+/* The cipher specs under which dm-crypt runs our ciphers, AES and Adiantum. */
 #ifndef VOLUME_CIPHER_SPEC_H
 #define VOLUME_CIPHER_SPEC_H
 
@@ -28,8 +28,8 @@ struct cipher_spec {
 	unsigned int key_count;		/* a power of two; sectors take the keys in turn */
 };
 
-/* Returns NULL, or why @spelling cannot be read, as words to follow it. */
-const char *parse_cipher_spec(const char *spelling, struct cipher_spec *spec);
+/* Returns NULL, or why @text cannot be read, as words to follow it. */
+const char *parse_cipher_spec(const char *text, struct cipher_spec *spec);
 
 /* Whether a volume key of @len bytes splits into keys that the cipher takes */
 bool key_size_fits(const struct cipher_spec *spec, size_t len);

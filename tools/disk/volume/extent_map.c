@@ -18,12 +18,6 @@ bool map_add(struct extent_map *map, struct extent extent, struct failure *failu
 	return true;
 }
 
-void map_free(struct extent_map *map)
-{
-	free(map->extents);
-	*map = (struct extent_map){};
-}
-
 static u64 end_of(const struct extent *extent)
 {
 	return extent->position + extent->size;

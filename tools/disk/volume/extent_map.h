@@ -32,7 +32,6 @@ struct extent_map {
 };
 
 bool map_add(struct extent_map *map, struct extent extent, struct failure *failure);
-void map_free(struct extent_map *map);
 
 /* After the last map_add().  Returns false if two extents overlap. */
 bool map_sort(struct extent_map *map);

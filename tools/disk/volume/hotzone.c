@@ -113,27 +113,3 @@ bool open_hotzone(struct volume *volume, const struct reencryption *state,
 	}
 	return true;
 }
-
-int decrypt_checksummed(const struct volume *volume, const struct extent *extent, u8 *data,
-			size_t len, u64 position)
-{
-	const struct checksums *checksums = &volume->checksums;
-	size_t size = checksums->block_size;
-
-	for (; len; data += size, position += size, len -= size) {
-		size_t block = (position - extent->position) / size;
-		u8 sum[EVP_MAX_MD_SIZE];
-		unsigned int sum_size;
-		bool is_new;
-
-		if (!EVP_Digest(data, size, sum, &sum_size, checksums->hash, NULL)) {
-			errno = EIO;
-			return -1;
-		}
-		is_new = memcmp(sum, &checksums->list[block * sum_size], sum_size);
-		if (decrypt_sectors(is_new ? &volume->format : &volume->old_format, data, size,
-				    position))
-			return -1;
-	}
-	return 0;
-}

@@ -17,8 +17,4 @@ struct json_object *metadata_before_hotzone(const struct device *header);
 bool open_hotzone(struct volume *volume, const struct reencryption *state,
 		  struct failure *failure);
 
-/* Whole blocks, in place, of an extent of the kind EXTENT_CHECKSUMMED.  As decrypt_sectors(). */
-int decrypt_checksummed(const struct volume *volume, const struct extent *extent, u8 *data,
-			size_t len, u64 position);
-
 #endif /* VOLUME_HOTZONE_H */

@@ -10,6 +10,7 @@
 
 #include "luks1.h"
 #include "parse.h"
+#include "sector_format.h"
 
 #define HASH_NAME_OFFSET	72
 #define HASH_NAME_SIZE		32
@@ -102,7 +103,7 @@ int luks1_find_key(const struct luks1_search *search, const struct secret *passp
 
 	found = hash ? 0 : -1;
 	for (int i = 0; i < LUKS1_KEYSLOTS && !found; i++) {
-		if ((search->key_slot != ANY_KEY_SLOT && search->key_slot != i) ||
+		if ((search->key_slot != CRYPT_ANY_SLOT && search->key_slot != i) ||
 		    !parse_luks1_keyslot(header, i, &slot))
 			continue;
 		if (read_at(fd, scratch->stripes, len, slot.offset))

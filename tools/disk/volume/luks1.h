@@ -2,12 +2,13 @@
 #ifndef VOLUME_LUKS1_H
 #define VOLUME_LUKS1_H
 
-#include "unlock.h"
+#include "cipher_spec.h"
+#include "hooks.h"
 
 struct luks1_search {
 	const char *path;	/* of the header */
 	struct cipher_spec cipher;
-	int key_slot;		/* or ANY_KEY_SLOT */
+	int key_slot;		/* or CRYPT_ANY_SLOT */
 	struct crypt_device *cd;
 	const struct unlock_hooks *hooks;
 };

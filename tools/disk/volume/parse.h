@@ -3,7 +3,7 @@
 #ifndef VOLUME_PARSE_H
 #define VOLUME_PARSE_H
 
-#include "volume.h"
+#include "device.h"
 
 /* If *@text starts with @word, step over it. */
 bool take_word(const char **text, const char *word);

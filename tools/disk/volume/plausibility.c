@@ -201,11 +201,11 @@ static bool starts_with_noise(struct survey *survey)
 	return saw_noise;
 }
 
-static bool raise_doubt(struct judgement *judgement, enum doubt doubt)
+static bool raise_warning(struct judgement *judgement, enum warning warning)
 {
-	if (doubt >= judgement->doubt)
+	if (warning >= judgement->warning)
 		return false;
-	judgement->doubt = doubt;
+	judgement->warning = warning;
 	return true;
 }
 
@@ -221,18 +221,18 @@ static void judge_file_system(struct survey *survey, struct judgement *judgement
 	count = list_ext4_backups(survey->plain, backups);
 	for (size_t i = 0; i < count; i++)
 		if (backups[i] < survey->size && sample(survey, backups[i]) &&
-		    raise_doubt(judgement, DOUBT_NOISY_SUPERBLOCK))
+		    raise_warning(judgement, WARNING_NOISY_SUPERBLOCK))
 			judgement->position = backups[i];
 }
 
-static enum doubt doubt_from(const struct rival *rival)
+static enum warning warning_from(const struct rival *rival)
 {
 	if (rival->wins)
-		return rival->loses ? DOUBT_RIVAL_IN_PART : DOUBT_RIVAL_IS_BETTER;
-	return rival->differs && !rival->loses ? DOUBT_RIVAL_IS_AS_GOOD : DOUBT_NONE;
+		return rival->loses ? WARNING_RIVAL_IN_PART : WARNING_RIVAL_IS_BETTER;
+	return rival->differs && !rival->loses ? WARNING_RIVAL_IS_AS_GOOD : WARNING_NONE;
 }
 
-/* Many rivals get sector 0 right, so among equal doubts the most wins decide. */
+/* Many rivals get sector 0 right, so among equal warnings the most wins decide. */
 static const struct rival *best_rival(const struct survey *survey)
 {
 	const struct rival *best = survey->rivals;
@@ -240,8 +240,8 @@ static const struct rival *best_rival(const struct survey *survey)
 	for (size_t i = 1; i < survey->rival_count; i++) {
 		const struct rival *rival = &survey->rivals[i];
 
-		if (doubt_from(rival) < doubt_from(best) ||
-		    (doubt_from(rival) == doubt_from(best) && rival->wins > best->wins))
+		if (warning_from(rival) < warning_from(best) ||
+		    (warning_from(rival) == warning_from(best) && rival->wins > best->wins))
 			best = rival;
 	}
 	return best;
@@ -254,7 +254,7 @@ struct judgement judge_volume(const struct volume *volume, u64 size)
 		.format = is_half_converted(volume) ? PLAINTEXT_FORMAT : volume->format,
 		.size = size,
 	};
-	struct judgement judgement = { .doubt = DOUBT_NONE };
+	struct judgement judgement = { .warning = WARNING_NONE };
 	bool noisy_start = starts_with_noise(&survey);
 	const struct rival *rival;
 
@@ -263,15 +263,15 @@ struct judgement judge_volume(const struct volume *volume, u64 size)
 	sample_throughout(&survey);
 
 	if (noisy_start)
-		raise_doubt(&judgement, survey.order_end ? DOUBT_NOISY_START : DOUBT_ONLY_NOISE);
+		raise_warning(&judgement, survey.order_end ? WARNING_NOISY_START : WARNING_ONLY_NOISE);
 	for (unsigned int period = 2 * volume->format.sector_size / UNIT; period <= MAX_KEY_COUNT;
 	     period *= 2)
 		if (order_has_period(&survey, period))
-			raise_doubt(&judgement, DOUBT_PERIODIC_NOISE);
+			raise_warning(&judgement, WARNING_PERIODIC_NOISE);
 	if (!judgement.file_system_size && survey.order_end < size - size / 16)
 		judgement.noise_from = survey.order_end;
 	rival = best_rival(&survey);
-	if (raise_doubt(&judgement, doubt_from(rival)))
+	if (raise_warning(&judgement, warning_from(rival)))
 		judgement.rival = rival->format;
 
 	memzero_explicit(&survey, sizeof(survey));

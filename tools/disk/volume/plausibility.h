@@ -6,19 +6,19 @@
 #include "volume.h"
 
 /* The strongest evidence comes first.  A rival is the volume's format with one change. */
-enum doubt {
-	DOUBT_RIVAL_IS_BETTER,	/* it decrypts all that the volume does, and more */
-	DOUBT_RIVAL_IN_PART,	/* each decrypts sectors that the other does not */
-	DOUBT_NOISY_SUPERBLOCK,	/* the file system has one at @position, but that is noise */
-	DOUBT_ONLY_NOISE,
-	DOUBT_NOISY_START,	/* the first mebibyte is noise, but not all the rest */
-	DOUBT_PERIODIC_NOISE,	/* as when only some of several keys are right */
-	DOUBT_RIVAL_IS_AS_GOOD,	/* it differs, but only where both give noise */
-	DOUBT_NONE,		/* which proves nothing about the sectors between the samples */
+enum warning {
+	WARNING_RIVAL_IS_BETTER,	/* it decrypts all that the volume does, and more */
+	WARNING_RIVAL_IN_PART,	/* each decrypts sectors that the other does not */
+	WARNING_NOISY_SUPERBLOCK,	/* the file system has one at @position, but that is noise */
+	WARNING_ONLY_NOISE,
+	WARNING_NOISY_START,	/* the first mebibyte is noise, but not all the rest */
+	WARNING_PERIODIC_NOISE,	/* as when only some of several keys are right */
+	WARNING_RIVAL_IS_AS_GOOD,	/* it differs, but only where both give noise */
+	WARNING_NONE,		/* which proves nothing about the sectors between the samples */
 };
 
 struct judgement {
-	enum doubt doubt;
+	enum warning warning;
 	struct sector_format rival;
 	u64 position;
 	u64 noise_from;		/* where a long end starts that nothing vouches for, or 0 */

@@ -3,8 +3,9 @@
 #ifndef VOLUME_STAMPED_H
 #define VOLUME_STAMPED_H
 
+#include "hooks.h"
 #include "stamp.h"
-#include "unlock.h"
+#include "volume.h"
 
 /* A sector that cannot be read bears none. */
 struct stamp find_stamp(const struct device *device);

@@ -8,12 +8,15 @@
 #include "parse.h"
 #include "plain_key.h"
 #include "stamped.h"
-#include "tags.h"
+#include "unlock.h"
 
 _Static_assert(ANY_KEY_SLOT == CRYPT_ANY_SLOT, "it is passed to libcryptsetup");
 
 #define DEFAULT_LUKS2_HEADER_SIZE (16 << 20)
+#define MAX_HMAC_KEY_SIZE 4096	/* no hash has a block of this size */
 #define REENCRYPTING (CRYPT_REQUIREMENT_OFFLINE_REENCRYPT | CRYPT_REQUIREMENT_ONLINE_REENCRYPT)
+#define TRY_BACKUP "give a backup of it as --header"
+#define TRY_CRYPTSETUP "open it with cryptsetup"
 #define OFFLINE_REENCRYPTION \
 	"in mid-reencryption of a kind that keeps its progress in files; finish that with the cryptsetup that began it"
 
@@ -24,23 +27,24 @@ struct job {
 	const struct unlock_hooks *hooks;
 	struct failure *failure;
 	const char *header;	/* the path of that, if there is one */
-	char spelling[128];	/* of the cipher, for messages */
+	char cipher_spec[128];	/* of the cipher, for messages */
 	size_t hmac_key_size;	/* at the end of the volume key */
 	struct crypt_device *cd;
 	json_object *metadata;	/* of LUKS2 */
 	struct secret passphrase, key, old_key;
 };
 
-static bool set_cipher(struct job *job, struct sector_format *format, const char *spelling)
+static bool set_cipher(struct job *job, struct sector_format *format, const char *cipher_spec)
 {
-	const char *fault = parse_cipher_spec(spelling, &format->cipher);
+	const char *fault = parse_cipher_spec(cipher_spec, &format->cipher);
 
-	snprintf(job->spelling, sizeof(job->spelling), "%s", spelling);
+	snprintf(job->cipher_spec, sizeof(job->cipher_spec), "%s", cipher_spec);
 	if (fault && job->volume->is_reencrypting && job->cd)
 		return fail(job->failure,
 			    "part of the volume has the cipher %s, %s. Copy the disk with ddrescue, and finish the conversion on the copy",
-			    spelling, fault);
-	return !fault || fail(job->failure, "the cipher is %s, %s", spelling, fault);
+			    cipher_spec, fault);
+	return !fault || fail(job->failure, "%s: the cipher is %s, %s", job->spec->device,
+			      cipher_spec, fault);
 }
 
 static bool check_key_size(struct job *job, const struct sector_format *format, size_t len)
@@ -54,10 +58,11 @@ static bool check_key_size(struct job *job, const struct sector_format *format, 
 		return true;
 	if (traits->key_size_step > 1)
 		return fail(job->failure,
-			    "the volume key has %zu bytes, but for %s this tool takes %u to %u, in steps of %u",
-			    len, job->spelling, count * traits->min_key_size,
+			    "%s: the volume key has %zu bytes, but for %s this tool takes %u to %u, in steps of %u",
+			    job->spec->device, len, job->cipher_spec, count * traits->min_key_size,
 			    count * traits->max_key_size, count * traits->key_size_step);
-	return fail(job->failure, "the volume key has %zu bytes, but this cipher's has %u to %u", len,
+	return fail(job->failure, "%s: the volume key has %zu bytes, but %s takes %u to %u",
+		    job->spec->device, len, job->cipher_spec,
 		    count * traits->min_key_size, count * traits->max_key_size);
 }
 
@@ -66,8 +71,8 @@ static bool check_needs_no_tags(struct job *job, const struct sector_format *for
 	const struct cipher_spec *cipher = &format->cipher;
 
 	return (!traits_of(cipher->cipher)->authenticates && cipher->iv_mode != IV_RANDOM) ||
-	       fail(job->failure, "the cipher is %s, which needs integrity tags and a LUKS2 header",
-		    job->spelling);
+	       fail(job->failure, "%s: the cipher is %s, which needs integrity tags and a LUKS2 header",
+		    job->spec->device, job->cipher_spec);
 }
 
 static bool set_keys(struct job *job)
@@ -78,9 +83,9 @@ static bool set_keys(struct job *job)
 	if (!check_key_size(job, &volume->format, job->key.len))
 		return false;
 	if (job->hmac_key_size) {
-		if (!secret_alloc(&volume->hmac_key, job->hmac_key_size, job->failure))
+		if (!secret_alloc(&volume->tags.hmac_key, job->hmac_key_size, job->failure))
 			return false;
-		memcpy(volume->hmac_key.data, job->key.data + len, job->hmac_key_size);
+		memcpy(volume->tags.hmac_key.data, job->key.data + len, job->hmac_key_size);
 	}
 	return format_set_key(&volume->format, job->key.data, len, job->failure);
 }
@@ -123,7 +128,7 @@ static bool unlock_plain(struct job *job)
 	    !secret_alloc(&job->key, len, job->failure))
 		return false;
 	return derive_plain_key(hash, &job->passphrase, &job->key) ||
-	       fail(job->failure, "cannot hash the passphrase with %s", hash);
+	       fail(job->failure, "cannot hash the passphrase with %s: check --hash", hash);
 }
 
 /* LUKS volumes */
@@ -175,17 +180,20 @@ static bool load_luks2_metadata(struct job *job, uint32_t *required)
 	const char *text;
 
 	if (crypt_persistent_flags_get(job->cd, CRYPT_FLAGS_REQUIREMENTS, required))
-		return fail(job->failure, "cannot read the header's requirements");
+		return fail(job->failure, "%s: cannot read the header's requirements: " TRY_BACKUP,
+			    job->header);
 	if (*required & CRYPT_REQUIREMENT_OFFLINE_REENCRYPT)
-		return fail(job->failure, "the volume is " OFFLINE_REENCRYPTION);
+		return fail(job->failure, "%s is " OFFLINE_REENCRYPTION, job->spec->device);
 	if (*required & ~CRYPT_REQUIREMENT_ONLINE_REENCRYPT)
-		return fail(job->failure, "the header requires a feature that this tool lacks");
+		return fail(job->failure, "%s: the header requires a feature that this tool lacks: " TRY_CRYPTSETUP,
+			    job->header);
 	if (!crypt_dump_json(job->cd, &text, 0))
 		job->metadata = json_tokener_parse(text);
-	return job->metadata || fail(job->failure, "cannot read the header's metadata");
+	return job->metadata ||
+	       fail(job->failure, "%s: cannot read the header's metadata: " TRY_BACKUP, job->header);
 }
 
-/* The library has no call for the size, and does not take every capi: spelling apart. */
+/* The library has no call for the size, and does not take every capi: cipher spec apart. */
 static bool read_luks2_segment(struct job *job)
 {
 	json_object *segment = luks2_entry(job->metadata, "segments", 0);
@@ -195,34 +203,59 @@ static bool read_luks2_segment(struct job *job)
 	if (!parse_number(text_of(segment, "size"), &job->volume->size))
 		job->volume->size = 0;
 	if (luks2_entry(job->metadata, "segments", 1))
-		return fail(job->failure, "the volume has several segments, and this tool reads one");
+		return fail(job->failure, "%s has several segments, and this tool reads one: " TRY_CRYPTSETUP,
+			    job->spec->device);
 	if (integrity && !has_text(integrity, "journal_encryption", "none"))
-		return fail(job->failure, "the volume's journal is encrypted, which this tool lacks");
+		return fail(job->failure, "%s has an encrypted journal, which this tool cannot read",
+			    job->spec->device);
 	if (!has_text(segment, "type", "crypt"))
-		return fail(job->failure, "the header describes no encrypted data");
+		return fail(job->failure, "%s: the header describes no encrypted data: " TRY_BACKUP,
+			    job->header);
 	return set_cipher(job, &job->volume->format, text_of(segment, "encryption"));
 }
 
 static bool read_luks1_cipher(struct job *job)
 {
-	char spelling[128];
+	char cipher_spec[128];
 
-	snprintf(spelling, sizeof(spelling), "%s-%s",
+	snprintf(cipher_spec, sizeof(cipher_spec), "%s-%s",
 		 crypt_get_cipher(job->cd), crypt_get_cipher_mode(job->cd));
-	return set_cipher(job, &job->volume->format, spelling);
+	return set_cipher(job, &job->volume->format, cipher_spec);
+}
+
+/*
+ * Since 2.8, cryptsetup records an HMAC key's size, in bytes, if the user chose one.  An older
+ * libcryptsetup ignores that, and reports the hash's @default_size.
+ */
+static bool read_hmac_key_size(struct job *job, size_t default_size)
+{
+	json_object *integrity = member_of(luks2_entry(job->metadata, "segments", 0), "integrity");
+	u64 size = 0;
+
+	if (member_of(integrity, "key_size") &&
+	    (!number_of(integrity, "key_size", &size) || size > MAX_HMAC_KEY_SIZE))
+		return fail(job->failure,
+			    "%s: the header has an integrity key size of '%s': " TRY_BACKUP,
+			    job->header, text_of(integrity, "key_size"));
+	job->hmac_key_size = size ?: default_size;
+	return true;
 }
 
 static bool read_tags(struct job *job)
 {
 	struct crypt_params_integrity integrity;
+	struct volume *volume = job->volume;
+	struct tags *tags = &volume->tags;
 
 	if (is_luks1(job->cd) || crypt_get_integrity_info(job->cd, &integrity) || !integrity.integrity)
-		return check_needs_no_tags(job, &job->volume->format);
-	if (!open_tags(job->volume, integrity.integrity, integrity.tag_size, job->hooks->warn,
-		       job->failure))
+		return check_needs_no_tags(job, &volume->format);
+	*tags = (struct tags){
+		.device = &volume->device, .format = &volume->format, .offset = volume->offset,
+	};
+	if (!open_tags(tags, integrity.integrity, integrity.tag_size, job->hooks->warn, job->failure))
 		return false;
-	job->hmac_key_size = job->volume->hmac ? integrity.integrity_key_size : 0;
-	return true;
+	volume->size = min_t(u64, volume->size ?: UINT64_MAX, tags->layout.data_size);
+	return !tags->hmac || read_hmac_key_size(job, integrity.integrity_key_size);
 }
 
 static bool set_offset(struct job *job, u64 offset)
@@ -241,8 +274,8 @@ static bool read_layout(struct job *job)
 	volume->format.iv_offset = crypt_get_iv_offset(job->cd);
 	volume->format.sector_size = crypt_get_sector_size(job->cd);
 	if (!is_sector_size(volume->format.sector_size))
-		return fail(job->failure, "the header has a sector size of %u",
-			    volume->format.sector_size);
+		return fail(job->failure, "%s: the header has a sector size of %u: " TRY_BACKUP,
+			    job->header, volume->format.sector_size);
 	return set_offset(job, crypt_get_data_offset(job->cd) * UNIT);
 }
 
@@ -445,14 +478,22 @@ static void log_nothing(int level, const char *message, void *unused)
 	(void)level, (void)message, (void)unused;
 }
 
+static void log_debug(int level, const char *message, void *hooks)
+{
+	if (level == CRYPT_LOG_DEBUG)
+		((struct unlock_hooks *)hooks)->warn("debug: %.*s", (int)strcspn(message, "\n"),
+						     message);
+}
+
 static const char reencrypting[] = "is in mid-reencryption";
 
 /*
  * A header on the device is a witness against a backup or against options.  It is no
  * judge: it may be what a luksFormat by mistake left, or a reencryption that never began.
  */
-static const char *own_header_objection(struct volume *volume, const struct secret *key)
+static const char *own_header_objection(struct job *job)
 {
+	struct volume *volume = job->volume;
 	const char *objection = NULL;
 	struct crypt_device *cd;
 	uint32_t required;
@@ -461,7 +502,7 @@ static const char *own_header_objection(struct volume *volume, const struct secr
 		return reencrypting;
 	if (crypt_init(&cd, volume->device.name))
 		return NULL;
-	crypt_set_log_callback(cd, log_nothing, NULL);
+	crypt_set_log_callback(cd, log_debug, (void *)job->hooks);
 	volume->has_own_header = !crypt_load(cd, CRYPT_LUKS, NULL);
 	if (!volume->has_own_header)
 		objection = NULL;
@@ -471,7 +512,7 @@ static const char *own_header_objection(struct volume *volume, const struct secr
 		objection = reencrypting;
 	else if (is_half_converted(volume))
 		objection = "shows no reencryption";
-	else if (!is_volume_key(cd, key))
+	else if (!is_volume_key(cd, &job->key))
 		objection = "has another key";
 	else if (crypt_get_data_offset(cd) * UNIT != volume->offset)
 		objection = "has another data offset";
@@ -497,7 +538,7 @@ static bool unlock_device(struct job *job)
 	if (spec->cipher ? !unlock_plain(job) || !set_keys(job) : !unlock_luks(job))
 		return false;
 	if ((spec->cipher || spec->header) && stamp.kind == STAMP_NONE)
-		objection = own_header_objection(volume, &job->key);
+		objection = own_header_objection(job);
 	volume->is_disputed = objection;
 	volume->is_reencrypting |= objection == reencrypting;
 	if (objection)
@@ -507,10 +548,11 @@ static bool unlock_device(struct job *job)
 }
 
 /* By default libcryptsetup writes to standard output, which may be taken. */
-static void log_errors(int level, const char *message, void *hooks)
+static void log_message(int level, const char *message, void *hooks)
 {
 	if (level == CRYPT_LOG_ERROR)
 		((struct unlock_hooks *)hooks)->warn("%.*s", (int)strcspn(message, "\n"), message);
+	log_debug(level, message, hooks);
 }
 
 bool unlock_volume(struct volume *volume, const struct volume_spec *spec,
@@ -522,7 +564,8 @@ bool unlock_volume(struct volume *volume, const struct volume_spec *spec,
 	};
 	bool done;
 
-	crypt_set_log_callback(NULL, log_errors, (void *)hooks);
+	crypt_set_log_callback(NULL, log_message, (void *)hooks);
+	crypt_set_debug_level(spec->debug ? CRYPT_DEBUG_ALL : CRYPT_DEBUG_NONE);
 	/* Locks need root.  Without them the library also never repairs a header. */
 	crypt_metadata_locking(NULL, 0);
 

@@ -3,7 +3,7 @@
 #ifndef VOLUME_UNLOCK_H
 #define VOLUME_UNLOCK_H
 
-#include "secret.h"
+#include "hooks.h"
 #include "volume.h"
 
 #define ANY_KEY_SLOT (-1)
@@ -14,20 +14,12 @@ struct volume_spec {
 	const char *key_file, *volume_key_file;
 	u64 keyfile_offset, keyfile_size;
 	int key_slot;
+	bool debug;
 
 	/* For a plain volume, which @cipher announces */
 	const char *cipher, *hash;
 	u64 offset, skip, sector_size, key_bits;
 	bool iv_large_sectors;
-};
-
-/* The caller's way to its user */
-struct unlock_hooks {
-	/* The volume key if @spec names a file of it, or else the passphrase; @len bytes unless 0 */
-	bool (*get_secret)(const void *context, size_t len, struct secret *secret,
-			   struct failure *failure);
-	const void *context;
-	void (*warn)(const char *format, ...);
 };
 
 /* @volume is zero but for its open device.  This sets libcryptsetup's global log. */

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reading and writing a volume's sectors, wherever they are stored. */
-#include "hotzone.h"
-#include "tags.h"
+#include "volume.h"
 
 void volume_wipe_key(struct volume *volume)
 {
 	format_wipe_key(&volume->format);
 	format_wipe_key(&volume->old_format);
-	secret_free(&volume->hmac_key);
+	secret_free(&volume->tags.hmac_key);
 }
 
 static const struct device *store_of(const struct volume *volume, const struct extent *extent)
@@ -37,7 +36,7 @@ u64 volume_bytes_present(const struct volume *volume)
 	if (is_half_converted(volume))
 		return mapped_bytes_present(volume);
 	if (has_tags(volume))
-		present = data_within(&volume->integrity, present);
+		present = data_within(&volume->tags.layout, present);
 	return volume->size ? min_t(u64, present, volume->size) : present;
 }
 
@@ -58,12 +57,13 @@ static int read_sectors(const struct volume *volume, const struct extent *extent
 			size_t len, u64 position)
 {
 	if (has_tags(volume))
-		return read_tagged_sectors(volume, data, len, position);
+		return read_tagged_sectors(&volume->tags, data, len, position);
 	if (read_at(store_of(volume, extent)->fd, data, len,
 		    extent->source + (position - extent->position)))
 		return -1;
 	if (extent->kind == EXTENT_CHECKSUMMED)
-		return decrypt_checksummed(volume, extent, data, len, position);
+		return decrypt_checksummed(&volume->checksums, extent->position,
+					   &volume->old_format, &volume->format, data, len, position);
 	return decrypt_sectors(format_of(volume, extent), data, len, position);
 }
 

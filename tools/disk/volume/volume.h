@@ -6,19 +6,10 @@
 #ifndef VOLUME_VOLUME_H
 #define VOLUME_VOLUME_H
 
-#include <openssl/types.h>
-
+#include "checksums.h"
 #include "extent_map.h"
-#include "journal.h"
-#include "secret.h"
 #include "sector_format.h"
-
-/* Of the old content of a hotzone's blocks */
-struct checksums {
-	const EVP_MD *hash;
-	unsigned int block_size;
-	u8 *list;
-};
+#include "tags.h"
 
 struct volume {
 	struct device device;
@@ -36,15 +27,12 @@ struct volume {
 	struct checksums checksums;
 
 	/* Only with tags.  Then @offset is that of dm-integrity's superblock. */
-	struct integrity_layout integrity;
-	struct journal journal;
-	const EVP_MD *hmac;
-	struct secret hmac_key;
+	struct tags tags;
 };
 
 static inline bool has_tags(const struct volume *volume)
 {
-	return volume->integrity.tag_size;
+	return volume->tags.layout.tag_size;
 }
 
 static inline bool is_half_converted(const struct volume *volume)

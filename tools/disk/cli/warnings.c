@@ -27,49 +27,49 @@ static const char *change_to(const struct sector_format *rival, const struct sec
 	return text;
 }
 
-static void report_doubt(const struct judgement *judgement, const struct volume *volume,
+static void print_warning(const struct judgement *judgement, const struct volume *volume,
 			 const struct options *options)
 {
 	const char *change = change_to(&judgement->rival, &volume->format);
 	const char *cause = options->spec.cipher ? "the key or an option may be wrong" :
 			    "the header may be outdated, or another volume's";
 
-	switch (judgement->doubt) {
-	case DOUBT_RIVAL_IS_BETTER:
+	switch (judgement->warning) {
+	case WARNING_RIVAL_IS_BETTER:
 		if (options->spec.cipher && !options->accept_noise)
 			errx(STATUS_FAILED,
 			     "sectors that would be noise decrypt %s (--accept-noise goes on)",
 			     change);
 		/* fall through */
-	case DOUBT_RIVAL_IN_PART:
+	case WARNING_RIVAL_IN_PART:
 		warnx("part of the output looks like noise, but decrypts %s: %s", change, cause);
 		break;
-	case DOUBT_NOISY_SUPERBLOCK:
+	case WARNING_NOISY_SUPERBLOCK:
 		warnx("the backup superblock at byte %" PRIu64 " looks like noise: %s, or %s",
 		      judgement->position, "a reencryption was not finished", cause);
 		break;
-	case DOUBT_ONLY_NOISE:
+	case WARNING_ONLY_NOISE:
 		warnx("every sample of the output looks like noise: %s, unless it holds only %s",
 		      cause, "random data");
 		break;
-	case DOUBT_NOISY_START:
+	case WARNING_NOISY_START:
 		warnx("the output starts with what looks like noise: %s", cause);
 		break;
-	case DOUBT_PERIODIC_NOISE:
+	case WARNING_PERIODIC_NOISE:
 		if (options->spec.cipher)
 			warnx("sectors at regular intervals look like noise: %s",
 			      "--cipher may lack a key count, or have too low a one");
 		break;
-	case DOUBT_RIVAL_IS_AS_GOOD:
+	case WARNING_RIVAL_IS_AS_GOOD:
 		if (options->spec.cipher)
 			warnx("cannot tell if part of the output is noise: it would differ %s",
 			      change);
 		break;
-	case DOUBT_NONE:
+	case WARNING_NONE:
 		break;
 	}
 	/* Only the device's own header would have told of a reencryption. */
-	if (judgement->doubt >= DOUBT_PERIODIC_NOISE && judgement->noise_from &&
+	if (judgement->warning >= WARNING_PERIODIC_NOISE && judgement->noise_from &&
 	    options->spec.header && !volume->has_own_header)
 		warnx("cannot tell if the output is right from byte %" PRIu64 " on: %s, or %s",
 		      judgement->noise_from, "it looks like noise, so it was never written",
@@ -99,7 +99,7 @@ struct findings examine(const struct volume *volume, const struct options *optio
 {
 	u64 present = volume_bytes_present(volume);
 	struct findings findings = { .size = present - present % volume->format.sector_size };
-	struct judgement judgement = { .doubt = DOUBT_NONE };
+	struct judgement judgement = { .warning = WARNING_NONE };
 
 	if (!findings.size)
 		errx(STATUS_FAILED, "%s is cut off: it ends before the volume's first sector",
@@ -107,9 +107,9 @@ struct findings examine(const struct volume *volume, const struct options *optio
 	/* Tags tell of every sector whether it is right. */
 	if (!has_tags(volume)) {
 		judgement = judge_volume(volume, findings.size);
-		report_doubt(&judgement, volume, options);
+		print_warning(&judgement, volume, options);
 	}
-	findings.doubt = judgement.doubt;
+	findings.warning = judgement.warning;
 	findings.cut_off = warn_if_cut_off(volume, present, judgement.file_system_size);
 	return findings;
 }
