@@ -112,6 +112,12 @@ int mystrium_gimli_decrypt(const struct mystrium_gimli_key *key, void *dst, cons
 			   size_t len, const void *tag, const void *nonce, const void *ad,
 			   size_t ad_len);
 
+/* Gimli-Hash */
+
+#define MYSTRIUM_GIMLI_DIGEST_SIZE 32
+
+void mystrium_gimli_hash(void *digest, const void *src, size_t len);
+
 /* Mysterion in XTS, on one or more whole blocks of 16 bytes, with a tweak of 16 */
 
 #define MYSTRIUM_MYSTERION_XTS_KEY_SIZE 32
@@ -126,6 +132,54 @@ int mystrium_mysterion_xts_encrypt(const struct mystrium_mysterion_xts_key *key,
 				   const void *src, size_t len, const void *tweak);
 int mystrium_mysterion_xts_decrypt(const struct mystrium_mysterion_xts_key *key, void *dst,
 				   const void *src, size_t len, const void *tweak);
+
+/* Mysterion on one or more whole blocks, each by itself: for building other modes */
+
+#define MYSTRIUM_MYSTERION_ECB_KEY_SIZE 16
+
+struct mystrium_mysterion_ecb_key;
+
+int mystrium_mysterion_ecb_key_new(struct mystrium_mysterion_ecb_key **key, const void *bytes,
+				   size_t len);
+void mystrium_mysterion_ecb_key_free(struct mystrium_mysterion_ecb_key *key);
+
+int mystrium_mysterion_ecb_encrypt(const struct mystrium_mysterion_ecb_key *key, void *dst,
+				   const void *src, size_t len);
+int mystrium_mysterion_ecb_decrypt(const struct mystrium_mysterion_ecb_key *key, void *dst,
+				   const void *src, size_t len);
+
+/* Chaskey, a MAC with a tag of MYSTRIUM_TAG_SIZE bytes */
+
+#define MYSTRIUM_CHASKEY_KEY_SIZE 16
+
+struct mystrium_chaskey_key;
+
+/* @rounds is 8, 12 or 16. */
+int mystrium_chaskey_key_new(struct mystrium_chaskey_key **key, const void *bytes, size_t len,
+			     unsigned int rounds);
+void mystrium_chaskey_key_free(struct mystrium_chaskey_key *key);
+
+void mystrium_chaskey(const struct mystrium_chaskey_key *key, void *tag, const void *src,
+		      size_t len);
+
+/* Gives -EBADMSG unless @tag is right.  The comparison takes constant time. */
+int mystrium_chaskey_verify(const struct mystrium_chaskey_key *key, const void *tag,
+			    const void *src, size_t len);
+
+/* CryptMT3, a stream cipher.  libmystrium(3) has a note on its patent. */
+
+/* Of a key and of an IV, in steps of the smallest.  The kernel's IV is the smallest. */
+#define MYSTRIUM_CRYPTMT3_SIZE_MIN	16
+#define MYSTRIUM_CRYPTMT3_SIZE_MAX	256
+
+struct mystrium_cryptmt3_key;
+
+int mystrium_cryptmt3_key_new(struct mystrium_cryptmt3_key **key, const void *bytes, size_t len);
+void mystrium_cryptmt3_key_free(struct mystrium_cryptmt3_key *key);
+
+/* @dst = @src ^ the keystream.  Under one key, IVs must have one size and never repeat. */
+int mystrium_cryptmt3(const struct mystrium_cryptmt3_key *key, void *dst, const void *src,
+		      size_t len, const void *iv, size_t iv_len);
 
 #ifdef __cplusplus
 }

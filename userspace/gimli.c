@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* libmystrium's public functions for Gimli-Cipher. */
+/* libmystrium's public functions for Gimli-Cipher and Gimli-Hash. */
 #include "../include/mystrium.h"
 #include "../lib/gimli/gimli.h"
 #include "memory.h"
@@ -7,6 +7,7 @@
 static_assert(MYSTRIUM_GIMLI_KEY_SIZE == GIMLI_KEY_SIZE);
 static_assert(MYSTRIUM_NONCE_SIZE == GIMLI_NONCE_SIZE);
 static_assert(MYSTRIUM_TAG_SIZE == GIMLI_TAG_SIZE);
+static_assert(MYSTRIUM_GIMLI_DIGEST_SIZE == GIMLI_DIGEST_SIZE);
 
 struct mystrium_gimli_key {
 	u8 bytes[GIMLI_KEY_SIZE];
@@ -69,4 +70,14 @@ int mystrium_gimli_decrypt(const struct mystrium_gimli_key *key, void *dst, cons
 	if (err && len)
 		memzero_explicit(dst, len);
 	return err;
+}
+
+void mystrium_gimli_hash(void *digest, const void *src, size_t len)
+{
+	enum backend backend = best_backend(GIMLI_BACKENDS);
+	struct gimli_state state;
+
+	gimli_hash_init(&state, 0);
+	gimli_absorb(&state, src, len, backend);
+	gimli_final(&state, digest, GIMLI_DIGEST_SIZE, backend);
 }

@@ -24,14 +24,13 @@ cpu-x86_64 := x86
 cpu := $(or $(if $(filter 0,$(SIMD)),,$(cpu-$(machine))),none)
 include $(top)/lib/sources.mk
 
-public := mystrium xymmer sanse gimli mysterion
 soname := libmystrium.so.1
 exports := $(top)/userspace/libmystrium.map
 
 port-objects := $(if $(filter none,$(cpu)),,port/user/simd.o)
 objects-of = $(addprefix $(O)/,$(foreach name,$(1),$(call library,$(name))) $(port-objects))
 internal-objects := $(call objects-of,$(algorithms))
-public-objects := $(call objects-of,$(public)) $(public:%=$(O)/userspace/%.o)
+public-objects := $(internal-objects) $(algorithms:%=$(O)/userspace/%.o)
 
 ifneq ($(cpu),none)
 # As in the kernel, vector registers belong to the back ends: see port/user/simd.c.
@@ -71,4 +70,4 @@ $(O)/%.o: $(top)/%.S
 	$(compile) -I$(top)/port/user -Wa,--noexecstack \
 		$(if $(filter -mthumb,$(CFLAGS)),-Xassembler -mthumb) -c $< -o $@
 
--include $(internal-objects:.o=.d) $(public-objects:.o=.d)
+-include $(public-objects:.o=.d)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* libmystrium's public functions for Mysterion, in the mode XTS of IEEE 1619. */
+/* libmystrium's public functions for Mysterion, in the mode XTS of IEEE 1619 and in ECB. */
 #include "../arch/dispatch.h"
 #include "../include/mystrium.h"
 #include "../lib/mysterion/mysterion.h"
@@ -8,6 +8,7 @@
 #define BLOCK_SIZE MYSTERION_BLOCK_SIZE
 
 static_assert(MYSTRIUM_MYSTERION_XTS_KEY_SIZE == 2 * MYSTERION_KEY_SIZE);
+static_assert(MYSTRIUM_MYSTERION_ECB_KEY_SIZE == MYSTERION_KEY_SIZE);
 
 struct mystrium_mysterion_xts_key {
 	struct mysterion_ecb_key data;
@@ -75,4 +76,49 @@ int mystrium_mysterion_xts_decrypt(const struct mystrium_mysterion_xts_key *key,
 				   const void *src, size_t len, const void *tweak)
 {
 	return crypt_xts(key, dst, src, len, tweak, false);
+}
+
+struct mystrium_mysterion_ecb_key {
+	struct mysterion_ecb_key key;
+};
+
+int mystrium_mysterion_ecb_key_new(struct mystrium_mysterion_ecb_key **key, const void *bytes,
+				   size_t len)
+{
+	struct mystrium_mysterion_ecb_key *new;
+
+	if (len != MYSTERION_KEY_SIZE)
+		return -EINVAL;
+	new = secret_alloc(sizeof(*new));
+	if (!new)
+		return -ENOMEM;
+	mysterion_ecb_setkey(&new->key, bytes, len, best_backend(MYSTERION_BACKENDS));
+	*key = new;
+	return 0;
+}
+
+void mystrium_mysterion_ecb_key_free(struct mystrium_mysterion_ecb_key *key)
+{
+	secret_free(key, sizeof(*key));
+}
+
+static int crypt_ecb(const struct mystrium_mysterion_ecb_key *key, u8 *dst, const u8 *src,
+		     size_t len, bool enc)
+{
+	if (!len || len % BLOCK_SIZE || overlap_in_part(dst, src, len))
+		return -EINVAL;
+	mysterion_ecb_crypt(&key->key, dst, src, len / BLOCK_SIZE, enc);
+	return 0;
+}
+
+int mystrium_mysterion_ecb_encrypt(const struct mystrium_mysterion_ecb_key *key, void *dst,
+				   const void *src, size_t len)
+{
+	return crypt_ecb(key, dst, src, len, true);
+}
+
+int mystrium_mysterion_ecb_decrypt(const struct mystrium_mysterion_ecb_key *key, void *dst,
+				   const void *src, size_t len)
+{
+	return crypt_ecb(key, dst, src, len, false);
 }

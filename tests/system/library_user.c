@@ -97,6 +97,69 @@ static void mysterion(void)
 	mystrium_mysterion_xts_key_free(key);
 }
 
+static void mysterion_ecb(void)
+{
+	struct mystrium_mysterion_ecb_key *key;
+	unsigned char out[37 * 16];
+
+	assert(mystrium_mysterion_ecb_key_new(&key, bytes, 32) == -EINVAL);
+	assert(!mystrium_mysterion_ecb_key_new(&key, bytes, 16));
+	assert(!mystrium_mysterion_ecb_encrypt(key, out, bytes, sizeof(out)));
+	assert(mystrium_mysterion_ecb_encrypt(key, out, bytes, 0) == -EINVAL);
+	assert(mystrium_mysterion_ecb_encrypt(key, out, bytes, 17) == -EINVAL);
+	assert(mystrium_mysterion_ecb_decrypt(key, out, out + 16, 32) == -EINVAL);
+	fwrite(out, sizeof(out), 1, stdout);
+	assert(!mystrium_mysterion_ecb_decrypt(key, out, out, sizeof(out)));
+	assert(!memcmp(out, bytes, sizeof(out)));
+	mystrium_mysterion_ecb_key_free(key);
+}
+
+static void gimli_hash(void)
+{
+	unsigned char digest[MYSTRIUM_GIMLI_DIGEST_SIZE];
+
+	for (size_t len = 0; len < 50; len++) {
+		mystrium_gimli_hash(digest, len ? bytes : NULL, len);
+		fwrite(digest, sizeof(digest), 1, stdout);
+	}
+}
+
+static void chaskey(unsigned int rounds)
+{
+	struct mystrium_chaskey_key *key = NULL;
+	unsigned char tag[MYSTRIUM_TAG_SIZE];
+
+	assert(mystrium_chaskey_key_new(&key, bytes, 32, rounds) == -EINVAL && !key);
+	assert(mystrium_chaskey_key_new(&key, bytes, 16, rounds + 1) == -EINVAL && !key);
+	assert(!mystrium_chaskey_key_new(&key, bytes, 16, rounds));
+	for (size_t len = 0; len < 50; len++) {
+		mystrium_chaskey(key, tag, len ? bytes : NULL, len);
+		fwrite(tag, sizeof(tag), 1, stdout);
+		assert(!mystrium_chaskey_verify(key, tag, bytes, len));
+		tag[len % sizeof(tag)] ^= 1;
+		assert(mystrium_chaskey_verify(key, tag, bytes, len) == -EBADMSG);
+	}
+	mystrium_chaskey_key_free(key);
+}
+
+static void cryptmt3(size_t key_len, size_t iv_len)
+{
+	struct mystrium_cryptmt3_key *key = NULL;
+	unsigned char out[SIZE - 3];
+
+	assert(mystrium_cryptmt3_key_new(&key, bytes, key_len + 1) == -EINVAL && !key);
+	assert(!mystrium_cryptmt3_key_new(&key, bytes, key_len));
+	assert(!mystrium_cryptmt3(key, out, bytes, sizeof(out), bytes + 1, iv_len));
+	assert(!mystrium_cryptmt3(key, NULL, NULL, 0, bytes, iv_len));
+	assert(mystrium_cryptmt3(key, out, bytes, 16, bytes, 0) == -EINVAL);
+	assert(mystrium_cryptmt3(key, out, bytes, 16, bytes, 272) == -EINVAL);
+	assert(mystrium_cryptmt3(key, out, out + 15, 16, bytes, iv_len) == -EINVAL);
+	fwrite(out, sizeof(out), 1, stdout);
+	assert(!mystrium_cryptmt3(key, out, out, sizeof(out), bytes + 1, iv_len));
+	assert(!memcmp(out, bytes, sizeof(out)));
+	mystrium_cryptmt3_key_free(key);
+}
+
 static void refusals(void)
 {
 	static const unsigned char zeros[SIZE];
@@ -130,6 +193,12 @@ int main(void)
 	TRY_AEAD(sanse);
 	TRY_AEAD(gimli);
 	mysterion();
+	mysterion_ecb();
+	gimli_hash();
+	for (unsigned int rounds = 8; rounds <= 16; rounds += 4)
+		chaskey(rounds);
+	cryptmt3(MYSTRIUM_CRYPTMT3_SIZE_MIN, MYSTRIUM_CRYPTMT3_SIZE_MAX);
+	cryptmt3(MYSTRIUM_CRYPTMT3_SIZE_MAX, MYSTRIUM_CRYPTMT3_SIZE_MIN);
 	refusals();
 	mystrium_key_free(key);
 	return 0;

@@ -11,7 +11,7 @@ from trees import copy_tree
 from common.backends import backends
 from common.host import TOP, output
 from common.targets import Target
-from model import gimli, mysterion, mystrium, sanse
+from model import chaskey, cryptmt3, gimli, mysterion, mystrium, sanse
 
 BYTES = bytes(i % 251 for i in range(8192))
 KEY = BYTES[:32]
@@ -80,6 +80,11 @@ def test_every_function(installed, flags):
             bytes(a ^ b for a, b in zip(stream, BYTES, strict=False)),
             *(aead.encrypt(KEY, BYTES[:16], BYTES[:5], BYTES[:1000]) for aead in (sanse, gimli)),
             *xts(BYTES[:1024]),
+            mysterion.encrypt(KEY[:16], BYTES[: 37 * 16]),
+            *(gimli.digest(BYTES[:n]) for n in range(50)),
+            *(chaskey.mac(KEY[:16], BYTES[:n], rounds) for rounds in (8, 12, 16) for n in range(50)),
+            cryptmt3.crypt(BYTES[:16], BYTES[1:257], BYTES[:-3]),
+            cryptmt3.crypt(BYTES[:256], BYTES[1:17], BYTES[:-3]),
         ]
     )
 
