@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`make kit`: each pair runs with nothing beside it, in a guest that has no module of ours."""
 
-import pytest
+import os
 
-from common.host import TOP, output
+import pytest
+from trees import copy_tree, make_debs
+
+from common.host import output, run
 from common.targets import GUEST, Target
 from frozen import FROZEN
 
@@ -11,9 +14,39 @@ pytestmark = pytest.mark.deep
 
 
 @pytest.fixture(scope="module")
-def kit():
-    output("make", "-C", TOP, "kit")
-    return TOP / "build/kit"
+def tree(tmp_path_factory):
+    return copy_tree(tmp_path_factory.mktemp("kit") / "tree")
+
+
+@pytest.fixture(scope="module")
+def kit(tree):
+    """CPUS in the environment picks some, as for make."""
+    output("make", "kit", f"CPUS={os.environ.get('CPUS', '')}", cwd=tree)
+    return tree / "build/kit"
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder): (path.read_bytes(), os.access(path, os.X_OK))
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+def test_the_package_has_the_kit_and_passes_lintian(tree, kit, tmp_path):
+    (deb,) = (deb for deb in make_debs(tree) if deb.name.startswith("mystrium-kit_"))
+    output("dpkg-deb", "-x", deb, tmp_path)
+    assert contents(tmp_path / "usr/share/mystrium/kit") == contents(kit)
+    process = run("lintian", "--allow-root", "--pedantic", "--display-info", deb)
+    assert (process.returncode, process.stdout) == (0, "")
+
+
+def test_a_kit_of_another_version_is_not_packaged(tmp_path):
+    tree = copy_tree(tmp_path / "tree")
+    (tree / "build/kit/licences").mkdir(parents=True)
+    (tree / "build/kit/licences/versions.txt").write_text("mystrium 0.9\n")
+    process = run("make", "deb", cwd=tree)
+    assert process.returncode and "make kit deb" in process.stdout
 
 
 def test_it_explains_itself(kit):

@@ -82,7 +82,11 @@ def test_every_function(installed, flags):
             *xts(BYTES[:1024]),
             mysterion.encrypt(KEY[:16], BYTES[: 37 * 16]),
             *(gimli.digest(BYTES[:n]) for n in range(50)),
-            *(chaskey.mac(KEY[:16], BYTES[:n], rounds) for rounds in (8, 12, 16) for n in range(50)),
+            *(
+                chaskey.mac(KEY[:16], BYTES[:n], rounds)
+                for rounds in (8, 12, 16)
+                for n in range(50)
+            ),
             cryptmt3.crypt(BYTES[:16], BYTES[1:257], BYTES[:-3]),
             cryptmt3.crypt(BYTES[:256], BYTES[1:17], BYTES[:-3]),
         ]
