@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The command line that mystrium-rescue and mystrium-mount share.  Any error ends the
  * program, with a message.
@@ -46,11 +46,11 @@ void fill_standard_streams(void);
 void open_device(struct volume *volume, const struct options *options, bool writable);
 void unlock(struct volume *volume, const struct options *options, const struct unlock_hooks *hooks);
 
-/* doubts.c */
+/* warnings.c */
 struct findings {
 	u64 size;	/* of the whole sectors that the device has */
 	bool cut_off;
-	enum doubt doubt;
+	enum warning warning;
 };
 
 /* Say all that can be known against the plaintext. */

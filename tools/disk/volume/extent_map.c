@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
 #include "extent_map.h"
@@ -16,12 +16,6 @@ bool map_add(struct extent_map *map, struct extent extent, struct failure *failu
 	}
 	map->extents[map->count++] = extent;
 	return true;
-}
-
-void map_free(struct extent_map *map)
-{
-	free(map->extents);
-	*map = (struct extent_map){};
 }
 
 static u64 end_of(const struct extent *extent)

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Where the parts of a half-converted volume are.  Nothing here does input or output, so
  * that it can be fuzzed.
@@ -32,7 +32,6 @@ struct extent_map {
 };
 
 bool map_add(struct extent_map *map, struct extent extent, struct failure *failure);
-void map_free(struct extent_map *map);
 
 /* After the last map_add().  Returns false if two extents overlap. */
 bool map_sort(struct extent_map *map);

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The part of a volume that was being converted in place when its reencryption stopped. */
 #ifndef VOLUME_HOTZONE_H
 #define VOLUME_HOTZONE_H
@@ -16,9 +16,5 @@ struct json_object *metadata_before_hotzone(const struct device *header);
 /* Get ready to read @state->hotzone.  The volume has its keys and its header's file. */
 bool open_hotzone(struct volume *volume, const struct reencryption *state,
 		  struct failure *failure);
-
-/* Whole blocks, in place, of an extent of the kind EXTENT_CHECKSUMMED.  As decrypt_sectors(). */
-int decrypt_checksummed(const struct volume *volume, const struct extent *extent, u8 *data,
-			size_t len, u64 position);
 
 #endif /* VOLUME_HOTZONE_H */

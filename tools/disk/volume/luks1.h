@@ -1,13 +1,14 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef VOLUME_LUKS1_H
 #define VOLUME_LUKS1_H
 
-#include "unlock.h"
+#include "cipher_spec.h"
+#include "hooks.h"
 
 struct luks1_search {
 	const char *path;	/* of the header */
 	struct cipher_spec cipher;
-	int key_slot;		/* or ANY_KEY_SLOT */
+	int key_slot;		/* or CRYPT_ANY_SLOT */
 	struct crypt_device *cd;
 	const struct unlock_hooks *hooks;
 };

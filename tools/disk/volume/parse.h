@@ -1,9 +1,9 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Words, numbers, and the part of a LUKS1 header that libcryptsetup does not show. */
 #ifndef VOLUME_PARSE_H
 #define VOLUME_PARSE_H
 
-#include "volume.h"
+#include "device.h"
 
 /* If *@text starts with @word, step over it. */
 bool take_word(const char **text, const char *word);

@@ -1,10 +1,11 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A device that bears mystrium-convert's stamp, which wins over any header on it. */
 #ifndef VOLUME_STAMPED_H
 #define VOLUME_STAMPED_H
 
+#include "hooks.h"
 #include "stamp.h"
-#include "unlock.h"
+#include "volume.h"
 
 /* A sector that cannot be read bears none. */
 struct stamp find_stamp(const struct device *device);
