@@ -36,7 +36,7 @@ tools: library ## build mystrium-rescue and mystrium-mount, in build/
 kit: ## build both as self-contained programs, in build/kit/; CPUS='x86-64 arm64 armv6' picks some
 	@packaging/kit/build $(CPUS)
 
-deb: ## build the Debian packages, in build/
+deb: | $(filter kit,$(MAKECMDGOALS)) ## build the Debian packages, in build/; `make kit deb` adds the kit's
 	$(if $(SWITCHES),$(warning The packages take these switches from /etc/mystrium.conf, where they are installed))
 	@packaging/build-debs
 
@@ -69,8 +69,10 @@ lint: setup ## run checkpatch, sparse, W=1, shellcheck, ruff and mypy
 test: lint ## run the linters and the tests; PYTEST_ARGS='-k WORD' picks some
 	$(PYTEST)
 
-test-deep: setup ## run the slow tests that `make test` leaves out
-	$(PYTEST) -m deep
+test-deep: setup ## run the slow tests that `make test` leaves out; PART=NAME runs one part
+	@failed=; for part in $(or $(PART),$$(/usr/bin/python3 tests/parts.py)); do \
+		echo "part $$part"; $(PYTEST) -m deep --part $$part || failed="$$failed $$part"; \
+	done; test -z "$$failed" || { echo "failed parts:$$failed"; exit 1; }
 
 bench-a7: setup ## estimate Cortex-A7 cycles per byte; BENCH_ARGS='mystrium-neon 4096' picks rows
 	@$(BENCH) a7 $(BENCH_ARGS)

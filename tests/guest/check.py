@@ -9,6 +9,10 @@ from pathlib import Path
 # A line of `dmesg -r` at the level of a warning or worse.
 WARNING = re.compile(r"^<[0-4]>.*", re.MULTILINE)
 
+# As an expected warning, this excuses a control group's report, but for another alarm within it.
+OOM_REPORT = r"(?s:[^\n]* invoked oom-killer: .*?Memory cgroup out of memory: Killed [^\n]*)"
+ALARM = re.compile(r".*(?:WARNING|BUG|Oops|KASAN|UBSAN).*")
+
 HARMLESS_WARNINGS = (
     "loading out-of-tree module taints kernel",
     "callbacks suppressed",  # the rate limit, which lets the first ones through
@@ -69,5 +73,8 @@ class Result:
 
     def warnings(self, expected):
         """Return the kernel's warnings that match none of the expected patterns."""
+        dmesg = self.dmesg
+        if OOM_REPORT in expected:
+            dmesg = re.sub(OOM_REPORT, lambda report: "\n".join(ALARM.findall(report[0])), dmesg)
         allowed = re.compile("|".join((*HARMLESS_WARNINGS, *expected)))
-        return [line for line in WARNING.findall(self.dmesg) if not allowed.search(line)]
+        return [line for line in WARNING.findall(dmesg) if not allowed.search(line)]

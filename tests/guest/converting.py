@@ -40,7 +40,7 @@ PRELUDE = f"""{python_tools.INSTALL}
         intact() {{
             cryptsetup luksDump $1 >dump
             grep "cipher: $2" dump
-            fails grep -i 'reencrypt\\|unbound' dump
+            fails 1 grep -i 'reencrypt\\|unbound' dump
             cryptsetup open -d passphrase $1 data
             e2fsck -fn /dev/mapper/data
             mount -o ro /dev/mapper/data /mnt

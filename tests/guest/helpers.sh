@@ -2,15 +2,19 @@
 # shellcheck shell=dash
 # Functions that every check can use.
 
-# fails COMMAND...: `! COMMAND` would not stop a script under set -e.
+# fails STATUS COMMAND...: `! COMMAND` would pass a crash, and would not stop a script under set -e.
 fails() {
-	if "$@"; then
-		echo "should have failed: $*" >&2
+	local wanted="$1" status=0
+
+	shift
+	"$@" || status=$?
+	if [ $status != "$wanted" ]; then
+		echo "ended with $status, and not $wanted: $*" >&2
 		exit 1
 	fi
 }
 
-# errors COMMAND...: print the command's standard error, and succeed only if it fails.
+# errors COMMAND...: print the command's standard error, and succeed only if it ran and failed.
 # Its standard output goes to out/stdout.
 errors() {
 	local status=0
@@ -18,7 +22,9 @@ errors() {
 	{ set +x; } 2>/dev/null
 	{ "$@" >out/stdout; } 2>&1 || status=$?
 	set -x
-	[ $status != 0 ]
+	case $status in
+	0 | 126 | 127 | 13[2-69]) return 1 ;; # SIGILL to SIGFPE, and SIGSEGV
+	esac
 }
 
 # our_modules: print those that are loaded, the newest first, and so before those that it needs.

@@ -59,10 +59,10 @@ def assert_rows_match(rows, jobs):
         assert list(map(int, percentiles)) == expected
 
 
-@on(PYTHON)
-@pytest.mark.parametrize("canned", ["aes", pytest.param("nothing", marks=pytest.mark.deep)])
+@on(PYTHON, quick=[])
+@pytest.mark.parametrize("canned", ["aes", "nothing"])
 async def test_table(guest, canned):
-    """Only the deep run takes the time for a real fio on the rivals, which both have aes."""
+    """With "aes", fio's figures for the rivals, which both have that in their specs, are canned."""
     result = await run(
         f"export CANNED={canned}"
         """
@@ -147,7 +147,7 @@ REFUSALS = {
 }
 
 
-@on(PYTHON, quick=[])
+@on(PYTHON)
 async def test_refusals(guest):
     commands = "".join(f"errors {command} >out/{n}\n" for n, command in enumerate(REFUSALS))
     result = await run(f"unload\n$bench --help >out/help\n{commands}")

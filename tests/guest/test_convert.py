@@ -39,7 +39,7 @@ async def test_keyslots_and_tokens_are_kept(guest):
         grep 'Label:.*mine' dump
         cryptsetup luksUUID $disk | cmp - uuid
         cryptsetup open --test-passphrase -S0 -d key $disk
-        fails cryptsetup open --test-passphrase -d lost $disk
+        fails 2 cryptsetup open --test-passphrase -d lost $disk
         {DUMP} >out/header
 
         dd if=/dev/zero of=$disk bs=1M count=2 conv=fsync
@@ -104,7 +104,7 @@ async def test_a_plain_image_is_encrypted_and_can_go_back(guest):
         [ -z "$(losetup -a)" ]
         losetup $disk ${{disk##*/}}
         intact $disk {MYSTRIUM}
-        fails grep -q 'GLIBC_2' $disk
+        fails 1 grep -q 'GLIBC_2' $disk
         convert -y -d passphrase --to AES $disk
         intact $disk aes-xts-plain64
         convert --to aes $disk >out/again
@@ -165,7 +165,7 @@ async def test_no_plaintext_leaves_the_device(guest):
         [ $(debugfs -R 'bmap high 0' $disk) -gt 8192 ]
         echo $(md5sum <high | cut -c-32) ' /mnt/high' >hashes
 
-        fallocate -l 1M /var/tmp/room; fails fallocate -l 64M /var/tmp/filler; rm /var/tmp/room
+        fallocate -l 1M /var/tmp/room; fails 1 fallocate -l 64M /var/tmp/filler; rm /var/tmp/room
         errors convert -y -d passphrase --backup-dir /share/backups $disk | grep '/var/tmp is full'
         [ "$(dmsetup ls)" = 'No devices found' ]
         rm /var/tmp/filler
@@ -173,7 +173,7 @@ async def test_no_plaintext_leaves_the_device(guest):
         convert -y -d passphrase --backup-dir /var/tmp/backups $disk
         umount /var/tmp
         intact $disk {MYSTRIUM}
-        fails grep -q TOPSECRET $disk $other
+        fails 1 grep -q TOPSECRET $disk $other
         """,
         FILES,
         expected_warnings=[

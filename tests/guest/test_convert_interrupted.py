@@ -94,7 +94,7 @@ async def test_stock_cryptsetup_opens_and_finishes_a_half_converted_volume(guest
         files_are_intact
         convert $disk
         intact $disk {MYSTRIUM}
-        fails grep mystrium-convert dump
+        fails 1 grep mystrium-convert dump
         """,
         FILES,
         seconds=900,
@@ -126,7 +126,7 @@ async def test_a_write_error_under_an_open_volume_leaves_it_able_to_close(guest)
         f"""{KILLING}
         scratch_loop 10M
         volume $disk -c {ADIANTUM} -s 256
-        fails strace -o trace -P $disk -e trace=pwrite64 -e inject=pwrite64:error=EIO:when=12+ \\
+        fails 1 strace -o trace -P $disk -e trace=pwrite64 -e inject=pwrite64:error=EIO:when=12+ \\
             mystrium-convert --backup-dir /share/backups {OPTIONS} -y -d passphrase $disk
         dmsetup table data | grep error
         cryptsetup close data

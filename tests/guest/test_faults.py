@@ -76,7 +76,7 @@ async def test_synced_files_outlive_io_errors(guest, sector_size):
             sleep 0.2
         done
         switch "$down"
-        fails wait $!
+        fails 1 wait $!
         errors dd if={volume(sector_size)} bs=64k count=1 iflag=direct >out/read
         umount /mnt
 

@@ -2,7 +2,8 @@
 """The guide: its commands work as printed, and its error messages are real.
 
 Each shell block of the pages has `<!-- test: NAME -->`, `<!-- pi: NAME -->` or
-`<!-- system tests -->` on the line before it, or stands under a heading that ends in "(untested)".
+`<!-- system: NAME -->` on the line before it, or stands under a heading that
+ends in "(untested)".
 """
 
 import re
@@ -12,6 +13,7 @@ import pytest
 
 from common.host import TOP
 from guest import converting, python_tools
+from guest.check import OOM_REPORT
 from guest.disk_tools import programs
 from guest.machines import AMD64, FIPS, NEW_CRYPTSETUP, PYTHON, RESTRICTED, STOCK, Guest, on
 from guest.samples import message
@@ -30,7 +32,6 @@ SIGNED_ONLY = [
 MYSTRIUM = "xymmer-mystrium-plain64"
 AES, ADIANTUM = "aes-xts-plain64", "xchacha12,aes-adiantum-plain64"
 DATA = message(100_000)
-OOM_REPORT = [""]  # a stack trace and many other lines
 
 # The guest is root already and has nobody to type a passphrase. Headers are small, and keys
 # quick to derive. A cap on Argon2's memory is used in full, as a fast machine would use it.
@@ -127,7 +128,9 @@ def assert_intact(result, cipher=MYSTRIUM, key_size="256", sector_size="512"):
 def test_every_block_is_run_or_said_to_be_untested():
     run_here = re.findall(r'\bblock\("([\w-]+)"\)', Path(__file__).read_text())
     on_a_pi = "".join(path.read_text() for path in TOP.glob("tests/pi/test_*.py"))
-    tested = {"system tests", *(f"test: {name}" for name in run_here)}
+    on_a_system = "".join(path.read_text() for path in TOP.glob("tests/system/test_*.py"))
+    tested = {f"test: {name}" for name in run_here}
+    tested |= {f"system: {name}" for name in re.findall(r'system_block\("(.*?)"\)', on_a_system)}
     tested |= {f"pi: {name}" for name in re.findall(r'\bmanual\("([\w.]+)"\)', on_a_pi)}
     for heading, mark, text in blocks():
         assert mark in ({""} if heading.endswith("(untested)") else tested), text
@@ -197,7 +200,7 @@ async def test_workqueues_and_discard(guest):
         dd if=/dev/zero of=/srv/data/filler bs=1M count=4 conv=fsync
         rm /srv/data/filler
         sync
-        fails fstrim /srv/data
+        fails 1 fstrim /srv/data
         du -k ${{X##*/}} >out/before
         {block("discard")}
         du -k ${{X##*/}} >out/after
@@ -232,11 +235,11 @@ async def test_converting_a_key_lets_a_small_board_open_it(guest):
         f"""
         old_volume --cipher {MYSTRIUM} --pbkdf-memory 524288
         {block("close")}
-        fails limited 512M sudo cryptsetup open $X data
+        fails 137 limited 512M sudo cryptsetup open $X data
         {block("small-convert")}
         limited 256M read_back $X
         """,
-        expected_warnings=OOM_REPORT,
+        expected_warnings=[OOM_REPORT],
     )
     assert "Killed process" in result.dmesg
     assert_intact(result)
@@ -257,7 +260,7 @@ async def test_swap(guest):
         dd if=/dev/mapper/swap of=inside bs=1M count=8 iflag=direct
         dd if=$X of=outside bs=1M count=8 iflag=direct
         grep -qF swapped-out-text inside
-        fails grep -qF swapped-out-text outside
+        fails 1 grep -qF swapped-out-text outside
         uniq pages >out/pages
         rm pages
         """,
@@ -406,7 +409,7 @@ async def test_recovery(guest):
         losetup -a | grep plain.img
 
         dd if=/dev/zero of=$X bs=1M count=1 conv=fsync
-        fails cryptsetup isLuks $X
+        fails 1 cryptsetup isLuks $X
         {block("try-header")}
         cp /srv/data/data out/tried
         {block("restore-header")}
@@ -430,7 +433,7 @@ async def test_lifting_the_limit_on_af_alg(guest):
     result = await guest.run(f"""
         sudo() {{ "$@"; }}
         benchmark="cryptsetup benchmark --cipher {MYSTRIUM}"
-        fails $benchmark
+        fails 1 $benchmark
         {block("af-alg")}
         $benchmark >out/speed
         sysctl -w crypto.af_alg_restrict=1
@@ -539,7 +542,7 @@ async def test_error_message(guest, printed, logged):
         expected_warnings=[
             *logged,
             "device-mapper: (table|ioctl): ",
-            *(OOM_REPORT if "Killed" in printed else []),
+            *([OOM_REPORT] if "Killed" in printed else []),
         ],
     )
     for text in printed:

@@ -36,7 +36,8 @@ async def test_kcapi_enc_with_a_tag(guest, algorithm):
         f"""
         kcapi-enc -e {options} --aad 0102 --taglen 16 -i message -o out/sealed 3<key
         kcapi-enc -d {options} --aad 0102 --tag {tag.hex()} -i ciphertext -o out/plaintext 3<key
-        fails kcapi-enc -d {options} --aad 0103 --tag {tag.hex()} -i ciphertext -o out/forged 3<key
+        fails 182 kcapi-enc -d {options} --aad 0103 --tag {tag.hex()} \\
+            -i ciphertext -o out/forged 3<key
         """,
         {"key": KEY, "message": message(LENGTH), "ciphertext": ciphertext},
     )

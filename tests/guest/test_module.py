@@ -74,7 +74,7 @@ async def test_the_self_tests_twins_and_our_exports_are_private(guest):
         afalg <request >out/reply
         modinfo -F import_ns xymmer >out/imports
         rmmod xymmer
-        fails insmod outsider.ko
+        fails 1 insmod outsider.ko
         """,
         {
             "request": encode([twin]),
@@ -113,7 +113,7 @@ async def test_a_corrupted_vector_fails_the_load(guest, module):
         modprobe {module}
         rmmod {module} # leaves the modules that it needs
         for corrupted in *.ko; do
-            fails insmod $corrupted
+            fails 1 insmod $corrupted
         done
         our_modules >out/loaded
         cp /proc/crypto out
@@ -133,7 +133,7 @@ async def test_fips_mode_refuses_the_load(guest, module):
     result = await guest.run(
         f"""
         grep -x 1 /proc/sys/crypto/fips_enabled
-        fails modprobe {module}
+        fails 1 modprobe {module}
         cp /proc/crypto out
         """,
         expected_warnings=["mystrium_selftest: "],

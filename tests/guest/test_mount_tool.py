@@ -185,7 +185,7 @@ async def test_a_half_converted_volume_with_a_bad_sector(guest):
         offline="-q -d passphrase --force-offline-reencrypt --resilience journal"
         cryptsetup reencrypt $offline --init-only -c xchacha12,aes-adiantum-plain64 -s 256 \\
             --sector-size 4096 --pbkdf pbkdf2 --pbkdf-force-iterations 1000 $disk
-        fails strace -o trace -e trace=fdatasync -e inject=fdatasync:signal=KILL:when=2 \\
+        fails 137 strace -o trace -e trace=fdatasync -e inject=fdatasync:signal=KILL:when=2 \\
             cryptsetup reencrypt $offline --hotzone-size 256k $disk
         cryptsetup luksDump $disk >out/header
         dmsetup create worn <<-END
@@ -298,7 +298,7 @@ async def test_a_user_follows_the_advice_without_root(guest):
         user() {{ (cd /tmp/home; start-stop-daemon -S -c nobody -n none -a /bin/sh -- -ec "$1"); }}
         user "./mystrium-mount -d passphrase image \\"it's here\\"" >out/advice
         user "stat -c '%a %u' it*" >out/mode
-        fails cat /tmp/home/it*
+        fails 1 cat /tmp/home/it*
         daemon=/proc/$(pidof mystrium-mount)
         grep VmLck $daemon/status >out/locked
         stat -c %u $daemon/mem >out/owner

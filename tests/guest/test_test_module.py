@@ -158,7 +158,7 @@ async def test_wrong_drivers_are_caught(guest):
     for fault, drivers, complaint in faults(guest):
         script += [
             f"echo {fault} >/sys/module/faulty/parameters/fault",
-            f"fails {load(check=twins(drivers), cases=64, seed=1)}",
+            f"fails 1 {load(check=twins(drivers), cases=64, seed=1)}",
         ]
         expected += [rf"{re.escape(twin)}: case \d+: {complaint}" for twin in twins(drivers)]
     result = await guest.run(
@@ -213,7 +213,7 @@ REFUSALS = [
 @on(STOCK, quick=AMD64)
 async def test_bad_parameters_get_a_clear_error(guest):
     result = await guest.run(
-        "\n".join(f"fails {load(**parameters)}" for parameters, _ in REFUSALS),
+        "\n".join(f"fails 1 {load(**parameters)}" for parameters, _ in REFUSALS),
         expected_warnings=[PREFIX],
     )
     errors = [line for line in logged(result) if not line.startswith("seed=")]

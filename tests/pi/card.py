@@ -17,7 +17,7 @@ MIB = 1 << 20
 FIRMWARE_START, ROOT_START, SPARE_SIZE = 4, 516, 32  # in MiB
 SIZE = 2048  # QEMU wants a power of two
 PASSPHRASE = "correct horse"
-PROMPTS = r"(Please unlock disk \S+|(New|the|any) passphrase|enter passphrase for disk [^:]*): $"
+PROMPTS = r"(Please unlock disk \S+|(New|the) passphrase|(enter p|P)assphrase for [^:]*): $"
 HELD = "Press Enter to try again"
 STUCK = rf"{HELD}|cryptsetup failed|\(initramfs\)|[Ee]mergency mode|Kernel panic"
 
@@ -33,9 +33,9 @@ SLEEP_ADDRESS = 0x800  # in the page that the device tree reserves for the firmw
 # The script is root already, and reboots at its end. Its user sits at the serial port.
 PRELUDE = """
 sudo() {
-    case $1 in
+    case $* in
     reboot) ;;
-    mystrium-convert) echo yes | "$@" --console ;;
+    mystrium?convert*) echo yes | "$@" --console ;;
     *) "$@" ;;
     esac
 }

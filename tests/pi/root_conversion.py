@@ -5,18 +5,19 @@ from card import FIRMWARE_START, ROOT_START
 from pi_system import DEBIAN_13, System
 
 CHEAP = "--pbkdf-memory 32 --pbkdf-force-iterations 4"
-CONVERT = f"cd /root; sudo mystrium-convert --root {CHEAP}"
+CONVERT = f"cd /root; sudo mystrium convert --root {CHEAP}"
 MYSTRIUM, ADIANTUM = "xymmer-mystrium-plain64", "xchacha12,aes-adiantum-plain64"
 LUKS2_MAGICS = (b"LUKS\xba\xbe\0\2", b"SKUL\xba\xbe\0\2")  # of a header's two copies
 
 HASH = "find /usr -type f ! -name '*.pyc' -exec md5sum {} + >/var/hashes"
 CHECK_HASHES = "md5sum --quiet -c /var/hashes"
 STATUS = "cryptsetup status root; predict"
-VERIFY = f"""{CHECK_HASHES}; {STATUS}
+FINISHED = f"""{STATUS}
     backup=/var/backups/mystrium/$(cryptsetup luksUUID /dev/mmcblk0p2).header
     ! cryptsetup isLuks $backup || echo "@@backup $(findmnt -no SOURCE -T $backup)"
     [ -e /etc/mystrium/convert-root ] || echo "@@plan gone"
 """
+VERIFY = f"{CHECK_HASHES}; {FINISHED}"
 
 
 def new_system(directory, board, *packages, debian=DEBIAN_13):
@@ -33,7 +34,7 @@ def assert_converted(boot, cipher=MYSTRIUM):
 
 
 def assert_finished(card, boot):
-    """For a boot that ran VERIFY. A header that was merely deleted would still open the root."""
+    """For a boot that ran FINISHED. A header that was merely deleted would still open the root."""
     assert_converted(boot)
     assert boot.field("plan") == "gone" and boot.field("backup") == "/dev/mapper/root"
     assert not (card.firmware_partition() / "mystrium-backup").exists()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The life of a Pi, with DKMS compiling in the guest. Each test goes on from the one before.
+"""The life of a Pi, with DKMS compiling in the guest.
 
 Before each reboot, mystrium-check says whether the disks will open. The next boot must agree.
 """
@@ -12,7 +12,10 @@ from card import Card
 from firmware import PI2, PI3
 from pi_system import CLONE, DEBIAN_12, System, manual
 
+from story import Story
+
 pytestmark = pytest.mark.deep
+story = Story()
 
 APT = "apt-get -qy"
 SWITCH = manual("config.txt").strip()
@@ -73,14 +76,16 @@ def pi(request, tmp_path_factory):
     return new_pi(tmp_path_factory.mktemp("pi"), request.param)
 
 
-def test_the_quick_start(pi):
+@story.step
+def the_quick_start(pi):
     script = f"{HASH}\ncd /{CLONE}\n{manual('install')}\npredict"
     boot = pi.card.boot(script, seconds=3600).passed()
     assert "Ready. To convert the root" in boot.console
     pi.prediction = boot.field("check")
 
 
-def test_the_conversion_and_a_kernel_upgrade(pi):
+@story.step
+def the_conversion_and_a_kernel_upgrade(pi):
     script = f"""
         md5sum --quiet -c /boot/firmware/test/hashes
         cryptsetup status root; grep mystrium-neon /proc/crypto
@@ -93,7 +98,8 @@ def test_the_conversion_and_a_kernel_upgrade(pi):
     assert KEPT_STARTS not in console and f"\n{SWITCH}\n" in pi.config()
 
 
-def test_a_kernel_whose_build_fails(pi):
+@story.step
+def a_kernel_whose_build_fails(pi):
     """Its image comes before its headers, so the firmware's files are already overwritten."""
     script = f"""
         {MORE_DISKS_ARE_OPEN}
@@ -107,7 +113,8 @@ def test_a_kernel_whose_build_fails(pi):
     assert f"{KEPT_STARTS} 6.12." in console and f"\n{SWITCH[1:]}\n" in pi.config()
 
 
-def test_the_kept_kernel_boots(pi):
+@story.step
+def the_kept_kernel_boots(pi):
     script = f"""
         {MORE_DISKS_ARE_OPEN}
         sed -i '/^os_prefix/s/^/#/' /boot/firmware/config.txt
@@ -121,7 +128,8 @@ def test_the_kept_kernel_boots(pi):
     pi.prediction = boot.field("usual")
 
 
-def test_the_broken_kernel_does_not_boot_until_one_line_is_edited(pi, tmp_path):
+@story.step
+def the_broken_kernel_does_not_boot_until_one_line_is_edited(pi, tmp_path):
     assert pi.prediction == "1"
     boot = pi.card.boot("")
     assert "cryptsetup failed" in boot.console and not boot.field("running")
@@ -131,3 +139,8 @@ def test_the_broken_kernel_does_not_boot_until_one_line_is_edited(pi, tmp_path):
     pi.card.put("", tmp_path / "config.txt")
     boot = pi.card.boot("predict").passed()
     assert "-rt-" not in boot.field("running") and boot.field("check") == "0"
+
+
+@story.each_step()
+def test_life(pi, step, tmp_path_factory):
+    story.play(step, pi, tmp_path_factory)

@@ -16,8 +16,8 @@ from root_conversion import (
     ADIANTUM,
     CHEAP,
     CONVERT,
+    FINISHED,
     HASH,
-    STATUS,
     VERIFY,
     assert_converted,
     assert_finished,
@@ -29,11 +29,9 @@ from common.host import TOP, need, output
 
 @pytest.mark.background
 def test_a_pi_boots_into_an_encrypted_root(tmp_path):
-    """The short path. Most of the time goes to mkinitramfs, so it ends before the second run."""
     card = Card.write(tmp_path / "card", new_system(tmp_path, PI3), spare_mib=64)
-    no_finish = "ln -s /dev/null /etc/systemd/system/mystrium-convert.service"
-    card.boot(f"grep -q ^13 /etc/debian_version; {CONVERT}; {no_finish}").passed()
-    assert_converted(card.boot(STATUS))
+    card.boot(f"grep -q ^13 /etc/debian_version; {CONVERT}").passed()
+    assert_finished(card, card.boot(FINISHED))
 
 
 @pytest.mark.deep

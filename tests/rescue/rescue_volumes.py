@@ -163,7 +163,7 @@ VOLUMES = "".join(
             for name, options in TAGGED.items()
         ),
         *(
-            f"fails dmsetup create volume --table '0 8 crypt {cipher} {KEY.hex()} 0 /dev/vda 0'\n"
+            f"fails 1 dmsetup create volume --table '0 8 crypt {cipher} {KEY.hex()} 0 /dev/vda 0'\n"
             for cipher in IMPOSSIBLE
         ),
         volume(

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Installing on a system that is not as it came. Each test goes on from the one before."""
+"""Installing on a system that is not as it came."""
 
 import shutil
 
@@ -8,8 +8,11 @@ from debian_system import System
 from trees import MODULES, SWITCHES, copy_tree, make_debs
 
 from common.host import output
+from manual import PRELUDE, system_block
+from story import Story
 
 pytestmark = pytest.mark.deep
+story = Story()
 
 APT = "apt-get -qy --no-install-recommends"
 OLD = "5.10.0-33-amd64"
@@ -39,16 +42,18 @@ def assert_modules(system, series, modules):
     assert system.initramfs_modules(kernel).keys() == modules
 
 
-def test_the_package_configures_beside_an_old_kernel_and_leaves_modules_out(system):
+@story.step
+def the_package_configures_beside_an_old_kernel_and_leaves_modules_out(system):
     settings = "".join(f"{SWITCHES[module]}=n\n" for module in MODULES - CHOSEN)
     (system.root / "etc/mystrium.conf").write_text(settings)
     printed = system.output(f"{APT} install /root/mystrium-*.deb")
     assert f"Linux {OLD}, which is older than 6.1" in printed and "mystrium: WARNING" not in printed
     assert_modules(system, "6.1", CHOSEN)
-    system.output("mystrium-check")
+    system.output(PRELUDE + system_block("check"))
 
 
-def test_dkms_itself_passes_over_the_old_kernel(system):
+@story.step
+def dkms_itself_passes_over_the_old_kernel(system):
     assert (
         system.run(
             f"dkms install mystrium/$(ls /usr/src | sed -n s/mystrium-//p) -k {OLD}"
@@ -57,22 +62,27 @@ def test_dkms_itself_passes_over_the_old_kernel(system):
     )
 
 
-def test_a_new_kernel_gets_the_same_modules(system):
+@story.step
+def a_new_kernel_gets_the_same_modules(system):
     system.output(f"{APT} install linux-headers-6.12-cloud-amd64 linux-image-6.12-cloud-amd64")
     assert_modules(system, "6.12", CHOSEN)
     system.output(f"{APT} purge 'linux-*-6.12*'")
 
 
-def test_reconfiguring_takes_a_module_away(system):
+@story.step
+def reconfiguring_takes_a_module_away(system):
     system.output(
         "echo CONFIG_CRYPTO_CHASKEY=n >>/etc/mystrium.conf; dpkg-reconfigure mystrium-dkms"
     )
     assert_modules(system, "6.1", ESSENTIAL)
+    system.output(PRELUDE + system_block("remove"))
+    assert system.installed_modules(system.kernel("6.1")) == {}
     system.output(f"{APT} purge mystrium-dkms mystrium-tools")
     assert system.output("find /usr /var/lib/dkms -name '*mystrium*'") == ""
 
 
-def test_an_update_that_does_nothing_is_no_success(system):
+@story.step
+def an_update_that_does_nothing_is_no_success(system):
     fix = f"update-initramfs -c -k {system.kernel('6.1')}"
     system.output(f"{fix}; echo update_initramfs=no >/etc/initramfs-tools/update-initramfs.conf")
     process = system.run(f"{APT} install /root/mystrium-*.deb")
@@ -82,20 +92,23 @@ def test_an_update_that_does_nothing_is_no_success(system):
     assert_modules(system, "6.1", ESSENTIAL)
 
 
-def test_an_image_with_older_modules_is_no_success(system):
+@story.step
+def an_image_with_older_modules_is_no_success(system):
     process = system.run(f"{APT} reinstall /root/mystrium-dkms*.deb")
     assert process.returncode and "modules of an earlier installation" in process.stdout
     system.output(f"update-initramfs -c -k {system.kernel('6.1')}; dpkg --configure -a")
 
 
-def test_a_mistake_in_the_switches_costs_no_module(system):
+@story.step
+def a_mistake_in_the_switches_costs_no_module(system):
     system.output("cp /etc/mystrium.conf /root; echo GIMLI=n >>/etc/mystrium.conf")
     assert system.run("dpkg-reconfigure mystrium-dkms").returncode
     assert system.installed_modules(system.kernel("6.1")).keys() == MODULES
     system.output("cp /root/mystrium.conf /etc")
 
 
-def test_make_install_brings_a_module_back_with_dracut(system):
+@story.step
+def make_install_brings_a_module_back_with_dracut(system):
     system.output(f"{APT} purge mystrium-dkms mystrium-tools; {APT} install dracut")
     assert "mystrium: WARNING" not in system.output(
         "make -C /root/tree install CONFIG_CRYPTO_GIMLI=m"
@@ -103,14 +116,21 @@ def test_make_install_brings_a_module_back_with_dracut(system):
     assert_modules(system, "6.1", ESSENTIAL | {"gimli"})
 
 
-def test_a_module_that_a_volume_needs_is_not_left_out(system):
+@story.step
+def a_module_that_a_volume_needs_is_not_left_out(system):
     system.output("echo sealed /dev/vda none plain,cipher=gimli-random >>/etc/crypttab")
     process = system.run("make -C /root/tree install CONFIG_CRYPTO_GIMLI=n")
-    assert process.returncode and "The volume sealed uses gimli-random" in process.stdout
+    assert process.returncode and "the volume sealed uses gimli-random" in process.stdout
     assert "GIMLI" not in (system.root / "etc/mystrium.conf").read_text()
     assert_modules(system, "6.1", ESSENTIAL | {"gimli"})
 
 
-def test_make_uninstall_forgets_the_choice(system):
+@story.step
+def make_uninstall_forgets_the_choice(system):
     system.output("make -C /root/tree uninstall")
     assert system.output("find /etc /usr /var/lib/dkms -name '*mystrium*'") == ""
+
+
+@story.each_step()
+def test_life(system, step, tmp_path_factory):
+    story.play(step, system, tmp_path_factory)

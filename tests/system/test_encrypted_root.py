@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The life of one system whose root is on Mystrium. Each test goes on from the one before."""
+"""The life of one system whose root is on Mystrium."""
 
 import shutil
 
@@ -8,8 +8,11 @@ from debian_system import System
 from trees import MODULES, copy_tree, later_tree, make_debs, substitute
 
 from common.host import output
+from manual import PRELUDE, system_block
+from story import Story
 
 pytestmark = pytest.mark.deep
+story = Story()
 
 APT = "apt-get -qy --no-install-recommends"
 WARNING = "********** A disk will NOT open after the next reboot. **********"
@@ -50,19 +53,24 @@ def assert_boots(system, series, script=""):
     return report
 
 
-def test_the_packages_put_every_algorithm_in_the_initramfs(system, tmp_path):
+@story.step
+def the_packages_put_every_algorithm_in_the_initramfs(system, tmp_path):
     system.output("grep -x MODULES=most /etc/initramfs-tools/initramfs.conf")
-    system.output(f"{APT} install {offer(system, copy_tree(tmp_path / 'tree'))}")
+    debs = offer(system, copy_tree(tmp_path / "tree"))  # the sandbox has no debhelper
+    make = f'make() {{ [ "$*" = deb ] && mkdir build && mv {debs} build; }}'
+    system.output(f"cd /root; {make}{PRELUDE}" + system_block("deb"))
     assert system.initramfs_modules(system.kernel("6.1")).keys() == MODULES
 
 
-def test_it_boots_from_a_mystrium_root(system):
+@story.step
+def it_boots_from_a_mystrium_root(system):
     system.encrypt_root()
     system.output("mystrium-check")
     assert_boots(system, "6.1")
 
 
-def test_a_failed_upgrade_never_leaves_the_initramfs_without_the_modules(system, tmp_path):
+@story.step
+def a_failed_upgrade_never_leaves_the_initramfs_without_the_modules(system, tmp_path):
     # From here on the smallest initramfs, which is made far sooner.
     system.output("""
         echo MODULES=list >/etc/initramfs-tools/conf.d/modules
@@ -79,14 +87,16 @@ def test_a_failed_upgrade_never_leaves_the_initramfs_without_the_modules(system,
     assert current_modules(system, "6.1") == before
 
 
-def test_a_good_upgrade_mends_that(system, tmp_path):
+@story.step
+def a_good_upgrade_mends_that(system, tmp_path):
     before = current_modules(system, "6.1")
     system.output(f"{APT} install {offer(system, later_tree(tmp_path / 'tree', '99'))}")
     assert current_modules(system, "6.1")["mystrium"] != before["mystrium"]
     assert system.installed_modules(system.kernel("6.1")).keys() == ESSENTIAL
 
 
-def test_a_second_kernel_without_headers_makes_apt_warn(system):
+@story.step
+def a_second_kernel_without_headers_makes_apt_warn(system):
     printed = system.output(f"{APT} install linux-image-6.12-cloud-amd64")
     assert WARNING in printed and f"linux-headers-{system.kernel('6.12')}" in printed
     assert system.run("mystrium-check").returncode == 1
@@ -94,13 +104,15 @@ def test_a_second_kernel_without_headers_makes_apt_warn(system):
     assert f"apt install linux-headers-{system.kernel('6.12')}" in printed
 
 
-def test_late_headers_rebuild_its_initramfs(system):
+@story.step
+def late_headers_rebuild_its_initramfs(system):
     assert WARNING not in system.output(f"{APT} install linux-headers-6.12-cloud-amd64")
     current_modules(system, "6.12")
     system.output("mystrium-check")
 
 
-def test_a_failed_dkms_build_makes_apt_warn(system):
+@story.step
+def a_failed_dkms_build_makes_apt_warn(system):
     kernel, glue = system.kernel("6.12"), "/usr/src/mystrium-99/mystrium_glue.c"
     system.output(f"sed -i '1i #error planted' {glue}; dkms remove mystrium/99 -k {kernel}")
     printed = system.run(f"{APT} install --reinstall linux-image-{kernel}").stdout
@@ -110,7 +122,8 @@ def test_a_failed_dkms_build_makes_apt_warn(system):
     system.output("mystrium-check")
 
 
-def test_an_upgrade_rebuilds_every_initramfs(system, tmp_path):
+@story.step
+def an_upgrade_rebuilds_every_initramfs(system, tmp_path):
     before = {series: current_modules(system, series) for series in ("6.1", "6.12")}
     debs = offer(system, later_tree(tmp_path / "tree", "100"))
     assert WARNING not in system.output(f"{APT} install {debs}")
@@ -118,12 +131,14 @@ def test_an_upgrade_rebuilds_every_initramfs(system, tmp_path):
         assert current_modules(system, series)["mystrium"] != modules["mystrium"]
 
 
-def test_the_second_kernel_boots(system):
+@story.step
+def the_second_kernel_boots(system):
     system.encrypt_root()
     assert_boots(system, "6.12")
 
 
-def test_modules_dep_has_the_modules_too(system):
+@story.step
+def modules_dep_has_the_modules_too(system):
     # MODULES=dep looks at the hardware, which the sandbox hides.
     script = """
         echo MODULES=dep >/etc/initramfs-tools/conf.d/modules
@@ -135,28 +150,37 @@ def test_modules_dep_has_the_modules_too(system):
     assert all(f"updates/dkms/{module}.ko" in report for module in ESSENTIAL)
 
 
-def test_removal_warns_and_spares_the_initramfs(system):
+@story.step
+def removal_warns_and_spares_the_initramfs(system):
     printed = system.output(f"{APT} purge mystrium-dkms mystrium-tools 'libmystrium*'")
     assert STILL_NEEDED in printed
     assert system.installed_modules(system.kernel("6.12")) == {}
     assert system.initramfs_modules(system.kernel("6.12")).keys() == ESSENTIAL
 
 
-def test_make_install_from_a_clone_boots_with_dracut(system):
+@story.step
+def make_install_from_a_clone_boots_with_dracut(system):
     system.output(f"{APT} purge 'linux-image-{system.kernel('6.1')}'")
     system.output(f"{APT} install dracut")
     assert system.initramfs_modules(system.kernel("6.12")) == {}
     later_tree(system.root / "root/origin", "101")
-    system.output("""
+    system.output(f"""{PRELUDE}
         cd /root/origin; git init -q; git add .
         git -c user.name=test -c user.email=test@localhost commit -qm test
-        git clone -q file:///root/origin /root/clone; make -C /root/clone install
+        git clone -q file:///root/origin /root/clone; cd /root/clone
+        {system_block("make-install")}
         mystrium-check
     """)
     current_modules(system, "6.12")
     assert "dracut-initqueue" in assert_boots(system, "6.12", "journalctl -b | grep dracut")
 
 
-def test_make_uninstall_warns_and_leaves_nothing(system):
+@story.step
+def make_uninstall_warns_and_leaves_nothing(system):
     assert STILL_NEEDED in system.output("make -C /root/clone uninstall")
     assert system.output("find /etc /usr /var/lib/dkms -name '*mystrium*'") == ""
+
+
+@story.each_step()
+def test_life(system, step, tmp_path_factory):
+    story.play(step, system, tmp_path_factory)

@@ -13,6 +13,7 @@ import pytest
 from grub_guest import MIB, SWAP_MIB, GrubGuest
 
 from common.host import output
+from manual import system_block
 
 pytestmark = pytest.mark.deep
 
@@ -38,7 +39,9 @@ FILL_AND_PREPARE = f"""
     test "$(df --output=avail / | tail -n1)" -eq 0
     sync; rm /srv/??[1-9]
     sha256sum /srv/* >/root/hashes
-    mystrium-convert --root --console --yes --pbkdf-memory 32 --pbkdf-force-iterations 4
+    cheap='--pbkdf-memory 32 --pbkdf-force-iterations 4'
+    sudo() {{ [ "$1" = reboot ] || echo yes | "$@" --console $cheap; }}
+    {system_block("convert-root")}
     rm /boot/firstrun.sh
 """
 FINISHED = """

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The parts of `make test-deep`. Run as a program, this prints their names."""
+
+import re
+
+# A test is in the first part whose pattern its node ID matches.
+PARTS = {
+    "debug-kernels": r"test_testmgr|test_debug_kernels|-debug",
+    "pi2-life": r"test_pi_life.*(?i:pi ?2|raspi2)",
+    "pi3-life": r"test_pi_life",
+    "pi-mishaps": r"test_pi_mishaps",
+    "pi-cuts": r"tests/pi/.*(power_cuts|debian_12)",
+    "pi-layouts": r"tests/pi/",
+    "systems": r"tests/system/",
+    "faults": r"tests/(conversion|boot)/",
+    "convert": r"tests/guest/test_convert",
+    "endurance": r"tests/guest/test_(soak|crashes|swap|unloading)",
+    "new-kernels": r"-7\.[23]|forky",
+    "guests": r"tests/guest/",
+    "host": r"",
+}
+
+
+def part_of(node_id):
+    return next(name for name, pattern in PARTS.items() if re.search(pattern, node_id))
+
+
+if __name__ == "__main__":
+    print(*PARTS)
