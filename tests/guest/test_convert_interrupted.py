@@ -126,7 +126,7 @@ async def test_a_write_error_under_an_open_volume_leaves_it_able_to_close(guest)
         f"""{KILLING}
         scratch_loop 10M
         volume $disk -c {ADIANTUM} -s 256
-        fails 1 strace -o trace -P $disk -e trace=pwrite64 -e inject=pwrite64:error=EIO:when=12+ \\
+        fails 1 strace -o trace -P $disk -e trace=pwrite64 -e inject=pwrite64:error=EIO:when=15+ \\
             mystrium-convert --backup-dir /share/backups {OPTIONS} -y -d passphrase $disk
         dmsetup table data | grep error
         cryptsetup close data
