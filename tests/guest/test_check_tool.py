@@ -142,7 +142,7 @@ async def test_a_partition_that_has_grown_by_odd_sectors(guest):
         truncate -s $((8 * 1048576 - 33 * 512)) ${disk##*/}; losetup -c $disk
         check after --quiet
         cryptsetup close data
-        fails 1 cryptsetup open -d passphrase $disk data
+        fails 4 cryptsetup open -d passphrase $disk data
         """,
         FILES,
         expected_warnings=["device-mapper: (table|ioctl): "],
