@@ -23,7 +23,7 @@ def mkinitramfs(target, release):
 
     modules = ("dm-crypt", "dm-snapshot", "loop", "xts")
     files = {f"usr/lib/modules/{release}/{name}.ko": "code" for name in modules}
-    files |= {f"usr/sbin/{name}": "code" for name in ("cryptsetup", "askpass")}
+    files |= {f"usr/sbin/{name}": "code" for name in ("cryptsetup", "askpass", "my-script")}
     files["scripts/local-top/ORDER"] = "/mystrium-convert x\n/cryptroot x\n"
     files["cryptroot/crypttab"] = Path("/etc/crypttab").read_text()
     plan = Path("/etc/mystrium/convert-root")

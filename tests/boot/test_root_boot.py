@@ -113,8 +113,8 @@ def test_a_root_that_is_missing_holds_the_boot(running_pi):
     [
         ("/key luks", True, None),
         ("/key luks,key-slot=0", False, "key-slot="),
-        deep("x luks,keyscript=y", False, None),
-        deep("x luks,keyscript=y", True, "its tokens"),
+        deep("x luks,keyscript=my-script", False, None),
+        deep("x luks,keyscript=my-script", True, "its tokens"),
     ],
 )
 def test_the_boot_gives_up_asking_only_if_cryptsetup_can_go_on(
