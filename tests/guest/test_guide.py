@@ -568,7 +568,7 @@ def test_advice_that_can_do_harm_has_its_caveat(advice, caveat):
 
 
 @on(STOCK, quick=AMD64)
-async def test_a_capi_spelling_cannot_be_resized(guest):
+async def test_a_capi_spec_cannot_be_resized(guest):
     result = await follow(
         guest,
         f"""
