@@ -28,7 +28,7 @@ head -c 32 /dev/urandom >/etc/data.key
 cryptsetup luksFormat -q -d /etc/data.key --cipher xymmer-mystrium-plain64 \\
     --offset 4096 --pbkdf pbkdf2 --pbkdf-force-iterations 1000 /dev/mmcblk0p3
 cryptsetup open -d /etc/data.key /dev/mmcblk0p3 data
-mkfs.ext4 -q -d /usr/local/sbin /dev/mapper/data
+mkfs.ext4 -q -d /usr/local/share/man /dev/mapper/data
 echo "data UUID=$(cryptsetup luksUUID /dev/mmcblk0p3) /etc/data.key luks" >>/etc/crypttab
 echo "/dev/mapper/data /srv/data ext4 defaults 0 2" >>/etc/fstab
 {manual("swap").replace("/dev/sdX1", "/dev/mmcblk0p4")}
@@ -37,7 +37,7 @@ MORE_DISKS_ARE_OPEN = """
 systemctl start dev-mapper-swap.swap
 grep ^/dev/dm- /proc/swaps
 cryptsetup status swap | grep xymmer-mystrium-plain64
-diff -r -x lost+found /srv/data /usr/local/sbin
+diff -r -x lost+found /srv/data /usr/local/share/man
 """
 
 
