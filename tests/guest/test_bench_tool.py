@@ -77,7 +77,9 @@ async def test_table(guest, canned):
     system, warning, bare, *ciphers = details.split("\n\n")
     assert "| Kernel | Linux 6.1." in summary and "| Warning | an emulator" in summary
     speeds = [row[3] for row in ROW.findall(ciphers[0]) if row[1] == "on"]
-    assert "| Mystrium | `mystrium(xymmer-ssse3)` | {} / {} | {} / {} |".format(*speeds) in summary
+    assert ", MB/s | `mystrium(xymmer-ssse3)` | {} / {} | {} / {} |".format(*speeds) in summary
+    assert "| Clock | unknown |" in summary and "| Throttling | unknown |" in summary
+    assert re.findall(r"\| Mystrium over (\S+) ", summary) == ["Adiantum", "AES-256-XTS"]
     assert re.search(r"^CPU: +2 x Intel.*without AES", system, re.MULTILINE)
     assert re.search(r"^Kernel: +Linux 6\.1\.", system, re.MULTILINE)
     assert "emulator" in warning

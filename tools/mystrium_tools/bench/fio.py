@@ -31,7 +31,8 @@ def measure(device: Device, seconds: float) -> list[Result]:
     jobs = json.loads(output[output.index("{") :])["jobs"]  # warnings may come first
     results = []
     for direction, throughput, latency in zip(directions, jobs[::2], jobs[1::2], strict=True):
-        if not (ranks := latency[direction]["clat_ns"].get("percentile")):
+        ranks = latency[direction]["clat_ns"].get("percentile")
+        if not ranks or not throughput[direction]["bw_bytes"]:
             raise Failure(f"fio finished no request in {seconds} seconds: give a longer --time")
         microseconds = [ranks[f"{rank:f}"] // 1000 for rank in PERCENTILES]
         results.append(Result(direction, throughput[direction]["bw_bytes"] / 1e6, microseconds))

@@ -9,11 +9,12 @@ import itertools
 import signal
 import sys
 from contextlib import ExitStack
+from typing import NamedTuple
 
 from .. import ciphers
 from ..base import process, programs
 from ..base.errors import Failure
-from ..bench import fio, machine, ram_disk
+from ..bench import clock, fio, machine, ram_disk
 from ..ciphers import Cipher
 from ..host import drivers
 from ..host.block import Device
@@ -22,6 +23,12 @@ from . import is_standalone
 CONTENDERS = ciphers.MYSTRIUM, ciphers.ADIANTUM, ciphers.AES, ciphers.SANSE
 ROW = "  {:>6}  {:10}  {:5}  {:>8}  {:>8}  {:>8}  {:>8}"
 HEADING = ROW.format("sector", "workqueues", "I/O", "MB/s", "p50 us", "p99 us", "p99.9 us")
+SECTOR_SIZES = 512, 4096
+
+
+class Summary(NamedTuple):
+    driver: str
+    speeds: list[float]  # in MB/s, with workqueues: reads and writes at each of SECTOR_SIZES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
     process.require_root()
     for number in (*process.STOP_SIGNALS, signal.SIGQUIT):
         signal.signal(number, lambda number, _: sys.exit(128 + number))  # unwind, and so clear up
-    facts, is_virtual = machine.describe(), machine.is_virtual()
+    facts, is_virtual, watch = machine.describe(), machine.is_virtual(), clock.Watch()
     version = programs.run("fio", "--version").strip()
     facts["Method"] = f"{version}, {options.size} MiB RAM disk, {options.time:g} s for each run"
     programs.run("modprobe", "-qa", "loop", "dm_crypt", good=(0, 1))  # they may be built in
@@ -54,17 +61,28 @@ def run(options: argparse.Namespace) -> None:
             facts["Warning"] = "an emulator or a virtual machine"
         print(f"\nNo encryption (the RAM disk alone)\n{HEADING}")
         print_rows(fio.measure(disk, options.time), "-", "-")
-        summary = [measure(cipher, disk, options.time) for cipher in CONTENDERS]
+        found = {cipher: measure(cipher, disk, options.time, watch) for cipher in CONTENDERS}
+    print_report(facts | watch.describe(), {c: summary for c, summary in found.items() if summary})
+
+
+def print_report(facts: dict[str, str], summaries: dict[Cipher, Summary]) -> None:
     print("\nTo report these figures, paste all from here on:\n\n| | |\n| --- | --- |")
     print(*(f"| {label} | {text} |" for label, text in facts.items()), sep="\n")
-    print("\n| Cipher | Driver | MB/s read / write, 512-byte sectors | 4096-byte sectors |")
-    print("| --- | --- | --- | --- |", *filter(None, summary), sep="\n")
+    print("\n| Through dm-crypt, read / write | Driver | 512-byte sectors | 4096-byte sectors |")
+    print("| --- | --- | --- | --- |")
+    row = "| {} | {} | {:.{digits}f} / {:.{digits}f} | {:.{digits}f} / {:.{digits}f} |"
+    for cipher, (driver, speeds) in summaries.items():
+        print(row.format(f"{cipher.title}, MB/s", f"`{driver}`", *speeds, digits=1))
+    for rival in (c for c in (ciphers.ADIANTUM, ciphers.AES) if c in summaries):
+        pairs = zip(summaries[ciphers.MYSTRIUM].speeds, summaries[rival].speeds, strict=True)
+        print(row.format(f"Mystrium over {rival.title}", "", *(a / b for a, b in pairs), digits=2))
 
 
-def measure(cipher: Cipher, disk: Device, seconds: float) -> str | None:
-    """Print the cipher's table, and return its row of the summary."""
-    names, shown, speeds = ciphers.kernel_names(cipher.spec), "", []
-    for sector_size, workqueues in itertools.product((512, 4096), (True, False)):
+def measure(cipher: Cipher, disk: Device, seconds: float, watch: clock.Watch) -> Summary | None:
+    """Print the cipher's table. Return None if the kernel lacks the cipher."""
+    names, shown = ciphers.kernel_names(cipher.spec), ""
+    speeds: list[float] = []
+    for sector_size, workqueues in itertools.product(SECTOR_SIZES, (True, False)):
         before = {driver.name: driver.users for driver in drivers.of(names)}
         with ExitStack() as stack:
             try:
@@ -78,10 +96,11 @@ def measure(cipher: Cipher, disk: Device, seconds: float) -> str | None:
             if (driver := ", ".join(used) or "unknown") != shown:
                 print(f"\n{cipher.title} ({cipher.spec}), driver {(shown := driver)}\n{HEADING}")
             results = fio.measure(top, seconds)
+            watch.sample()
         print_rows(results, str(sector_size), "on" if workqueues else "off")
         if workqueues:
-            speeds.append(" / ".join(f"{result.megabytes_per_second:.1f}" for result in results))
-    return f"| {cipher.title} | `{shown}` | {' | '.join(speeds)} |"
+            speeds += (result.megabytes_per_second for result in results)
+    return Summary(shown, speeds)
 
 
 def print_rows(results: list[fio.Result], sector: str, workqueues: str) -> None:
