@@ -5,6 +5,7 @@ top := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 # The target kernel's configuration chooses the folder of arch/, never the build
 # host: a 32-bit Raspberry Pi system may well boot a 64-bit kernel.
 cpu-y := none
+cpu-$(if $(CONFIG_CPU_BIG_ENDIAN),,$(or $(CONFIG_CPU_32v6),$(CONFIG_CPU_32v7))) := armv6
 cpu-$(and $(CONFIG_ARM),$(CONFIG_KERNEL_MODE_NEON)) := arm
 cpu-$(and $(CONFIG_ARM64),$(CONFIG_KERNEL_MODE_NEON)) := arm64
 cpu-$(CONFIG_X86_64) := x86

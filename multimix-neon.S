@@ -1,112 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Multimix on ARMv7 NEON, tuned for the in-order Cortex-A7.  For each block,
- * with the masked words x0..x3 and y0..y3, F-128 adds to the digest z
- *
- *	z[i]     += x[i] * y[i]
- *	z[i + 4] += u[i] * v[i],  u[i] = sum(x) - x[i - 1],  v[i] = sum(y) - y[i]
- *
- * lib/xymmer/loops.h defines the functions.  Each has its own data layout.
+ * Multimix on ARMv7 NEON.  arch/arm/multimix-neon.h explains F-128, and
+ * lib/xymmer/loops.h defines the functions.
  */
 #include <linux/linkage.h>
 
-#include "arch/arm/g512-neon.h"
+#include "arch/arm/multimix-neon.h"
 
 	.text
 
-/*
- * With stored masks, the two blocks of a pair lie side by side, so the sums u
- * and v need no shuffle.  With ' for the second block:
- *
- *	Wi = (x[i], x'[i], y[i], y'[i])		Zi = (z[i], z'[i])
- *
- * Words must be byte-swapped anyway, and vtbl transposes them at no extra cost.
- * arch/arm/backends.h stores the masks in the same order.
- */
-	_vector		W0,     q0,  d0,  d1
-	_vector		W1,     q1,  d2,  d3
-	_vector		W2,     q2,  d4,  d5
-	_vector		W3,     q3,  d6,  d7
-	_vector		TMP0,   q4,  d8,  d9
-	_vector		TMP1,   q5,  d10, d11
-	_vector		TMP2,   q6,  d12, d13
-	EVEN_WORDS	.req	d14
-	ODD_WORDS	.req	d15
-	_vector		Z0,     q8,  d16, d17
-	_vector		Z1,     q9,  d18, d19
-	_vector		Z2,     q10, d20, d21
-	_vector		Z3,     q11, d22, d23
-	_vector		Z4,     q12, d24, d25
-	_vector		Z5,     q13, d26, d27
-	_vector		Z6,     q14, d28, d29
-	_vector		Z7,     q15, d30, d31
-
-// \raw has the same two words of each block.  Give each word its own register.
-.macro	_transpose	even, odd, raw
-	vtbl.8		\even, {\raw\()_L, \raw\()_H}, EVEN_WORDS
-	vtbl.8		\odd, {\raw\()_L, \raw\()_H}, ODD_WORDS
+.macro	_start_word	i
+	vldr		Z\i\()_L, [START, #8 * \i]
+	vmov.i64	Z\i\()_H, #0
 .endm
 
-// Move a pair's bytes from or to \address, with \op as vld1.8 or vst1.8.
-.macro	_move_pair	op, address
-.irp raw, TMP0_L, TMP1_L, TMP2_L, W3_L, TMP0_H, TMP1_H, TMP2_H, W3_H
-	\op		{\raw}, [\address]!
-.endr
+.macro	_fold_word	i
+	vadd.i64	Z\i\()_L, Z\i\()_L, Z\i\()_H
 .endm
 
-.macro	_transpose_pair
-	_transpose	W0_L, W1_L, TMP0
-	_transpose	W0_H, W1_H, TMP2
-	_transpose	W2_H, W3_H, W3
-	_transpose	W2_L, W3_L, TMP1
-.endm
-
-.macro	_add_masks	first, second
-	vld1.32		{TMP0, TMP1}, [MASKS]!
-	vadd.i32	\first, \first, TMP0
-	vadd.i32	\second, \second, TMP1
-.endm
-
-// Hash the bytes that _move_pair has loaded.
-.macro	_hash_pair
-	_transpose_pair
-	_add_masks	W0, W1
-	_add_masks	W2, W3
-
-	vadd.i32	TMP0, W0, W1
-	vmlal.u32	Z0, W0_L, W0_H
-	vmlal.u32	Z1, W1_L, W1_H
-	vadd.i32	TMP1, W2, W3
-	vmlal.u32	Z2, W2_L, W2_H
-	vmlal.u32	Z3, W3_L, W3_H
-
-	vadd.i32	W2, W2, TMP0		// u0, v3
-	vadd.i32	W1, W1, TMP1		// u1, v0
-	vadd.i32	W0, W0, TMP1		// u2, v1
-	vadd.i32	W3, W3, TMP0		// u3, v2
-	vmlal.u32	Z4, W2_L, W1_H
-	vmlal.u32	Z5, W1_L, W0_H
-	vmlal.u32	Z6, W0_L, W3_H
-	vmlal.u32	Z7, W3_L, W2_H
-.endm
-
-.macro	_start_word	z, i
-	vldr		\z\()_L, [START, #8 * \i]
-	vmov.i64	\z\()_H, #0
-.endm
-
-.macro	_fold_word	z, i
-	vadd.i64	\z\()_L, \z\()_L, \z\()_H
-.endm
-
-.macro	_store_word	z, i
-	vstr		\z\()_L, [SUM, #8 * \i]
-.endm
-
-.macro	_each_word	step
-.irp i, 0, 1, 2, 3, 4, 5, 6, 7
-	\step		Z\i, \i
-.endr
+.macro	_store_word	i
+	vstr		Z\i\()_L, [SUM, #8 * \i]
 .endm
 
 .macro	_start_digest
@@ -122,8 +35,7 @@
 
 	.p2align	3
 .Lword_indices:
-	.byte		3, 2, 1, 0, 11, 10, 9, 8
-	.byte		7, 6, 5, 4, 15, 14, 13, 12
+	_word_indices
 
 // void multimix_pairs_neon(struct g512_state *sum, const struct g512_state *start,
 //			    const struct multimix_masks *masks,
@@ -141,17 +53,14 @@ SYM_FUNC_START(multimix_pairs_neon)
 	ldr		PAIRS, [sp]
 	ldr		LATER_PAIRS, [sp, #8]
 
-.Lpair:
-	_move_pair	vld1.8, SRC
-	_hash_pair
-	subs		PAIRS, PAIRS, #1
-	bne		.Lpair
+.Lpairs:
+	_hash_pairs	PAIRS, SRC
 
 	// Go round once more for the tail.
 	ldr		SRC, [sp, #4]
 	movs		PAIRS, LATER_PAIRS
 	mov		LATER_PAIRS, #0
-	bne		.Lpair
+	bne		.Lpairs
 
 	_store_digest
 	bx		lr
@@ -176,20 +85,11 @@ SYM_FUNC_START(multimix_copy_pairs_neon)
 .Lrun:
 	ldm		RUNS!, {COPY, SRC, PAIRS}
 	cmp		COPY, SRC
-	bne		.Lcopied_pair
-.Lpair_in_place:
-	_move_pair	vld1.8, SRC
-	_hash_pair
-	subs		PAIRS, PAIRS, #1
-	bne		.Lpair_in_place
+	bne		.Lcopy
+	_hash_pairs	PAIRS, SRC
 	b		.Lnext_run
-
-.Lcopied_pair:
-	_move_pair	vld1.8, SRC
-	_move_pair	vst1.8, COPY
-	_hash_pair
-	subs		PAIRS, PAIRS, #1
-	bne		.Lcopied_pair
+.Lcopy:
+	_hash_pairs	PAIRS, SRC, COPY
 .Lnext_run:
 	subs		COUNT, COUNT, #1
 	bne		.Lrun

@@ -9,13 +9,14 @@
  *   NAME_BACKENDS    those that an algorithm has, if any.  Xymmer, and so
  *                    Mystrium, has all.
  *   SECTOR_BACKENDS  those that do all of Mystrium on a sector in one call
+ *   SCALAR_BACKENDS  the one, if any, that uses no vector register
  *   FUSED_BACKENDS   those that hash beside making keystream
  *   MASK_SLOT        the order in which the assembly loads Multimix's masks, if it
  *                    is not that of the words.  The C reads the same table.
  *
- * Each back end runs in a SIMD region, and where the context allows none it falls
- * back to "generic", the portable C.  A loop is LOOP_BACKEND(), and is called
- * directly, so it needs no retpoline and no CFI type.
+ * Any other back end runs in a SIMD region.  Where the context allows none it falls
+ * back to the scalar one, or else to "generic", the portable C.  A loop is
+ * LOOP_BACKEND(), and is called directly, so it needs no retpoline and no CFI type.
  *
  * checkpatch-ignore: COMPLEX_MACRO,MACRO_ARG_UNUSED,TRAILING_SEMICOLON
  */
@@ -34,6 +35,9 @@
 #define XYMMER_BACKENDS ALL_BACKENDS
 #ifndef SECTOR_BACKENDS
 #define SECTOR_BACKENDS NO_BACKENDS
+#endif
+#ifndef SCALAR_BACKENDS
+#define SCALAR_BACKENDS NO_BACKENDS
 #endif
 #ifndef FUSED_BACKENDS
 #define FUSED_BACKENDS NO_BACKENDS
@@ -66,6 +70,11 @@ enum { PRIORITY_generic = 100, BACKENDS(ENUMERATE_PRIORITY) };
 
 #define IS_OR(name, backend) (backend) == BACKEND_##name ||
 #define backend_is_in(list, backend) (list(IS_OR, backend) false)
+
+/* For use while a list is being expanded, when the preprocessor would not expand another */
+#define BIT_OR(name, ...) 1U << BACKEND_##name |
+enum { SCALAR_BITS = SCALAR_BACKENDS(BIT_OR) 0 };
+#define backend_is_scalar(backend) (SCALAR_BITS >> (backend) & 1)
 
 #define DECLARE_ONE_LOOP(name, loop, ...) asmlinkage void loop##_##name(__VA_ARGS__);
 #define DECLARE_LOOP(list, loop, ...) \

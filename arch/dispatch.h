@@ -50,18 +50,23 @@ static __always_inline void backend_leave(enum backend backend)
 	BACKENDS(LEAVE_IF, backend)
 }
 
-#define IN_REGION_IF(name, wanted, fn, ...)			\
-	if ((wanted) == BACKEND_##name && simd_usable()) {	\
-		scoped_simd() {					\
-			fn(__VA_ARGS__, BACKEND_##name);	\
-			backend_leave(BACKEND_##name);		\
-		}						\
-		break;						\
+#define IN_REGION_IF(name, wanted, fn, ...)				\
+	if (backend_is_scalar(BACKEND_##name)) {			\
+		if ((wanted) != BACKEND_generic) {			\
+			fn(__VA_ARGS__, BACKEND_##name);		\
+			break;						\
+		}							\
+	} else if ((wanted) == BACKEND_##name && simd_usable()) {	\
+		scoped_simd() {						\
+			fn(__VA_ARGS__, BACKEND_##name);		\
+			backend_leave(BACKEND_##name);			\
+		}							\
+		break;							\
 	}
 
 /*
  * Call fn(..., @wanted) inside a region if @wanted is in @list and the context
- * allows it, and fn(..., BACKEND_generic) otherwise.  A function whose last
+ * allows it, and otherwise with what that falls back to.  A function whose last
  * parameter is named "backend" relies on its caller for the region.
  */
 #define call_in_region(list, wanted, fn, ...)			\

@@ -52,7 +52,7 @@ class Library:
 
     def _make(self, top, directory, goals):
         tools = f"CROSS_COMPILE={self.target.tool('')}", f"CC={self.compiler}"
-        tools += (f"SIMD={int(self.target.folder != 'none')}",)
+        tools += (f"cpu={self.target.folder}",)
         make = "make", "-sj2", f"--file={top}/userspace/lib.mk", f"O={directory}"
         assert output(*make, *tools, f"CFLAGS={self.cflags}", *goals) == ""
 

@@ -74,8 +74,8 @@
 // The neighbour of each word of x, and in \x1 the sum of the two rows
 .macro	_g512_pair_sums	b, x0, x1
 	_v		rev64	\b\()_TMP1.4s, \b\()_\x1\().4s
-	_v		rev64	\b\()_TMP0.4s, \b\()_\x0\().4s
 	_v		add	\b\()_\x1\().4s, \b\()_\x1\().4s, \b\()_\x0\().4s
+	_v		rev64	\b\()_TMP0.4s, \b\()_\x0\().4s
 .endm
 
 // z = L(x): each word gains the one opposite it in the other row, and that

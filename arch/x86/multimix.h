@@ -56,6 +56,18 @@
 .endr
 .endm
 
+// From big-endian bytes to X and Y
+.macro	_order_words
+.if HAVE_PSHUFB
+	_op		pshufb, X_ORDER, X
+	_op		pshufb, Y_ORDER, Y
+.else
+	_swap_slowly	0xb1, X, TMP0
+	_swap_slowly	0xb1, Y, TMP1
+	_pick		1, 2, 3, 0, Y, Y
+.endif
+.endm
+
 // Load as many blocks as there are lanes, and store their bytes at any \copy.
 .macro	_load_blocks	offset, src, copy
 .if VL == 16
@@ -80,15 +92,7 @@
 	vperm2i128	$0x31, TMP1, TMP0, Y
 .endif
 .endif
-
-.if HAVE_PSHUFB
-	_op		pshufb, X_ORDER, X
-	_op		pshufb, Y_ORDER, Y
-.else
-	_swap_slowly	0xb1, X, TMP0
-	_swap_slowly	0xb1, Y, TMP1
-	_pick		1, 2, 3, 0, Y, Y
-.endif
+	_order_words
 .endm
 
 // \dst has the odd words of \src where pmuludq reads them.

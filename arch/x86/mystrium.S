@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Mystrium on a whole sector, for each back end of x86-64.  lib/mystrium/mystrium.c
- * explains the rounds, and defines the functions.
+ * explains the rounds, and arch/sector.h defines the functions.
  *
  * A small sector is mostly one chain of four hashes and four calls of FF, which an
  * out-of-order CPU cannot hide.  Here each digest goes to the next step in
  * registers, and what does not wait for the chain is hashed before what does.
  */
 #include "multimix.h"
+#include "../sector.h"
 
-// void mystrium_encrypt_sector(u8 *dst, const u8 *src, size_t body_blocks,
-//				const u8 *tweak, const struct multimix_masks *masks,
-//				const struct mystrium_sector_terms *terms)
 	.set		DST, %rbx
 	.set		BODY_BLOCKS, %r12
 	.set		MASKS, %r13
@@ -24,18 +22,12 @@
 	.set		NEXT_MASKS, %rdx
 	.set		COUNT, %r8
 
-	// struct mystrium_sector_terms
-	.set		NARROW_PLAIN, 0
-	.set		NARROW_TWEAKED, 64
-	.set		WIDE_PLAIN, 128
-	.set		WIDE_TWEAKED, 192
-
-	// The stack: the encoded tweak, the branches L and R, and the second pass's stage
+	// The stack: the tweak, the branches L and R, and the second pass's stage
 	.set		TWEAK, 0
-	.set		LEFT, 64
-	.set		RIGHT, 128
-	.set		STAGE, 192
-	.set		FRAME_SIZE, 256
+	.set		LEFT, 32
+	.set		RIGHT, 96
+	.set		STAGE, 160
+	.set		FRAME_SIZE, 224
 
 	.section	.rodata
 	.p2align	4
@@ -44,9 +36,6 @@
 .Lenc_of_first_block:
 	.fill		4, 4, ENC_STEP
 	.fill		4, 4, 1
-.Ltweak_length:
-	.byte		32
-	.fill		15, 1, 0
 
 // A = A ^ G512[6](A).  The digest's registers are idle, and keep the first term.
 .macro	_feed_forward
@@ -82,6 +71,18 @@
 	_xor_row	A_3_L, \dst_offset+48(\dst), \src_offset+48(\src)
 	_xor_row	A_0_L, \dst_offset+0(\dst), \src_offset+0(\src)
 	_xor_row	A_1_L, \dst_offset+16(\dst), \src_offset+16(\src)
+.endm
+
+// Hash the tweak's own block, with any second lane zero.  The next is in the padded terms.
+.macro	_hash_tweak
+	_move		TWEAK(%rsp), X_L
+	_move		TWEAK+16(%rsp), Y_L
+	_order_words
+	_move		0(MASKS), TMP0_L
+	_move		32(MASKS), TMP1_L
+	_op		paddd, TMP0, X
+	_op		paddd, TMP1, Y
+	_f128
 .endm
 
 // Hash the body of DST, after \before pairs of other input.
@@ -132,18 +133,18 @@
 // A and the stack's STAGE = the first stage of Xymmer(W; R)
 .macro	_stage_of_right
 	_start_digest
-	_hash_pair	TWEAK, %rsp, 0, MASKS
+	_hash_tweak
 	_hash_pair	RIGHT, %rsp, 64, MASKS
-	_finish_digest	TERMS, NARROW_TWEAKED
+	_finish_digest	MASKS, NARROW_PADDED
 	_first_stage
 	_store_rows	%rsp, STAGE
 .endm
 
 // Once V is hashed: A = the first stage of Xymmer(W; L || V)
 .macro	_stage_of_left
-	_hash_pair	TWEAK, %rsp, 0, MASKS
+	_hash_tweak
 	_hash_pair	LEFT, %rsp, 64, MASKS
-	_finish_digest	TERMS, WIDE_TWEAKED
+	_finish_digest	TERMS, WIDE_PADDED
 	_first_stage
 .endm
 
@@ -156,15 +157,15 @@
 	push		TERMS
 	sub		$FRAME_SIZE, %rsp
 	mov		%rdi, DST
-	mov		%rdx, BODY_BLOCKS
+	lea		-128(%rdx), BODY_BLOCKS
+	shr		$6, BODY_BLOCKS
 	mov		%r8, MASKS
 	mov		%r9, TERMS
 
 	_move		0(%rcx), A_0_L
 	_move		16(%rcx), A_1_L
-	_move		.Ltweak_length(%rip), A_2_L
-	_op		pxor, A_3_L, A_3_L
-	_store_rows	%rsp, TWEAK
+	_move		A_0_L, TWEAK(%rsp)
+	_move		A_1_L, TWEAK+16(%rsp)
 .endm
 
 .macro	_wipe_and_return
@@ -189,7 +190,7 @@
 	// L = T + Multimix(U), which copies U
 	_start_digest
 	_hash_pair	64, SRC, 0, MASKS, DST
-	_finish_digest	TERMS, NARROW_PLAIN
+	_finish_digest	MASKS, NARROW_PLAIN
 	_apply_digest	paddq, LEFT, %rsp, 0, SRC
 
 	// R = U ^ Xymmer(W; L || V)
@@ -237,7 +238,7 @@
 	// T = L - Multimix(U)
 	_start_digest
 	_hash_pair	64, DST, 0, MASKS
-	_finish_digest	TERMS, NARROW_PLAIN
+	_finish_digest	MASKS, NARROW_PLAIN
 	_apply_digest	psubq, 0, DST, LEFT, %rsp
 
 	_wipe_and_return

@@ -18,12 +18,14 @@
  *
  * The rounds are written once, as the work on the head before, between and
  * after those two passes.  Two drivers supply the passes: a short one for a
- * contiguous disk sector, and one for any message in any pieces.
+ * contiguous disk sector, and one for any message in any pieces.  A back end may
+ * also do all of a sector in its assembly; see arch/sector.h.
  *
  * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL,MULTISTATEMENT_MACRO_USE_DO_WHILE
  * checkpatch-ignore: TRAILING_SEMICOLON
  */
 #include "mystrium.h"
+#include "../../arch/sector.h"
 
 #define BRANCH_SIZE	MYSTRIUM_BRANCH_SIZE
 #define HEAD_SIZE	MYSTRIUM_HEAD_SIZE
@@ -34,28 +36,40 @@ static_assert(MYSTRIUM_MIN_SECTOR_SIZE << (MYSTRIUM_SECTOR_SIZES - 1) <=
 	      MULTIMIX_STORED_BYTES);
 static_assert(MULTIMIX_STORED_BYTES <= SIMD_MAX_BYTES);
 
+#define TERM_AT(term)	((int)offsetof(struct mystrium_length_terms, term))
+#define MASKS_AT	((int)offsetof(struct mystrium_key, multimix.masks))
+
+static_assert(offsetof(struct mystrium_key, narrow) == 0);
+static_assert(TERM_AT(plain) == WIDE_PLAIN && WIDE_PLAIN - MASKS_AT == NARROW_PLAIN);
+static_assert(TERM_AT(negated) == WIDE_NEGATED && WIDE_NEGATED - MASKS_AT == NARROW_NEGATED);
+static_assert(TERM_AT(padded) == WIDE_PADDED && WIDE_PADDED - MASKS_AT == NARROW_PADDED);
+
 static void set_length_terms(const struct multimix_key *key, size_t len,
-			     struct mystrium_length_terms *terms)
+			     const struct g512_state *padding, struct mystrium_length_terms *terms)
 {
 	multimix_length_term(key, 0, len, &terms->plain);
 	multimix_length_term(key, MULTIMIX_PAIR_SIZE, len, &terms->tweaked);
+	for (size_t i = 0; i < ARRAY_SIZE(padding->w); i++) {
+		terms->negated.w[i] = -terms->plain.w[i];
+		terms->padded.w[i] = terms->tweaked.w[i] + padding->w[i];
+	}
 }
 
 int mystrium_setkey(struct mystrium_key *key, const u8 *raw, size_t len,
 		    enum backend backend)
 {
 	int err = multimix_setkey(&key->multimix, raw, len, backend);
+	struct g512_state padding;
 
 	if (err)
 		return err;
 
-	set_length_terms(&key->multimix, BRANCH_SIZE, &key->sectors[0].narrow);
-	for (int i = 0; i < MYSTRIUM_SECTOR_SIZES; i++) {
-		key->sectors[i].narrow = key->sectors[0].narrow;
-		set_length_terms(&key->multimix,
-				 (MYSTRIUM_MIN_SECTOR_SIZE << i) - BRANCH_SIZE,
-				 &key->sectors[i].wide);
-	}
+	multimix_length_term(&key->multimix, 0, MYSTRIUM_IV_SIZE, &padding);
+	set_length_terms(&key->multimix, BRANCH_SIZE, &padding, &key->narrow);
+	for (int i = 0; i < MYSTRIUM_SECTOR_SIZES; i++)
+		set_length_terms(&key->multimix, (MYSTRIUM_MIN_SECTOR_SIZE << i) - BRANCH_SIZE,
+				 &padding, &key->wide[i]);
+	clear_unit(&padding);
 	return 0;
 }
 
@@ -84,7 +98,7 @@ static void hash_tweak(const struct mystrium_key *key, struct multimix_state *ha
 static __always_inline void hash_u(const struct mystrium_key *key,
 				   struct mystrium_rounds *r, const u8 *u, enum backend backend)
 {
-	xymmer_loop(backend, multimix_pairs, digest(r), &key->sectors[0].narrow.plain,
+	xymmer_loop(backend, multimix_pairs, digest(r), &key->narrow.plain,
 		    key->multimix.masks, u, 1, NULL, 0);
 }
 
@@ -111,7 +125,7 @@ static __always_inline void hash_tweak_and_r(const struct mystrium_key *key,
 		hash_short_tweak_and_r(key, r, tweak_len, backend);
 	else
 		xymmer_loop(backend, multimix_pairs, digest(r),
-			    &key->sectors[0].narrow.tweaked, key->multimix.masks,
+			    &key->narrow.tweaked, key->multimix.masks,
 				r->tweak_and_left, 1, r->right, 1);
 }
 
@@ -138,7 +152,7 @@ static __always_inline void rounds_before(const struct mystrium_key *key,
 		struct multimix_run u = { out + BRANCH_SIZE, in + BRANCH_SIZE, 1 };
 
 		xymmer_loop(backend, multimix_copy_pairs, digest(r),
-			    &key->sectors[0].narrow.plain, key->multimix.masks, &u, 1);
+			    &key->narrow.plain, key->multimix.masks, &u, 1);
 	}
 	xymmer_loop(backend, multimix_add, left(r), in, digest(r));
 }
@@ -330,7 +344,7 @@ static __always_inline void hash_sector(const struct mystrium_key *key,
 					const u8 *sector, size_t body_blocks,
 					bool tweaked, enum backend backend)
 {
-	const struct mystrium_length_terms *terms = &key->sectors[size_index].wide;
+	const struct mystrium_length_terms *terms = &key->wide[size_index];
 
 	xymmer_loop(backend, multimix_pairs, digest(r),
 		    tweaked ? &terms->tweaked : &terms->plain,
@@ -345,7 +359,7 @@ static __always_inline void copy_and_hash_sector(const struct mystrium_key *key,
 						 int size_index, u8 *dst, const u8 *src,
 						 size_t body_blocks, bool tweaked, enum backend backend)
 {
-	const struct mystrium_length_terms *terms = &key->sectors[size_index].wide;
+	const struct mystrium_length_terms *terms = &key->wide[size_index];
 	const struct multimix_run runs[] = {
 		tweaked ? (struct multimix_run){ r->tweak_and_left, r->tweak_and_left, 2 } :
 			  (struct multimix_run){ dst, src, 1 },
@@ -357,47 +371,18 @@ static __always_inline void copy_and_hash_sector(const struct mystrium_key *key,
 			key->multimix.masks, runs, ARRAY_SIZE(runs));
 }
 
-/* The second of them together with the XOR, which needs the digest's usual place */
-static __always_inline void xor_and_hash_sector(const struct mystrium_key *key,
-						struct mystrium_rounds *r, int size_index,
-						u8 *sector, size_t body_blocks, bool tweaked,
-						enum backend backend)
+static __always_inline int size_index_of(size_t len)
 {
-	const struct mystrium_length_terms *terms = &key->sectors[size_index].wide;
-	size_t head_pairs = tweaked ? 2 : 1;
-	struct g512_state sum __uninitialized;
-
-	xymmer_loop(backend, multimix_pairs, &sum, tweaked ? &terms->tweaked : &terms->plain,
-		    key->multimix.masks, tweaked ? r->tweak_and_left : sector, head_pairs, NULL, 0);
-	xymmer_fused_pass(&r->stream, sector + HEAD_SIZE, sector + HEAD_SIZE, body_blocks, &sum,
-			  key->multimix.masks + head_pairs, backend);
-	*digest(r) = sum;
-	clear_unit(&sum);
+	return ilog2(len / MYSTRIUM_MIN_SECTOR_SIZE);
 }
 
-/* All that crypt_sector() does, in the back ends that gain by it */
-#define DECLARE_SECTOR(name, direction)							\
-	asmlinkage void mystrium_##direction##_sector_##name(				\
-		u8 *dst, const u8 *src, size_t body_blocks, const u8 *tweak,		\
-		const struct multimix_masks *masks, const struct mystrium_sector_terms *terms);
-SECTOR_BACKENDS(DECLARE_SECTOR, encrypt)
-SECTOR_BACKENDS(DECLARE_SECTOR, decrypt)
-
-#define RETURN_IF_DONE_BY(name, ...)						\
-	if (backend == BACKEND_##name)						\
-		return enc ? mystrium_encrypt_sector_##name(__VA_ARGS__) :	\
-			     mystrium_decrypt_sector_##name(__VA_ARGS__);
-
-static __always_inline void crypt_sector(const struct mystrium_key *key,
-					 u8 *dst, const u8 *src, size_t len,
-					 const u8 *tweak, bool enc, enum backend backend)
+static __always_inline void sector_by_loops(const struct mystrium_key *key,
+					    u8 *dst, const u8 *src, size_t len,
+					    const u8 *tweak, bool enc, enum backend backend)
 {
-	int size_index = ilog2(len / MYSTRIUM_MIN_SECTOR_SIZE);
 	size_t body_blocks = (len - HEAD_SIZE) / XYMMER_BLOCK_SIZE;
 	struct mystrium_rounds r __uninitialized;
-
-	SECTOR_BACKENDS(RETURN_IF_DONE_BY, dst, src, body_blocks, tweak, key->multimix.masks,
-			&key->sectors[size_index])
+	int size_index = size_index_of(len);
 
 	/* As multimix_encode_short() */
 	memcpy(r.tweak_and_left, tweak, MYSTRIUM_IV_SIZE);
@@ -411,13 +396,8 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 		copy_and_hash_sector(key, &r, size_index, dst, src, body_blocks,
 				     enc, backend);
 	rounds_between(key, &r, dst, src, MYSTRIUM_IV_SIZE, enc, backend);
-	if (xymmer_can_fuse(backend, body_blocks)) {
-		xor_and_hash_sector(key, &r, size_index, dst, body_blocks, !enc, backend);
-	} else {
-		xymmer_stream_xor_blocks(&r.stream, dst + HEAD_SIZE, dst + HEAD_SIZE,
-					 body_blocks, backend);
-		hash_sector(key, &r, size_index, dst, body_blocks, !enc, backend);
-	}
+	xymmer_stream_xor_blocks(&r.stream, dst + HEAD_SIZE, dst + HEAD_SIZE, body_blocks, backend);
+	hash_sector(key, &r, size_index, dst, body_blocks, !enc, backend);
 	rounds_after(key, &r, dst, enc, backend);
 
 	clear_unit(left(&r));
@@ -425,11 +405,50 @@ static __always_inline void crypt_sector(const struct mystrium_key *key,
 	clear_unit(digest(&r));
 }
 
+/* Out of line, so that the way to the assembly sets up no large frame */
+static noinline_for_stack void encrypt_by_loops(const struct mystrium_key *key, u8 *dst,
+						const u8 *src, size_t len, const u8 *tweak,
+						enum backend backend)
+{
+	sector_by_loops(key, dst, src, len, tweak, true, backend);
+}
+
+static noinline_for_stack void decrypt_by_loops(const struct mystrium_key *key, u8 *dst,
+						const u8 *src, size_t len, const u8 *tweak,
+						enum backend backend)
+{
+	sector_by_loops(key, dst, src, len, tweak, false, backend);
+}
+
+#define DECLARE_SECTOR(name, direction)							\
+	asmlinkage void mystrium_##direction##_sector_##name(				\
+		u8 *dst, const u8 *src, size_t len, const u8 *tweak,			\
+		const struct multimix_masks *masks, const struct mystrium_length_terms *wide);
+SECTOR_BACKENDS(DECLARE_SECTOR, encrypt)
+SECTOR_BACKENDS(DECLARE_SECTOR, decrypt)
+
+#define RETURN_IF_DONE_BY(name, ...)						\
+	if (backend == BACKEND_##name)						\
+		return enc ? mystrium_encrypt_sector_##name(__VA_ARGS__) :	\
+			     mystrium_decrypt_sector_##name(__VA_ARGS__);
+
+static __always_inline void crypt_sector(const struct mystrium_key *key,
+					 u8 *dst, const u8 *src, size_t len,
+					 const u8 *tweak, bool enc, enum backend backend)
+{
+	SECTOR_BACKENDS(RETURN_IF_DONE_BY, dst, src, len, tweak, key->multimix.masks,
+			&key->wide[size_index_of(len)])
+	if (enc)
+		encrypt_by_loops(key, dst, src, len, tweak, backend);
+	else
+		decrypt_by_loops(key, dst, src, len, tweak, backend);
+}
+
 static __always_inline bool is_sector(size_t len, size_t tweak_len)
 {
-	return tweak_len == MYSTRIUM_IV_SIZE && is_power_of_2(len) &&
-	       len >= MYSTRIUM_MIN_SECTOR_SIZE &&
-	       len < MYSTRIUM_MIN_SECTOR_SIZE << MYSTRIUM_SECTOR_SIZES;
+	size_t sizes = MYSTRIUM_MIN_SECTOR_SIZE * ((1 << MYSTRIUM_SECTOR_SIZES) - 1);
+
+	return tweak_len == MYSTRIUM_IV_SIZE && (len & sizes) && !(len & (len - 1));
 }
 
 static __always_inline int crypt_message(const struct mystrium_key *key,

@@ -25,22 +25,32 @@
 #define MYSTRIUM_MIN_SECTOR_SIZE	512
 #define MYSTRIUM_SECTOR_SIZES		4
 
-/* multimix_length_term() of one length, for a first string and after a tweak */
+/**
+ * struct mystrium_length_terms - multimix_length_term() of one length
+ * @plain: for a first string
+ * @negated: 0 - @plain
+ * @tweaked: after a tweak of 32 bytes or more
+ * @padded: @tweaked, plus the term of the constant block that ends a sector's tweak
+ */
 struct mystrium_length_terms {
 	struct g512_state plain;
+	struct g512_state negated;
 	struct g512_state tweaked;
+	struct g512_state padded;
 };
 
-/* Those of a sector's branches U or R, and of the rest.  The assembly knows this layout. */
-struct mystrium_sector_terms {
-	struct mystrium_length_terms narrow;
-	struct mystrium_length_terms wide;
-};
-
-/* An expanded key, which any number of CPUs may share.  Wipe it after use. */
+/**
+ * struct mystrium_key - an expanded key, which any number of CPUs may share
+ * @narrow: the terms of the branches U and R
+ * @multimix: the masks
+ * @wide: the terms of all but one branch, for each size of sector
+ *
+ * Wipe it after use.  arch/sector.h has this layout.
+ */
 struct mystrium_key {
+	struct mystrium_length_terms narrow;
 	struct multimix_key multimix;
-	struct mystrium_sector_terms sectors[MYSTRIUM_SECTOR_SIZES];
+	struct mystrium_length_terms wide[MYSTRIUM_SECTOR_SIZES];
 };
 
 /* As multimix_setkey(). */

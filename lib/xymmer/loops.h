@@ -118,4 +118,8 @@ void multimix_store_masks(struct multimix_masks *masks,
 void multimix_lone_block(struct g512_state *sum,
 			 const struct multimix_masks *masks, const u8 *src);
 
+/* @term = the F-128 term of the 32 bytes at @src, as block 0 or 1 of a pair */
+void multimix_block_term(struct g512_state *term, const struct multimix_masks *masks,
+			 int block, const u8 *src);
+
 #endif /* LIB_XYMMER_LOOPS_H */

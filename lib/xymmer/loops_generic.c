@@ -27,9 +27,8 @@ static __always_inline u64 reverse_bytes(u64 x)
 }
 
 static __always_inline u32 masked_word(const struct multimix_masks *masks,
-				       const u8 *pair, int block, int i, bool aligned)
+				       const u8 *words, int block, int i, bool aligned)
 {
-	const u8 *words = pair + MULTIMIX_BLOCK_SIZE * block;
 	u32 word;
 
 	if (aligned && sizeof(long) == sizeof(u64))
@@ -41,27 +40,27 @@ static __always_inline u32 masked_word(const struct multimix_masks *masks,
 }
 
 /*
- * @z += F-128(block + mask), for block 0 or 1 of @pair: Algorithm 13.
+ * @z += F-128(block + mask), for @words as block 0 or 1 of a pair: Algorithm 13.
  *
  * The order of the steps and the barrier are for speed.  Without the barrier
  * GCC tries to keep @z in registers across blocks, and spills everything.
  */
 static __always_inline void f128(u64 z[8], const struct multimix_masks *masks,
-				 const u8 *pair, int block, bool aligned)
+				 const u8 *words, int block, bool aligned)
 {
-	u32 x0 = masked_word(masks, pair, block, 0, aligned);
-	u32 y0 = masked_word(masks, pair, block, 4, aligned);
-	u32 x1 = masked_word(masks, pair, block, 1, aligned);
-	u32 y1 = masked_word(masks, pair, block, 5, aligned);
+	u32 x0 = masked_word(masks, words, block, 0, aligned);
+	u32 y0 = masked_word(masks, words, block, 4, aligned);
+	u32 x1 = masked_word(masks, words, block, 1, aligned);
+	u32 y1 = masked_word(masks, words, block, 5, aligned);
 	u32 x2, y2, x3, y3;
 
 	z[0] += mul_u32_u32(x0, y0);
 	z[1] += mul_u32_u32(x1, y1);
 
-	x2 = masked_word(masks, pair, block, 2, aligned);
-	y2 = masked_word(masks, pair, block, 6, aligned);
-	x3 = masked_word(masks, pair, block, 3, aligned);
-	y3 = masked_word(masks, pair, block, 7, aligned);
+	x2 = masked_word(masks, words, block, 2, aligned);
+	y2 = masked_word(masks, words, block, 6, aligned);
+	x3 = masked_word(masks, words, block, 3, aligned);
+	y3 = masked_word(masks, words, block, 7, aligned);
 	z[2] += mul_u32_u32(x2, y2);
 	z[3] += mul_u32_u32(x3, y3);
 
@@ -78,12 +77,19 @@ void multimix_lone_block(struct g512_state *sum,
 	f128(sum->w, masks, src, 0, false);
 }
 
+void multimix_block_term(struct g512_state *term, const struct multimix_masks *masks,
+			 int block, const u8 *src)
+{
+	clear_unit(term);
+	f128(term->w, masks, src, block, false);
+}
+
 static __always_inline void f128_pairs(struct g512_state *sum, const struct multimix_masks *masks,
 				       const u8 *src, size_t pairs, bool aligned)
 {
 	for (; pairs; pairs--, masks++, src += MULTIMIX_PAIR_SIZE) {
 		f128(sum->w, masks, src, 0, aligned);
-		f128(sum->w, masks, src, 1, aligned);
+		f128(sum->w, masks, src + MULTIMIX_BLOCK_SIZE, 1, aligned);
 	}
 }
 
@@ -216,6 +222,7 @@ void xymmer_xor_blocks_generic(u8 *dst, const u8 *src, size_t blocks,
 	if (j == XYMMER_STAGE_BLOCKS) {
 		terms.t = *q;
 		ff(&terms, q, j);
+#pragma GCC unroll 8
 		for (int i = 0; i < G512_WORDS / 2; i++)
 			q->w[i] = ff_pair(&terms, i);
 		j = 0;

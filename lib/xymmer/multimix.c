@@ -129,22 +129,25 @@ void multimix_copy_and_update(const struct multimix_key *key,
 	}
 }
 
-/* What ValueLengthEncode() appends: Algorithm 6 */
+/* What ValueLengthEncode() appends, Algorithm 6: the bytes of @room from the result on */
+static __always_inline size_t encode_length(u8 room[MULTIMIX_PAIR_SIZE], u64 len)
+{
+	size_t first = MAX_LENGTH_DIGITS;
+
+	clear_unit(room);
+	for (; len >= 0x80; len >>= 7)
+		room[--first] = 0x80 | (len & 0x7f);
+	room[--first] = len;
+	return first;
+}
+
 void multimix_end_string(const struct multimix_key *key,
 			 struct multimix_state *state, enum backend backend)
 {
-	u64 len = state->position - state->string_start;
 	u8 suffix[MULTIMIX_PAIR_SIZE] __aligned(8) __uninitialized;
-	size_t first = MAX_LENGTH_DIGITS;
-	u64 end;
+	size_t first = encode_length(suffix, state->position - state->string_start);
+	u64 end = round_up(state->position + MAX_LENGTH_DIGITS - first, MULTIMIX_BLOCK_SIZE);
 
-	clear_unit(suffix);
-	for (; len >= 0x80; len >>= 7)
-		suffix[--first] = 0x80 | (len & 0x7f);
-	suffix[--first] = len;
-
-	end = round_up(state->position + MAX_LENGTH_DIGITS - first,
-		       MULTIMIX_BLOCK_SIZE);
 	multimix_update(key, state, &suffix[first], end - state->position, backend);
 	state->string_start = end;
 }
@@ -174,12 +177,9 @@ void multimix_digest(const struct multimix_key *key,
 void multimix_length_term(const struct multimix_key *key, size_t start,
 			  size_t len, struct g512_state *term)
 {
-	struct multimix_state state;
+	u8 suffix[MULTIMIX_PAIR_SIZE] __aligned(8) __uninitialized;
+	size_t block = (start + len) / MULTIMIX_BLOCK_SIZE;
 
-	multimix_init(key, &state);
-	state.string_start = start;
-	state.position = start + len;
-	multimix_end_string(key, &state, BACKEND_generic);
-	multimix_digest(key, &state, term);
-	memzero_explicit(&state, sizeof(state));
+	multimix_block_term(term, &key->masks[block / 2], block % 2,
+			    &suffix[encode_length(suffix, len)]);
 }

@@ -106,7 +106,7 @@ void multimix_digest(const struct multimix_key *key,
 
 /*
  * What ending a string of @len bytes that began at position @start adds to a
- * digest.  Both are multiples of 64, so the term does not depend on the string.
+ * digest.  Both are multiples of 32, so the term does not depend on the string.
  * @start + @len is at most MULTIMIX_STORED_BYTES.
  */
 void multimix_length_term(const struct multimix_key *key, size_t start,

@@ -17,7 +17,7 @@ GUEST = TOP / "scripts/guest"
 ARCHES = {
     "amd64": ("x86_64-linux-gnu", "x86", "qemu-x86_64 -cpu max"),
     "arm64": ("aarch64-linux-gnu", "arm64", "qemu-aarch64 -cpu cortex-a53"),
-    "armel": ("arm-linux-gnueabi", "none", "qemu-arm -cpu arm1176"),
+    "armel": ("arm-linux-gnueabi", "armv6", "qemu-arm -cpu arm1176"),
     "armhf": ("arm-linux-gnueabihf", "arm", "qemu-arm -cpu cortex-a7"),
     "riscv64": ("riscv64-linux-gnu", "none", "qemu-riscv64"),
     "s390x": ("s390x-linux-gnu", "none", "qemu-s390x"),

@@ -60,25 +60,25 @@ class Guest:
         }
 
 
-NEON = implementations("arm")
+ARMV7 = implementations("arm")
+ARM64 = implementations("arm64")
 AVX2 = implementations("x86")
-GENERIC = ("generic",)
 
 # Linux 7.3 otherwise keeps our algorithms from AF_ALG, through which many tests reach them.
 OPEN_AF_ALG = "af_alg_restrict=0"
 
 GUESTS = [
-    Guest(Target("armhf", "6.1"), NEON),
-    Guest(Target("armhf", "6.12"), NEON, deep=True),
-    Guest(Target("arm64", "6.12"), NEON),
+    Guest(Target("armhf", "6.1"), ARMV7),
+    Guest(Target("armhf", "6.12"), ARMV7, deep=True),
+    Guest(Target("arm64", "6.12"), ARM64),
     Guest(Target("amd64", "6.12"), AVX2),
     Guest(Target("amd64", "6.1"), AVX2, deep=True),
-    Guest(Target("armhf", "7.2"), NEON, deep=True),
-    Guest(Target("arm64", "7.3"), NEON, kernel_arguments=OPEN_AF_ALG, deep=True),
+    Guest(Target("armhf", "7.2"), ARMV7, deep=True),
+    Guest(Target("arm64", "7.3"), ARM64, kernel_arguments=OPEN_AF_ALG, deep=True),
     Guest(Target("amd64", "7.3"), AVX2, kernel_arguments=OPEN_AF_ALG, deep=True),
     # With SVE in use. QEMU's default for pointer authentication is very slow.
-    Guest(Target("arm64", "6.1"), NEON, "max", cpu="max,pauth-impdef=on", deep=True),
-    Guest(Target("armhf", "6.1"), GENERIC, "nosimd", cpu="cortex-a7,neon=off"),
+    Guest(Target("arm64", "6.1"), ARM64, "max", cpu="max,pauth-impdef=on", deep=True),
+    Guest(Target("armhf", "6.1"), ARMV7[1:], "nosimd", cpu="cortex-a7,neon=off"),
     # On these, an instruction of a newer level traps. A Sandy Bridge has AVX, but no AVX2.
     Guest(Target("amd64", "6.1"), AVX2[1:], "ssse3", cpu="core2duo"),
     Guest(Target("amd64", "6.1"), AVX2[2:], "sse2", cpu="Opteron_G3"),
@@ -110,7 +110,7 @@ EACH_CRYPTSETUP = PYTHON + [
 
 # With crypto.af_alg_restrict at its default
 RESTRICTED = [
-    Guest(Target("arm64", "7.3"), NEON, "restricted", deep=True),
+    Guest(Target("arm64", "7.3"), ARM64, "restricted", deep=True),
     Guest(Target("amd64", "7.3"), AVX2, "restricted", deep=True),
     Guest(Target("amd64", "7.3"), AVX2, "restricted-forky", suite="forky", deep=True),
 ]
@@ -119,7 +119,7 @@ RESTRICTED = [
 NO_TESTMGR = "cryptomgr.notests"
 DEBUG = [
     Guest(Target(arch, "6.12-debug"), simd, "grafted", kernel_arguments=NO_TESTMGR, deep=True)
-    for arch, simd in (("armhf", NEON), ("arm64", NEON), ("amd64", AVX2))
+    for arch, simd in (("armhf", ARMV7), ("arm64", ARM64), ("amd64", AVX2))
 ]
 
 # For those. kmemleak reports what is 5 seconds old and the same in two scans.

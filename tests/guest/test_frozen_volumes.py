@@ -30,7 +30,7 @@ async def test_frozen_volume(guest, frozen):
 @pytest.mark.parametrize(
     "target, driver, page_kib",
     [
-        (Target("armel", "6.1"), "generic", 4),
+        (Target("armel", "6.1"), "armv6", 4),
         (Target("riscv64"), "generic", 4),
         (Target("arm64", "6.12+16k"), "neon", 16),
     ],

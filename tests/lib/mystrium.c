@@ -134,7 +134,7 @@ static void test_interrupted(void)
 	interrupting_job = (struct job){ tweak, ciphertext, plaintext, false };
 	interrupt_next_region(crypt_in_handler);
 	crypt_at_once(key, &(struct job){ tweak, plaintext, ciphertext, true }, AFTER_GUARD, false);
-	check(handler_ran == ANY_BACKEND(XYMMER_BACKENDS));
+	check(handler_ran == needs_region(key->multimix.backend));
 	guarded_free(key);
 }
 

@@ -13,9 +13,13 @@ from lib_build import Fault, Library, on_entry
 
 NO_RESTORE = Fault("port/user/simd.c", "asm volatile(RESTORE", 'asm volatile(""')
 CLOBBERS = {
-    "armhf": [on_entry("multimix-neon.S", "multimix_add", "neon", "mov r10, #0"), NO_RESTORE],
+    "armhf": [
+        on_entry("arch/arm/mystrium-neon.S", "mystrium_encrypt_sector", "neon", "mov r10, #0"),
+        Fault("arch/armv6/xymmer.S", "pop\t\t{r4-r11, ip, pc}", "pop {r3-r10, ip, pc}"),
+        NO_RESTORE,
+    ],
     "arm64": [
-        on_entry("arch/arm64/multimix-neon.S", "multimix_add", "neon", "mov x28, #0"),
+        on_entry("arch/arm64/mystrium-neon.S", "mystrium_encrypt_sector", "neon", "mov x28, #0"),
         NO_RESTORE,
     ],
     "amd64": [on_entry("arch/x86/multimix.S", "multimix_add", "avx2", "mov $0, %r15")],

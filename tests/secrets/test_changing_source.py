@@ -37,5 +37,5 @@ def test_a_second_read_is_found(library, qemu_plugin, tmp_path):
         Fault("lib/gimli/gimli.c", "rate[i] = decrypt ? in :", "rate[i] = decrypt ? src[i] :"),
     ]
     failed = failed_runs(library, qemu_plugin("changer"), tmp_path, library.plant(faults, tmp_path))
-    assert {"mystrium encrypt neon 4096", "gimli decrypt generic 129"} <= set(failed)
+    assert {"mystrium encrypt armv6 4096", "gimli decrypt generic 129"} <= set(failed)
     assert {run.split()[0] for run in failed} == {"mystrium", "sanse", "gimli"}

@@ -52,9 +52,18 @@ WIPES = {
     "xymmer_whole_blocks avx2": ("arch/x86/g512-core.S", "vmovdqa\t\tTMP0, .Loffset(%rsp)"),
     "mysterion_key avx2": ("lib/mysterion/ecb.c", "memzero_explicit(block, sizeof(block));"),
 }
+ARMHF_WIPES = {
+    "mystrium_decrypt_sector neon": ("arch/arm/mystrium-neon.S", "_in_waits\t18, _wipe, \\offset"),
+    "xymmer_whole_blocks armv6": ("arch/armv6/xymmer.S", "_wipe\t\tWRITE, CHAIN_SIZE"),
+}
 
 
-@pytest.mark.parametrize("library", ["amd64"], indirect=True)
-def test_missing_wipes_are_found(library, tmp_path):
-    planted = library.plant([Fault(file, wipe, "") for file, wipe in WIPES.values()], tmp_path)
-    assert scenarios_that_leave_secrets(library, planted) >= set(WIPES)
+@pytest.mark.parametrize(
+    "library, wipes",
+    [("amd64", WIPES), ("armhf", ARMHF_WIPES)],
+    indirect=["library"],
+    ids=["amd64", "armhf"],
+)
+def test_missing_wipes_are_found(library, wipes, tmp_path):
+    planted = library.plant([Fault(file, wipe, "") for file, wipe in wipes.values()], tmp_path)
+    assert scenarios_that_leave_secrets(library, planted) >= set(wipes)

@@ -2,7 +2,7 @@
 /*
  * The kernel's assembly annotations, for building the .S files in user space.
  *
- * checkpatch-ignore: MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING
+ * checkpatch-ignore: COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING
  */
 #ifndef PORT_USER_LINUX_LINKAGE_H
 #define PORT_USER_LINUX_LINKAGE_H
@@ -57,6 +57,8 @@
 
 #define SYM_FUNC_START(name)	.globl name; .p2align 4; name: LANDING_PAD
 #define SYM_FUNC_END(name)	.type name, %function; .size name, . - name
+#define SYM_CODE_START_LOCAL(name)	.p2align 4; name:
+#define SYM_CODE_END(name)	.size name, . - name
 #define RET			ret
 
 #ifdef __arm__

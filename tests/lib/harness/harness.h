@@ -120,10 +120,11 @@ bool next_piece(struct piece *piece);
  * then on each back end of @list: alone, and with SIMD refused at random.  The body
  * passes @backend to setkey.  It fails unless the right code ran.
  */
-#define BIT_OR(name, ...) 1U << BACKEND_##name |
 #define next_implementation(list, backend) next_of(list(BIT_OR) 0, backend)
 bool next_of(unsigned int backends, enum backend *backend);
 const char *implementation_name(void);
+
+bool needs_region(enum backend backend);
 
 /* Run @handler, as that of a signal, once the next region has used its registers. */
 void interrupt_next_region(void (*handler)(int signal));

@@ -12,7 +12,8 @@ static bool started;
 static enum backend current;
 static bool refusing;		/* at random */
 
-static bool in_region;
+static bool has_scalar;		/* the algorithm under test */
+static bool in_region, in_scalar_loop;
 static bool interrupt;
 static unsigned long regions, calls[BACKEND_COUNT];
 
@@ -25,13 +26,18 @@ const char *implementation_name(void)
 	return name;
 }
 
+bool needs_region(enum backend backend)
+{
+	return backend != BACKEND_generic && !backend_is_scalar(backend);
+}
+
 static void check_calls(void)
 {
-	if (current == BACKEND_generic)
-		check(!regions);
-	else if (!refusing)
-		for (enum backend b = 0; b < BACKEND_COUNT; b++)
-			check(!calls[b] == (b != current));
+	check(!regions || needs_region(current));
+	if (current == BACKEND_generic || refusing)
+		return;
+	for (enum backend b = 0; b < BACKEND_COUNT; b++)
+		check(!calls[b] == (b != current));
 }
 
 bool next_of(unsigned int backends, enum backend *backend)
@@ -39,12 +45,13 @@ bool next_of(unsigned int backends, enum backend *backend)
 	check(!in_region);
 	if (started)
 		check_calls();
+	has_scalar = backends & SCALAR_BITS;
 	regions = 0;
 	memset(calls, 0, sizeof(calls));
 
 	if (!started) {
 		started = true;
-	} else if (current != BACKEND_generic && !refusing) {
+	} else if (needs_region(current) && !refusing) {
 		refusing = true;
 	} else {
 		refusing = false;
@@ -102,15 +109,28 @@ void __wrap_simd_end(struct simd_region *region)
 	in_region = false;
 }
 
+static void call_wrapped(loop_fn *loop, enum backend backend, long *arguments)
+{
+	bool nested = in_scalar_loop;
+
+	check(in_region || !needs_region(backend));
+	/* Where there is a scalar back end, only that one leaves work to the portable C. */
+	if (!nested) {
+		check(backend != BACKEND_generic || current == BACKEND_generic || !has_scalar);
+		calls[backend]++;
+	}
+	in_scalar_loop |= backend_is_scalar(backend);
+	check(call_keeps_integers(loop, arguments));
+	in_scalar_loop = nested;
+}
+
 #define WRAP(name, kind)						\
 loop_fn __wrap_##name##_##kind, __real_##name##_##kind;			\
 void __wrap_##name##_##kind(long a, long b, long c, long d,		\
 			    long e, long f, long g, long h)		\
 {									\
-	check(in_region || BACKEND_##kind == BACKEND_generic);		\
-	calls[BACKEND_##kind]++;					\
-	check(call_keeps_integers(__real_##name##_##kind,		\
-				  (long []){ a, b, c, d, e, f, g, h })); \
+	call_wrapped(__real_##name##_##kind, BACKEND_##kind,		\
+		     (long []){ a, b, c, d, e, f, g, h });		\
 }
 
 /* conftest.py lists each loop of the library, for each of its back ends. */

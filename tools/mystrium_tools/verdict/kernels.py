@@ -82,7 +82,7 @@ def check_running(system: System) -> Iterator[Finding]:
     simd = re.search(r"\b(sse2|neon|asimd)\b", read_text(proc / "cpuinfo"))
     if not driver:
         yield finding(OK, f"{subject}: mystrium is not loaded, so no driver is in use")
-    elif driver == "mystrium-generic" and simd:
+    elif driver in ("mystrium-generic", "mystrium-armv6") and simd:
         yield finding(
             WARNING,
             f"{subject}: the driver is {driver}, though the CPU has {simd[0]}",
