@@ -80,6 +80,9 @@ bench-a7: setup ## estimate Cortex-A7 cycles per byte; BENCH_ARGS='mystrium-neon
 bench-a64: setup ## the same for the Cortex-A53 and A72
 	@$(BENCH) a64 $(BENCH_ARGS)
 
+bench-arm1176: setup ## the same for the ARM1176
+	@$(BENCH) arm1176 $(BENCH_ARGS)
+
 bench: setup ## run every benchmark and rewrite the docs' figures; METHODS=native runs one
 	@$(BENCH) update $(METHODS)
 

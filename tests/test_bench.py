@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What keeps the benchmarks' figures honest. Nothing here is timed."""
 
+import re
 import shutil
 
 import pytest
 
 from bench import cycles, icount, linux, native, program, report
 from bench.program import Case
-from common.host import TOP, Failure
+from common.host import TOP, Failure, output
 from common.targets import Target, code_flags
 
 
-@pytest.mark.parametrize("arch", linux.LINKED)
+@pytest.mark.parametrize(
+    "arch", [pytest.param(a, marks=[pytest.mark.deep] * (a == "armel")) for a in linux.LINKED]
+)
 def test_the_harness_builds_and_its_disk_ciphers_are_right(arch):
     harness = program.build(arch)
     cases = [case for case in harness.subjects(512) if case.algorithm in program.DISK_CIPHERS]
@@ -19,8 +22,38 @@ def test_the_harness_builds_and_its_disk_ciphers_are_right(arch):
     harness.check(cases)
 
 
+# Without the C library, which is for ARMv7
+POLY1305_CALLER = """
+    .globl _start
+_start:
+    ldr r0, =buffer; mov r1, r0; mov r2, #4096; mov r3, #1
+    bl poly1305_blocks_arm
+    mov r0, #0; mov r7, #1; svc 0
+    .lcomm buffer, 4096
+"""
+
+
+def test_the_arm1176_model_gives_a_published_figure(tmp_path):
+    generator = linux.source() / linux.POLY1305
+    published = float(re.search(r"ARM11xx\S*\s+([\d.]+)", generator.read_text())[1])
+    output("perl", generator, "void", "poly1305.S", cwd=tmp_path)
+    (tmp_path / "caller.S").write_text(POLY1305_CALLER)
+    flags = "-marm", "-static", "-nostdlib", "-D__KERNEL__", "-D__LINUX_ARM_ARCH__=6"
+    output(Target("armhf").tool("gcc"), *flags, "caller.S", "poly1305.S", cwd=tmp_path)
+    options = "--function", "poly1305_blocks_arm", "--bytes", "4096"
+    estimate = output(TOP / "scripts/arm1176-cycles", *options, tmp_path / "a.out")
+    assert float(estimate.rpartition("=")[2]) == pytest.approx(published, rel=0.02)
+
+
+@pytest.mark.parametrize("name, lead", [("a7", 2.8), ("a64", 3), ("aarch32", 2.5)])
+def test_small_sectors_keep_their_lead(name, lead):
+    figures = cycles.measure(name, ["decrypt", "512"])
+    ours, theirs = (figures[Case(f"{a}-neon", "decrypt", 512)] for a in program.DISK_CIPHERS)
+    assert min(b / a for a, b in zip(ours, theirs, strict=True)) > lead
+
+
 def test_words_pick_rows():
-    assert list(cycles.measure("armhf", ["mystrium-neon", "512", "decrypt"])) == [
+    assert list(cycles.measure("a7", ["mystrium-neon", "512", "decrypt"])) == [
         Case("mystrium-neon", "decrypt", 512)
     ]
     with pytest.raises(Failure, match="no row has the words: 513"):

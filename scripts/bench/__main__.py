@@ -11,9 +11,8 @@ from common.host import TOP, Failure, say
 from . import cycles, icount, native
 from .report import Report
 
-MODELS = {"a7": "armhf", "a64": "arm64"}
 METHODS: dict[str, Callable[[], Report]] = {
-    **{name: partial(cycles.estimate, arch) for name, arch in MODELS.items()},
+    **{name: partial(cycles.estimate, name) for name in cycles.MODELS},
     "icount": icount.count,
     "native": native.time,
 }
@@ -30,7 +29,7 @@ def update(names: Sequence[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    for name in MODELS:
+    for name in cycles.MODELS:
         model = commands.add_parser(name, help="print DRIVER DIRECTION BYTES CYCLES_PER_BYTE...")
         model.add_argument("--profile", action="store_true", help="show where the cycles go")
         model.add_argument("words", nargs="*", help="only the rows that have all of these")
@@ -40,7 +39,7 @@ def main() -> None:
     if args.command == "update":
         update(args.methods or list(METHODS))
     else:
-        for case, costs in cycles.measure(MODELS[args.command], args.words, args.profile).items():
+        for case, costs in cycles.measure(args.command, args.words, args.profile).items():
             print(case, *(f"{cost:.2f}" for cost in costs))
 
 

@@ -6,36 +6,51 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
+from typing import NamedTuple
 
 from common.host import TOP, Failure, output, say
 from common.markdown import table
 
 from . import program
 from .program import DISK_CIPHERS, Case, Program
-from .report import SECTORS, Report, joined
+from .report import SECTOR, SECTORS, Report, joined
 
-# For each architecture, its model and the cores of which that gives the cycles
+
+class Model(NamedTuple):
+    arch: str
+    cores: dict[str, str]  # by the name of its figure, each core's row in the README
+    backend: str = "neon"  # which both ciphers are compared on
+    rough: bool = False  # then only their sectors are costed
+
+
+# By the name of its script, less "-cycles"
 MODELS = {
-    "armhf": ("a7-cycles", {"cycles": "Cortex-A7"}),
-    "arm64": ("a64-cycles", {"a53": "Cortex-A53", "a72": "Cortex-A72"}),
+    "a7": Model("armhf", {"cycles": "Cortex-A7"}),
+    "a64": Model("arm64", {"a53": "Cortex-A53", "a72": "Cortex-A72"}),
+    "aarch32": Model(
+        "armhf", {"a53": "Cortex-A53, 32-bit", "a72": "Cortex-A72, 32-bit"}, rough=True
+    ),
+    "arm1176": Model("armel", {"cycles": "ARM1176"}, "armv6"),
 }
 
 LONG = 65536
 KEY_SIZE = 32
 
 
-def all_cases(harness: Program) -> Iterator[Case]:
-    for case in harness.subjects(SECTORS[0]):
-        yield case
-        if case.algorithm in DISK_CIPHERS:
-            yield case._replace(size=SECTORS[1])
+def all_cases(harness: Program, model: Model) -> Iterator[Case]:
+    for case in harness.subjects(SECTOR):
+        is_compared = case.algorithm in DISK_CIPHERS and case.driver.endswith(model.backend)
+        if case.algorithm not in DISK_CIPHERS:
+            if model.backend == "neon" and not model.rough:
+                yield case
+        elif is_compared or not model.rough:
+            yield from (case._replace(size=size) for size in SECTORS)
+        if is_compared and not model.rough:
+            yield case._replace(size=LONG)
             if case.operation == "encrypt":
                 yield Case(case.driver, "setkey", KEY_SIZE)
-            if case.driver == "mystrium-neon":
-                for size in SECTORS:
-                    yield Case(case.driver, f"{case.operation}-in-place", size)
-            if case.driver.endswith("-neon"):
-                yield case._replace(size=LONG)
+            if case.algorithm == "mystrium":
+                yield from (Case(case.driver, f"{case.operation}-in-place", n) for n in SECTORS)
 
 
 def parse_cycles(report: str, fields: Sequence[str]) -> list[int]:
@@ -50,20 +65,20 @@ def runnable(case: Case) -> Case:
     return Case(case.driver, "encrypt", min(SECTORS)) if case.operation == "setkey" else case
 
 
-def measure(arch: str, words: Sequence[str] = (), profile: bool = False) -> dict[Case, list[float]]:
+def measure(name: str, words: Sequence[str] = (), profile: bool = False) -> dict[Case, list[float]]:
     """Return the cycles per byte on each core, for the rows that have all of these words."""
-    model, cores = MODELS[arch]
-    harness = program.build(arch)
-    cases = program.select(all_cases(harness), words)
+    model = MODELS[name]
+    harness = program.build(model.arch)
+    cases = program.select(all_cases(harness, model), words)
     harness.check(map(runnable, cases))
 
     def per_byte(case: Case) -> list[float]:
         function = "traced_setkey" if case.operation == "setkey" else "traced_run"
         options = ["--function", function, *["--profile"] * profile, "--", str(harness.path)]
-        report = output(TOP / "scripts" / model, *options, "once", *runnable(case).words)
+        report = output(TOP / f"scripts/{name}-cycles", *options, "once", *runnable(case).words)
         if profile:
             say(f"{case} {report}")
-        return [cycles / case.size for cycles in parse_cycles(report, list(cores))]
+        return [cycles / case.size for cycles in parse_cycles(report, list(model.cores))]
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return dict(zip(cases, pool.map(per_byte, cases), strict=True))
@@ -73,28 +88,31 @@ def rows(figures: dict[Case, list[float]], disk: bool) -> Iterator[list[object]]
     """Give the directions of a driver one row."""
 
     def line(case: Case) -> tuple[str, bool, bool, int]:
-        return case.driver, case.operation == "setkey", "place" in case.operation, -case.size
+        return case.driver, case.operation == "setkey", "place" in case.operation, case.size
 
     cases = sorted((c for c in figures if (c.algorithm in DISK_CIPHERS) == disk), key=line)
     for (driver, setkey, _, size), grouped in groupby(cases, line):
         group = list(grouped)
         cores = zip(*(figures[case] for case in group), strict=True)
-        costs = [f"{core[0] * -size:.0f} a key" if setkey else joined(core) for core in cores]
-        yield [f"`{driver}`", " / ".join(case.operation for case in group), -size, *costs]
+        costs = [f"{core[0] * size:.0f} a key" if setkey else joined(core) for core in cores]
+        yield [f"`{driver}`", " / ".join(case.operation for case in group), size, *costs]
 
 
-def estimate(arch: str) -> Report:
+def estimate(name: str) -> Report:
     def lead(core: int, size: int) -> float:
         return min(
-            figures[Case("adiantum-neon", direction, size)][core]
-            / figures[Case("mystrium-neon", direction, size)][core]
+            figures[Case(f"adiantum-{model.backend}", direction, size)][core]
+            / figures[Case(f"mystrium-{model.backend}", direction, size)][core]
             for direction in ("encrypt", "decrypt")
         )
 
-    figures, cores = measure(arch), MODELS[arch][1].values()
-    layout = "Cycles per byte, **estimated by a model**.", ["Driver", "Operation", "Bytes", *cores]
+    model, figures = MODELS[name], measure(name)
+    cores = model.cores.values()
+    caption = f"Cycles per byte, **{'roughly ' * model.rough}estimated by a model**."
+    layout = caption, ["Driver", "Operation", "Bytes", *cores]
+    others = list(rows(figures, disk=False))
     return Report(
-        {arch: table(*layout, rows(figures, disk=True))},
-        {arch: table(*layout, rows(figures, disk=False))},
+        {name: table(*layout, rows(figures, disk=True))},
+        {name: table(*layout, others)} if others else {},
         {core: [lead(number, size) for size in SECTORS] for number, core in enumerate(cores)},
     )

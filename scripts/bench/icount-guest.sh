@@ -54,15 +54,13 @@ disk() {
 
 # open_with_tags CIPHER KEY-SIZE TAG-SIZE MODE, where the mode J has a journal and D has none
 open_with_tags() {
-	local features="2 integrity:$3:aead"
-
-	[ "$2" != 0 ] || features=1
 	dd if=/dev/zero of=/dev/ram0 bs=4k count=1 conv=fsync 2>/dev/null
 	dmsetup create written --table "0 $((8 * DISK_KIB)) linear /dev/ram0 0"
 	dmsetup create tags --table "0 $((2 * DISK_KIB)) integrity /dev/mapper/written 0 $3 $4 \
 		2 block_size:4096 journal_sectors:$((2 * DISK_KIB))"
 	dmsetup create counted --table \
-		"0 $((2 * DISK_KIB)) crypt $1 $(random_key "$2") 0 /dev/mapper/tags 0 $features sector_size:4096"
+		"0 $((2 * DISK_KIB)) crypt $1 $(random_key "$2") 0 /dev/mapper/tags 0 \
+		2 integrity:$3:aead sector_size:4096"
 }
 
 # tagged JOB NAME CIPHER KEY-SIZE TAG-SIZE MODE: as disk(), with dm-integrity in between

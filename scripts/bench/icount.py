@@ -13,7 +13,7 @@ from common.host import Failure, output
 from common.markdown import table
 from common.targets import GUEST, Target
 
-from .report import SECTORS, Report, joined
+from .report import SECTOR, SECTORS, Report, joined
 
 
 class Machine(NamedTuple):
@@ -25,13 +25,17 @@ class Machine(NamedTuple):
     nh: str
     headline: str = ""  # the README's row, for a CPU of which we have no better figure
 
+    @property
+    def has_simd(self) -> bool:
+        return self.nh != "generic"
+
 
 MACHINES = [
     # Not the Cortex-A7: there the kernel picks scalar ChaCha, whose count would flatter us.
     Machine(Target("armhf"), "cortex-a15", "neon", "neon", "neon"),
     Machine(Target("arm64"), "cortex-a53", "neon", "neon", "neon"),
     Machine(Target("amd64"), "core2duo", "ssse3", "simd", "sse2"),
-    Machine(Target("armel", "6.1"), "arm1176", "generic", "arm", "generic", "ARM1176"),
+    Machine(Target("armel", "6.1"), "arm1176", "armv6", "arm", "generic"),
     Machine(Target("riscv64"), "rv64", "generic", "generic", "generic", "RV64GC"),
 ]
 
@@ -46,7 +50,6 @@ BENCHMARKS = [("benchmark", "xymmer-mystrium"), ("benchmark", "xchacha12,aes-adi
 MESSAGES = [("call", "mystrium", "32", str(size)) for size in (4096, 65536)]
 
 # Authenticated disks: the algorithm, dm-crypt's cipher, and the sizes of its key and its tags
-TAGGED_NULL = "ecb(cipher_null)", "cipher_null-ecb", "0", "16"
 SANSE = "sanse(xymmer)", "capi:sanse(xymmer)-plain64", "32", "16"
 CHACHA, WITH_HMAC = "rfc7539(chacha20,poly1305)", f"authenc(hmac(sha256),{ADIANTUM[2]})"
 TAGGED = {
@@ -87,7 +90,7 @@ def parse_count(console: str, number: int) -> Count:
     return Count(lines[0][0], counts)
 
 
-def call(name_and_key_size: str, size: int = SECTORS[0]) -> Job:
+def call(name_and_key_size: str, size: int = SECTOR) -> Job:
     return "call", *name_and_key_size.split(), str(size)
 
 
@@ -97,11 +100,11 @@ def disk(cipher: Job, size: int) -> Job:
 
 def jobs_of(machine: Machine) -> list[Job]:
     jobs = [disk(cipher, size) for cipher in (NULL, *DISKS.values()) for size in SECTORS]
-    if not machine.headline:
+    if machine.has_simd:
         jobs += BENCHMARKS + MESSAGES
     if machine.mystrium == "neon":
         jobs += map(call, dict.fromkeys([*RIVALS.values(), *RIVALS]))
-        jobs += [("tagged", *cipher, "D") for cipher in (TAGGED_NULL, *TAGGED.values())]
+        jobs += [("tagged", *cipher, "D") for cipher in TAGGED.values()]
         jobs += [("tagged", *SANSE, "J"), *(("wear", *SANSE, mode) for mode in JOURNAL.values())]
     return jobs
 
@@ -145,13 +148,9 @@ def ratios(dividends: list[float], divisors: list[float]) -> list[float]:
     return [a / b for a, b in zip(dividends, divisors, strict=True)]
 
 
-def cipher_cost(counts: dict[Job, Count], cipher: Job, size: int) -> list[float]:
-    gross, null = (counts[disk(job, size)].per_byte for job in (cipher, NULL))
-    return [a - b for a, b in zip(gross, null, strict=True)]
-
-
 def disk_leads(counts: dict[Job, Count], size: int) -> list[float]:
-    return ratios(cipher_cost(counts, ADIANTUM, size), cipher_cost(counts, MYSTRIUM, size))
+    """These are of the whole path. The null cipher does work of its own, so it is no baseline."""
+    return ratios(*(counts[disk(cipher, size)].per_byte for cipher in (ADIANTUM, MYSTRIUM)))
 
 
 def disk_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
@@ -161,13 +160,9 @@ def disk_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
 
 
 def tagged_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
-    def cost(cipher: Job) -> list[float]:
-        gross, null = (counts["tagged", *job, "D"].per_byte for job in (cipher, TAGGED_NULL))
-        return [a - b for a, b in zip(gross, null, strict=True)]
-
     for name, cipher in TAGGED.items():
-        gross = counts["tagged", *cipher, "D"].per_byte
-        yield [cpu, name, *map(joined, (gross, cost(cipher), ratios(cost(cipher), cost(SANSE))))]
+        count, ours = (counts["tagged", *job, "D"].per_byte for job in (cipher, SANSE))
+        yield [cpu, name, joined(count), joined(ratios(count, ours))]
 
 
 def journal_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
@@ -197,7 +192,7 @@ def count() -> Report:
     counted = "**counted under emulation**."
     fio = table(
         f"fio's instructions per byte (write / read), {counted}",
-        ["CPU", "Sector", "No cipher", *DISKS, "Adiantum's cipher cost over ours"],
+        ["CPU", "Sector", "No cipher", *DISKS, "Adiantum's over Mystrium's"],
         (row for machine, counts in results.items() for row in disk_rows(machine.cpu, counts)),
     )
     rivals = table(
@@ -208,11 +203,11 @@ def count() -> Report:
     long = table(
         f"`cryptsetup benchmark`'s instructions per byte (encrypt / decrypt), {counted}",
         ["CPU", "Mystrium", "Adiantum", "The lead that it shows", "A 64 KiB call over a sector's"],
-        (long_row(m.cpu, counts) for m, counts in results.items() if not m.headline),
+        (long_row(m.cpu, counts) for m, counts in results.items() if m.has_simd),
     )
     tagged = table(
         f"fio's instructions per byte (write / read), without a journal, {counted}",
-        ["CPU", "Cipher", "In all", "Cipher cost", "That over Xymmer-SANSE's"],
+        ["CPU", "Cipher", "Count", "That over Xymmer-SANSE's"],
         (row for cpu, counts in neon.items() for row in tagged_rows(cpu, counts)),
     )
     journal = table(

@@ -20,6 +20,16 @@ LINKED = {
         "lib/crypto/aes.c",
         "lib/crypto/poly1305-donna32.c",
     ],
+    "armel": [
+        "arch/arm/crypto/aes-cipher-core.S",
+        "arch/arm/crypto/chacha-scalar-core.S",
+        "arch/arm/lib/memcpy.S",
+        "arch/arm/lib/memset.S",
+        "crypto/aes_generic.c",
+        "crypto/nhpoly1305.c",
+        "lib/crypto/aes.c",
+        "lib/crypto/poly1305-donna32.c",
+    ],
     "arm64": [
         "arch/arm64/crypto/aes-cipher-core.S",
         "arch/arm64/crypto/chacha-neon-core.S",
@@ -46,6 +56,8 @@ INCLUDED = [
     "include/crypto/internal/poly1305.h",
     "include/crypto/poly1305.h",
 ]
+# With a published figure for the ARM1176, against which the tests check our model
+POLY1305 = "arch/arm/crypto/poly1305-armv4.pl"
 TESTMGR = "crypto/testmgr.h"
 TEMPLATE = "adiantum_xchacha12_aes_tv_template"
 SECTOR = 512
@@ -60,7 +72,7 @@ class Vector(NamedTuple):
 
 @cache
 def source() -> Path:
-    files = sorted({TESTMGR, *INCLUDED}.union(*LINKED.values()))
+    files = sorted({POLY1305, TESTMGR, *INCLUDED}.union(*LINKED.values()))
     return Path(pipe(PREPARE, "source", *files).decode().strip())
 
 

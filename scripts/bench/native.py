@@ -12,7 +12,7 @@ from common.markdown import table
 
 from . import program
 from .program import DISK_CIPHERS, Case
-from .report import SECTORS, Report, joined
+from .report import SECTOR, SECTORS, Report, joined
 
 ROUNDS = 301
 DIRECTIONS = ("encrypt", "decrypt")
@@ -65,7 +65,7 @@ def time() -> Report:
     if platform.machine() != "x86_64":
         raise Failure("the native benchmark needs an x86-64 host")
     harness = program.build("amd64")
-    subjects = harness.subjects(SECTORS[0])
+    subjects = harness.subjects(SECTOR)
     if not any(case.driver == "adiantum-avx2" for case in subjects):
         raise Failure("this CPU lacks AVX2 or AES-NI, so the native comparison cannot run here")
     others = [case for case in subjects if case.algorithm not in DISK_CIPHERS]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from common.host import TOP, Failure, output, pipe
+from common.host import TOP, Failure, need, output, pipe
 from common.targets import Target, kernel_flags
 
 from . import linux
@@ -64,10 +64,14 @@ class Program:
 
 def build(arch: str) -> Program:
     target = Target(arch)
+    if arch == "armel":
+        target = Target(arch, "6.1")  # the rig's only kernel for ARMv6
+        need(f"gcc-{target.triplet}", f"libc6-dev-{arch}-cross")
     directory = TOP / "build/bench" / arch
     output(
         *("make", "-sj2", "-f", TOP / "scripts/bench/harness/harness.mk", directory / "harness"),
         f"O={directory}",
+        f"cpu={target.folder}",
         f"CROSS_COMPILE={target.tool('')}",
         f"CFLAGS={kernel_flags(target)}",
         f"LINUX={linux.source()}",

@@ -13,7 +13,8 @@ PAGE = "Documentation/performance.md"
 OTHERS_PAGE = "Documentation/performance-others.md"
 README = "README.md"
 
-SECTORS = (4096, 512)
+SECTORS = (512, 4096)
+SECTOR = 4096  # where there is room for one size only
 
 
 @dataclass

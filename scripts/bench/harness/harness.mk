@@ -38,6 +38,12 @@ $(O)/linux/crypto/aes_generic.c.o: $(LINUX)/crypto/aes_generic.c
 		$< >$(@:.o=)
 	$(compile) $(shim) -include crypto/aes.h -c $(@:.o=) -o $@
 
+# Of this file, only NH itself
+$(O)/linux/crypto/nhpoly1305.c.o: $(LINUX)/crypto/nhpoly1305.c
+	mkdir -p $(@D) && sed -n '/^static void nh_generic/,/^}/{ s/^static //; /BUILD_BUG_ON/d; p }' \
+		$< >$(@:.o=)
+	$(compile) $(shim) -c $(@:.o=) -o $@
+
 $(O)/linux/%.S.o: $(LINUX)/%.S
 	$(compile) $(shim) $(rename) -Wa,--noexecstack -c $< -o $@
 

@@ -5,7 +5,7 @@
  * harness apply DRIVER OPERATION BYTES
  *	reads a key, an IV, a message and any tag, and writes the result and its slack
  * harness once DRIVER OPERATION BYTES
- *	calls traced_setkey() and traced_run(), for a7-cycles
+ *	calls traced_setkey() and traced_run(), for the cycle models
  * harness time ROUNDS [DRIVER OPERATION BYTES]...
  *	prints a line for each round, with each case's femtoseconds per byte
  *

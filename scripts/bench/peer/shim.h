@@ -25,7 +25,7 @@
 #define FRAME_END
 
 #ifdef __arm__
-#define __LINUX_ARM_ARCH__	7
+#define __LINUX_ARM_ARCH__	__ARM_ARCH
 #define L1_CACHE_SHIFT		6
 #define ARM(code...)		code
 #define PLD(code...)		code
@@ -37,8 +37,12 @@
 #define lspush			lsl
 
 	.macro	mov_l, dst, value
+#if __ARM_ARCH >= 7
 	movw	\dst, #:lower16:\value
 	movt	\dst, #:upper16:\value
+#else
+	ldr	\dst, =\value
+#endif
 	.endm
 
 	.irp	condition,, eq, ne
@@ -108,6 +112,10 @@ typedef unsigned __int128 u128;
 #define MODULE_DESCRIPTION(text)
 #define MODULE_LICENSE(text)
 #define CONFIG_CRYPTO_LIB_POLY1305_RSIZE 1
+#define NH_MESSAGE_UNIT		16
+#define NH_NUM_PASSES		4
+#define __le64			u64
+#define cpu_to_le64(x)		(x)
 
 struct crypto_tfm;
 #define crypto_tfm_ctx(tfm)	((void *)(tfm))
