@@ -16,7 +16,7 @@ PYTHON_PACKAGES=(python3-minimal libpython3-stdlib mount util-linux fuse2fs fuse
 # The stock modules that a guest gets, as patterns below the kernel's module directory.
 STOCK_MODULES=(
 	'crypto/' 'lib/' 'arch/[^/]*/(crypto|lib)/' 'drivers/(dax|md|virtio)/'
-	'drivers/block/(brd|loop|virtio_blk)\.' 'fs/(ext4/|jbd2/|mbcache\.)'
+	'drivers/block/(brd|loop|nbd|virtio_blk)\.' 'fs/(ext4/|jbd2/|mbcache\.)'
 	'fs/(9p|fscache|fuse|netfs)/' 'net/9p/'
 )
 
