@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Replacing and overwriting files."""
+"""Reading, replacing and overwriting files."""
 
 import errno
 import os
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
 from mystrium_tools.base import files
+from mystrium_tools.base.errors import CannotTell
+from mystrium_tools.host.block import LIVE, Device
 
 
 @pytest.fixture
@@ -71,3 +75,13 @@ def test_a_replaced_secret_and_its_stale_draft_are_overwritten(tmp_path):
         files.replace_secret(path, b"new keys")
         assert (old.read(), stale.read()) == (bytes(8), bytes(9))
     assert path.read_bytes() == b"new keys" and not draft.exists()
+
+
+@pytest.mark.parametrize("number, is_gone", [(errno.EINVAL, True), (errno.EIO, False)])
+def test_a_mapping_that_is_being_removed_has_no_attributes(monkeypatch, number, is_gone):
+    def refuse(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(Path, "open", refuse)
+    with nullcontext() if is_gone else pytest.raises(CannotTell):
+        assert Device(LIVE, "dm-0").mapping == ""

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Block devices, and what rests on what."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -8,10 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..base import programs
+from ..base.errors import CannotTell
 from . import fstab
 from .tree import inside, read_text
 
 LIVE = Path("/")
+GOING_AWAY = (errno.EINVAL, errno.ENODEV)  # from the device mapper, and from sysfs itself
 TAGS = ("UUID", "LABEL", "PARTUUID", "PARTLABEL")
 
 
@@ -33,7 +36,13 @@ class Device:
         return self.machine / "sys/class/block" / self.name
 
     def attribute(self, name: str) -> str:
-        return read_text(self.sysfs / name).strip()
+        """Empty if there is none, as when the device is just being removed."""
+        try:
+            return read_text(self.sysfs / name).strip()
+        except CannotTell as error:
+            if getattr(error.__cause__, "errno", None) in GOING_AWAY:
+                return ""
+            raise
 
     @property
     def mapping(self) -> str:
