@@ -34,7 +34,7 @@ public-objects := $(internal-objects) $(algorithms:%=$(O)/userspace/%.o)
 
 ifneq ($(cpu),none)
 # As in the kernel, vector registers belong to the back ends: see port/user/simd.c.
-$(O)/lib/%.o $(O)/arch/%.o: lib-cflags := -mgeneral-regs-only
+$(O)/lib/%.o: lib-cflags := -mgeneral-regs-only
 vector-flags += $(if $(filter arm%eabi,$(triplet)),-mfloat-abi=softfp)
 # Vector C keeps to the calling convention by itself.
 $(addprefix $(O)/,$(vector-objects)): override CFLAGS := $(filter-out -mgeneral-regs-only,$(CFLAGS))

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The loops of lib/xymmer/loops.h on ARMv6.  The assembly needs data that is aligned for
+ * The inner loops on ARMv6.  The assembly in arch/armv6/ needs data that is aligned for
  * words, as sectors are.  Other data, and the making of masks, go to the portable C.
  */
-#include "../../lib/xymmer/loops.h"
+#include "loops.h"
 
 #if ANY_BACKEND(SCALAR_BACKENDS)
 
