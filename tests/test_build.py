@@ -56,6 +56,14 @@ def test_clang_is_silent(target, tmp_path):
     assert "clang" in output("readelf", "-p", ".comment", tmp_path / "mystrium.ko")
 
 
+@pytest.mark.parametrize("mode", ["-marm", "-mthumb", "-mbig-endian"])
+def test_clang_assembles_for_32_bit_arm(mode, tmp_path):
+    sources = [*TOP.glob("*-neon.S"), *TOP.glob("arch/arm/*.S")]
+    flags = "--target=arm-linux-gnueabihf", "-march=armv7-a", f"-I{TOP}/port/user", "-Werror"
+    output("clang", *flags, mode, "-c", *sources, cwd=tmp_path)
+    assert (tmp_path / "multimix-neon.o").exists()
+
+
 @each_of(TARGETS, quick=[])  # scripts/lint has three of them
 def test_no_frame_over_1024_bytes_and_no_extra_warning(target):
     process = run(GUEST, "check", target.arch, target.kernel, TOP)

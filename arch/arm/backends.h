@@ -10,9 +10,9 @@
 	row(armv6, 200, TLS,  "", __VA_ARGS__)
 
 #define SCALAR_BACKENDS(each, ...)	each(armv6, __VA_ARGS__)
+#define SECTOR_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
 #endif
 
-#define SECTOR_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
 #define GIMLI_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
 #define CRYPTMT3_BACKENDS(each, ...)	each(neon, __VA_ARGS__)
 #define MYSTERION_BACKENDS(each, ...)	each(neon, __VA_ARGS__)

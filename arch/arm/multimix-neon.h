@@ -108,7 +108,11 @@
 
 .macro	_each_word	step, arguments:vararg
 .irp i, 0, 1, 2, 3, 4, 5, 6, 7
+.ifb \arguments	// Clang would take a trailing comma for one more
+	\step		\i
+.else
 	\step		\i, \arguments
+.endif
 .endr
 .endm
 

@@ -29,7 +29,7 @@
 	.set		TWEAK_DIGEST, 0
 	.set		LEFT, 64
 	.set		RIGHT, 128
-	.set		FRAME_SIZE, 192
+	.set		FRAME_SIZE, 192 + 4	// after five pushes, so that sp is 8-byte aligned
 
 	// A branch as eight 64-bit words, placed so that two vtrn make W0 to W3 of it
 	BRANCH0		.req	W1_L
