@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The block that `mystrium bench` ends with. tests/guest/test_bench_tool.py runs the command."""
 
+import time
+
 import pytest
 
 from mystrium_tools import ciphers
@@ -29,6 +31,15 @@ def test_ratios_are_ours_over_each_rival_that_ran(capsys):
         "| Adiantum, MB/s | `b` | 10.0 / 20.0 | 40.0 / 72.0 |",
         "| Mystrium over Adiantum |  | 3.00 / 2.25 | 2.00 / 1.25 |",
     ]
+
+
+def test_a_dip_under_load_is_seen(tmp_path):
+    watch = Watch(tmp_path)
+    sample(watch, {SPEED: 1200000})
+    (tmp_path / SPEED).write_text("600000")
+    with watch.sampling(0.01):
+        time.sleep(0.5)
+    assert sample(watch, {SPEED: 1200000})[0] == "600 to 1200 MHz"
 
 
 def test_a_board_that_heats_up(tmp_path):

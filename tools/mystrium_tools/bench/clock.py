@@ -3,6 +3,9 @@
 
 import re
 import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,8 +24,23 @@ class Watch:
     celsius: list[int] = field(default_factory=list)
     throttling: set[str] | None = None  # None while nothing can tell
 
+    @contextmanager
+    def sampling(self, seconds: float) -> Iterator[None]:
+        """Take a sample that often, since a board may throttle only while it is under load."""
+        done = threading.Event()
+
+        def repeat() -> None:
+            while not done.wait(seconds):
+                self.sample()
+
+        (sampler := threading.Thread(target=repeat)).start()
+        try:
+            yield
+        finally:
+            done.set()
+            sampler.join()
+
     def sample(self) -> None:
-        """Call this straight after a run, before the CPU has slowed down or cooled."""
         speeds = self._numbers("devices/system/cpu/cpufreq/policy*/scaling_cur_freq")
         self.megahertz += [max(speeds) // 1000] if speeds else []
         self.celsius += [n // 1000 for n in self._numbers("class/thermal/thermal_zone0/temp")]

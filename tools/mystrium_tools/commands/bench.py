@@ -95,7 +95,8 @@ def measure(cipher: Cipher, disk: Device, seconds: float, watch: clock.Watch) ->
             used = (d.name for d in drivers.of(names) if d.users > before.get(d.name, 0))
             if (driver := ", ".join(used) or "unknown") != shown:
                 print(f"\n{cipher.title} ({cipher.spec}), driver {(shown := driver)}\n{HEADING}")
-            results = fio.measure(top, seconds)
+            with watch.sampling(seconds=1):
+                results = fio.measure(top, seconds)
             watch.sample()
         print_rows(results, str(sector_size), "on" if workqueues else "off")
         if workqueues:
