@@ -51,8 +51,9 @@ def test_a_planted_circle_is_found(tmp_path, file, header):
 
 
 def test_folders_include_only_those_below_them():
-    below = {"volume": [], "cli": ["volume"], "mount": ["cli", "volume"]}
-    below["rescue"] = below["mount"]
+    below = {"volume": [], "cli": ["volume"], "serve": ["cli", "volume"]}
+    below["rescue"] = below["serve"]
+    below["mount"] = below["open"] = ["serve", *below["serve"]]
     for module, used in includes(DISK).items():
         folder = module.split("/")[0]
         assert {name.split("/")[0] for name in used} <= {folder, *below[folder]}, module

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""mystrium-mount and mystrium-rescue as the host builds them, for an amd64 guest."""
+"""The disk tools as the host builds them, for an amd64 guest."""
 
 from functools import cache
 
 from common.host import TOP, output
 
+NAMES = "mystrium-mount", "mystrium-open", "mystrium-rescue"
+
 
 @cache
 def programs():
     output("make", "-j2", "-C", TOP, "tools")
-    return {n: (TOP / "build" / n).read_bytes() for n in ("mystrium-mount", "mystrium-rescue")}
+    return {name: (TOP / "build" / name).read_bytes() for name in NAMES}

@@ -206,6 +206,13 @@ def test_cut_off_between_sectors(tool):
     assert f"cut off: it has {len(stdout)} of the file system's {len(stdout) + 4096}" in stderr
 
 
+def test_a_partition_that_grew_by_part_of_a_sector_is_not_cut_off(tool):
+    frozen = next(frozen for frozen in FROZEN if "4096" in frozen.name)
+    tool.put("grown", frozen.image() + bytes(1536))
+    status, stdout, stderr = tool.run("grown -", frozen.passphrase.encode())
+    assert (status, stderr, hashlib.sha256(stdout).hexdigest()) == (0, "", frozen.plaintext_sha256)
+
+
 def test_size_in_the_header(tool):
     image = bytearray(tool.written.bytes("luks2"))
     for start in 0, 16384:

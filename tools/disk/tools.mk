@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Builds $(O)/mystrium-rescue and $(O)/mystrium-mount. It takes the variables of userspace/lib.mk.
+# Builds $(O)/mystrium-{rescue,open,mount}. It takes the variables of userspace/lib.mk.
 
 .DEFAULT_GOAL = tools
 include $(dir $(lastword $(MAKEFILE_LIST)))../../userspace/lib.mk
@@ -16,7 +16,7 @@ $(error mystrium-rescue needs $(PKG_CONFIG), $(required). \
 endif
 
 .PHONY: tools
-tools: $(O)/mystrium-rescue
+tools: $(O)/mystrium-rescue $(O)/mystrium-open
 # No disk depends on it, so the lack of FUSE must not stop an installation.
 ifeq ($(shell $(PKG_CONFIG) --exists fuse3 && echo found),found)
 tools: $(O)/mystrium-mount
@@ -25,7 +25,7 @@ $(warning mystrium-mount is left out: it needs libfuse3-dev, or on Fedora fuse3-
 endif
 
 objects-in = $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(1:%=$(top)/tools/disk/%/*.c)))
-tool-objects := $(call objects-in,cli mount rescue volume)
+tool-objects := $(call objects-in,cli mount open rescue serve volume)
 $(tool-objects): override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	$(shell $(PKG_CONFIG) --cflags $(packages))
 
@@ -34,9 +34,10 @@ $(O)/tools/disk/cli/options.o: $(top)/dkms.conf
 $(O)/tools/disk/cli/options.o: override CPPFLAGS += -DMYSTRIUM_VERSION='"$(version)"'
 
 $(O)/mystrium-mount: packages += fuse3
-$(O)/mystrium-mount: $(call objects-in,mount)
+$(O)/mystrium-mount: $(call objects-in,mount serve)
+$(O)/mystrium-open: $(call objects-in,open serve)
 $(O)/mystrium-rescue: $(call objects-in,rescue)
-$(O)/mystrium-mount $(O)/mystrium-rescue: $(call objects-in,cli volume) $(O)/libmystrium.a
+$(addprefix $(O)/mystrium-,mount open rescue): $(call objects-in,cli volume) $(O)/libmystrium.a
 	$(link) -pthread $(filter %.o,$^) $(O)/libmystrium.a \
 		$(shell $(PKG_CONFIG) --libs $(packages)) $(LDLIBS) -o $@
 

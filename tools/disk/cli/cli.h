@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The command line that mystrium-rescue and mystrium-mount share.  Any error ends the
- * program, with a message.
+ * The command line that mystrium-rescue, mystrium-mount and mystrium-open share.  Any
+ * error ends the program, with a message.
  */
 #ifndef CLI_H
 #define CLI_H

@@ -77,8 +77,8 @@ static void print_warning(const struct judgement *judgement, const struct volume
 }
 
 /*
- * Most headers record no size, so a cut shows only as half a sector or as a file
- * system that does not fit.
+ * Most headers record no size, so a cut shows only as a file system that does not fit, or as
+ * part of a sector.  growpart leaves that too, since it counts in units of 512 bytes.
  */
 static bool warn_if_cut_off(const struct volume *volume, u64 present, u64 file_system_size)
 {
@@ -88,8 +88,10 @@ static bool warn_if_cut_off(const struct volume *volume, u64 present, u64 file_s
 	if (present < expected)
 		warnx("%s is cut off: it has %" PRIu64 " of the %s's %" PRIu64 " bytes",
 		      name, present, volume->size ? "volume" : "file system", expected);
-	else if (present % volume->format.sector_size)
+	else if (present % UNIT)
 		warnx("%s is cut off: it ends within a sector", name);
+	else if (present % volume->format.sector_size && !expected)
+		warnx("%s ends within a sector: cannot tell if it is cut off, or was grown so", name);
 	else
 		return false;
 	return true;

@@ -2,12 +2,9 @@
 /* mystrium-mount: show a volume's plaintext as one file, decrypted as it is read. */
 #include <err.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/wait.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -30,6 +27,8 @@ static const struct command command = {
 	},
 };
 
+static const struct write_options write_options = { "--write", "Leave it out", "without --write" };
+
 static struct volume volume;
 static char *made_file;
 
@@ -38,49 +37,6 @@ static void clean_up(void)
 	volume_wipe_key(&volume);
 	if (made_file)
 		unlink(made_file);
-}
-
-static bool get_secret(const void *spec, size_t len, struct secret *secret, struct failure *failure)
-{
-	(void)failure;
-	*secret = ask_secret(spec, len);
-	return true;
-}
-
-/*
- * Locks on memory do not pass to a child, so this comes before any key.  The parent
- * ends once the child has written to the descriptor that it gets, or as the child does.
- */
-static int continue_in_child(void)
-{
-	int ready[2], status;
-	pid_t child;
-
-	if (pipe2(ready, O_CLOEXEC))
-		err(STATUS_FAILED, "cannot make a pipe");
-	child = fork();
-	if (child < 0)
-		err(STATUS_FAILED, "cannot fork");
-	close(ready[!!child]);
-	if (!child)
-		return ready[1];
-	if (read(ready[0], &status, 1) == 1)
-		exit(0);
-	exit(waitpid(child, &status, 0) > 0 && WIFEXITED(status) ? WEXITSTATUS(status) :
-								    STATUS_FAILED);
-}
-
-static void leave_terminal(int ready)
-{
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	setsid();
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
-	if (chdir("/") || write(ready, "", 1) != 1)
-		syslog(LOG_WARNING, "cannot detach: %m");
-	close(ready);
-	close(null);
 }
 
 /* The file to mount on.  One with content would be hidden, and could be an input. */
@@ -120,31 +76,11 @@ static char *make_file(const char *path)
 	return absolute;
 }
 
-/* Only a volume's own header vouches for the key and the layout. */
-static void check_writing(const struct options *options, const struct findings *findings)
-{
-	if (has_tags(&volume))
-		errx(STATUS_FAILED,
-		     "--write does not work on a volume with integrity tags. Leave it out to read %s",
-		     volume.device.name);
-	if (volume.is_reencrypting)
-		errx(STATUS_FAILED,
-		     "--write does not work on a volume in mid-reencryption. Leave it out to read %s, or first finish with what began that, mystrium-convert or cryptsetup reencrypt; if the disk is failing, do so on a copy (ddrescue)",
-		     volume.device.name);
-	if ((options->spec.cipher || options->spec.header) && !options->accept_noise &&
-	    (volume.is_disputed || findings->warning <= WARNING_PERIODIC_NOISE))
-		errx(STATUS_FAILED,
-		     "writing could destroy the data on %s, since the key or an option may be wrong: look at it without --write first (--accept-noise goes on)",
-		     volume.device.name);
-}
-
 int main(int argc, char **argv)
 {
 	struct options options;
-	const struct unlock_hooks hooks = { get_secret, &options.spec, warnx };
 	struct plain_file file = { .volume = &volume };
 	struct fuse_session *session;
-	struct findings findings;
 	char *path;
 	int ready;
 
@@ -155,17 +91,8 @@ int main(int argc, char **argv)
 
 	path = choose_path(options.output);
 	file.writable = options.flags[WRITE];
-	open_device(&volume, &options, file.writable);
-	if (file.writable)
-		claim_image(&volume.device);
-	unlock(&volume, &options, &hooks);
-	findings = examine(&volume, &options);
-	if (file.writable)
-		check_writing(&options, &findings);
-	file.size = findings.size;
+	file.size = start_serving(&volume, &options, file.writable ? &write_options : NULL);
 
-	/* Under a loop device we are part of the way to free memory, and must not wait for that. */
-	prctl(PR_SET_IO_FLUSHER, 1, 0, 0, 0);
 	openlog("mystrium-mount", LOG_PERROR, LOG_USER);
 	path = make_file(path);
 	session = mount_file(&file, path);

@@ -3,12 +3,9 @@
 #ifndef MOUNT_H
 #define MOUNT_H
 
-#include "../cli/cli.h"
+#include "../serve/serve.h"
 
 struct fuse_session;
-
-/* claim.c: before writing, refuse an image that any other program has open. */
-void claim_image(const struct device *device);
 
 /* ending.c */
 /* A signal ends @session.  If it @is_writable, that waits until nothing has the file open. */
@@ -18,10 +15,6 @@ void stop_watching_signals(void);
 /* Returns false once the end is decided. */
 bool count_open(void);
 void count_close(void);
-
-/* shutdown.c: for root, outlive what systemd kills before it unmounts file systems. */
-void escape_final_kill(char *argv0);
-void escape_control_group(void);
 
 /* file.c */
 struct plain_file {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,4 +91,21 @@ int read_at(int fd, void *buffer, size_t len, u64 position)
 int write_at(int fd, const void *buffer, size_t len, u64 position)
 {
 	return transfer(fd, (u8 *)buffer, len, position, true);
+}
+
+int discard_at(int fd, u64 len, u64 position)
+{
+	u64 range[] = { position, len };
+	int result = ioctl(fd, BLKDISCARD, range);
+
+	if (result && errno == ENOTTY)
+		result = fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, position, len);
+	return result && errno != EOPNOTSUPP ? -1 : 0;
+}
+
+unsigned int logical_block_size(const struct device *device)
+{
+	int size;
+
+	return ioctl(device->fd, BLKSSZGET, &size) ? UNIT : size;
 }

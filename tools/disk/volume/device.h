@@ -27,4 +27,10 @@ bool starts_as_luks1_in_reencryption(const struct device *device);
 int read_at(int fd, void *buffer, size_t len, u64 position);
 int write_at(int fd, const void *buffer, size_t len, u64 position);
 
+/* Likewise.  A device that cannot discard does nothing, and that is no error. */
+int discard_at(int fd, u64 len, u64 position);
+
+/* The least that can be read or written directly */
+unsigned int logical_block_size(const struct device *device);
+
 #endif /* VOLUME_DEVICE_H */

@@ -27,7 +27,7 @@ struct job {
 	const struct unlock_hooks *hooks;
 	struct failure *failure;
 	const char *header;	/* the path of that, if there is one */
-	char cipher_spec[128];	/* of the cipher, for messages */
+	char cipher_spec[MAX_CIPHER_NAME];	/* of the cipher, for messages */
 	size_t hmac_key_size;	/* at the end of the volume key */
 	struct crypt_device *cd;
 	json_object *metadata;	/* of LUKS2 */
@@ -39,6 +39,8 @@ static bool set_cipher(struct job *job, struct sector_format *format, const char
 	const char *fault = parse_cipher_spec(cipher_spec, &format->cipher);
 
 	snprintf(job->cipher_spec, sizeof(job->cipher_spec), "%s", cipher_spec);
+	if (format == &job->volume->format)
+		strcpy(job->volume->cipher_name, job->cipher_spec);
 	if (fault && job->volume->is_reencrypting && job->cd)
 		return fail(job->failure,
 			    "part of the volume has the cipher %s, %s. Copy the disk with ddrescue, and finish the conversion on the copy",

@@ -91,6 +91,12 @@ int volume_read(const struct volume *volume, void *buffer, size_t len, u64 posit
 	return result;
 }
 
+int volume_write_sectors(const struct volume *volume, u8 *sectors, size_t len, u64 position)
+{
+	return encrypt_sectors(&volume->format, sectors, len, position) ?:
+	       write_at(volume->device.fd, sectors, len, volume->offset + position);
+}
+
 /* Each sector goes to the device in one piece, so a process that is killed tears none. */
 int volume_write(const struct volume *volume, const void *buffer, size_t len, u64 position)
 {
@@ -110,8 +116,7 @@ int volume_write(const struct volume *volume, const void *buffer, size_t len, u6
 			n = span;
 		}
 		memcpy(sectors + skip, next, n);
-		if (encrypt_sectors(&volume->format, sectors, span, position - skip) ||
-		    write_at(volume->device.fd, sectors, span, volume->offset + position - skip))
+		if (volume_write_sectors(volume, sectors, span, position - skip))
 			return -1;
 	}
 	return 0;

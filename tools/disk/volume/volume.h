@@ -11,11 +11,14 @@
 #include "sector_format.h"
 #include "tags.h"
 
+#define MAX_CIPHER_NAME 128
+
 struct volume {
 	struct device device;
 	u64 offset;		/* of the first sector, in bytes */
 	u64 size;		/* in bytes, or 0 for all the rest of the device */
 	struct sector_format format;
+	char cipher_name[MAX_CIPHER_NAME];	/* its spec, as cryptsetup shows it */
 	bool has_own_header;	/* beside the detached one that opened it */
 	bool is_disputed;	/* by that header */
 	bool is_reencrypting;	/* says either header, or a stamp */
@@ -60,5 +63,8 @@ static inline const char *explain_read_error(int error)
 
 /* Write any range, of a volume at rest without tags.  No other thread may use those sectors. */
 int volume_write(const struct volume *volume, const void *buffer, size_t len, u64 position);
+
+/* The same for whole sectors, in memory that suits direct access.  It is left encrypted. */
+int volume_write_sectors(const struct volume *volume, u8 *sectors, size_t len, u64 position);
 
 #endif /* VOLUME_VOLUME_H */

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "mount.h"
+#include "serve.h"
 
 /* Only the one user of a file gets a write lease.  A loop device counts as a user. */
 static void refuse_other_users(const struct device *device)

@@ -7,19 +7,19 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "mount.h"
+#include "serve.h"
 
 /*
  * The final killing spares root's processes whose argv[0] starts with '@'.  systemd means that
  * for daemons of the initramfs, since any other would keep its file systems busy for good.
- * We do not: the unmounting that follows takes our file too, and that ends us.
+ * We do not: what follows takes away the file or the mapping that we serve, and that ends us.
  */
 void escape_final_kill(char *argv0)
 {
 	if (getuid() || !*argv0)
 		return;
 	/* Messages start with this name, which points into argv[0]. */
-	program_invocation_short_name = "mystrium-mount";
+	program_invocation_short_name = strdup(program_invocation_short_name) ?: "mystrium";
 	*argv0 = '@';
 }
 
