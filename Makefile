@@ -29,11 +29,11 @@ modules: ## build for the running kernel, or for KVER=RELEASE or KDIR=HEADERS
 library: ## build libmystrium, in build/user/; takes CROSS_COMPILE
 	$(MAKE) -f userspace/lib.mk O=build/user
 
-tools: library ## build mystrium-rescue and mystrium-mount, in build/
+tools: library ## build mystrium-rescue, -open and -mount, in build/
 	$(MAKE) -f tools/disk/tools.mk O=build/user
 	cp build/user/mystrium-* build/
 
-kit: ## build both as self-contained programs, in build/kit/; CPUS='x86-64 arm64 armv6' picks some
+kit: ## build those as self-contained programs, in build/kit/; CPUS='x86-64 arm64 armv6' picks some
 	@packaging/kit/build $(CPUS)
 
 deb: | $(filter kit,$(MAKECMDGOALS)) ## build the Debian packages, in build/; `make kit deb` adds the kit's
@@ -46,7 +46,7 @@ install: tools ## install the tools, the library, and the modules through DKMS; 
 install-library: library ## install only libmystrium
 	@$(INSTALLER) install_library
 
-uninstall: ## undo make install
+uninstall: ## undo make install, unless a disk needs it; MYSTRIUM_FORCE=1 goes on
 	@$(INSTALLER) uninstall
 
 clean: ## remove all that was built; downloads stay in the cache

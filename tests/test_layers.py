@@ -124,7 +124,7 @@ def test_a_question_is_answered_in_one_place(pattern, place):
 
 def test_the_shell_is_the_top_layer():
     """A stub enters the package by the launcher or by an entry point of the initramfs, and the
-    package runs nothing of packaging/. No script judges an image or a header by itself."""
+    package runs nothing of packaging/. No script judges an image by itself."""
     scripts = [path for path in TOP.glob("packaging/**/*") if path.is_file()]
     text = "".join(path.read_text() for path in scripts if path.parent.name != "kit")
     assert set(re.findall(r"from (mystrium_tools\S*) import", text)) == {
@@ -135,7 +135,9 @@ def test_the_shell_is_the_top_layer():
         "image_contents",
         "remote",
     }
-    assert not re.search(r"lsinit|luksDump|plain64", text)
+    assert not re.search(r"lsinit|plain64", text)
+    # Standby runs where there is no Python.
+    assert [path.name for path in scripts if "luksDump" in path.read_text()] == ["standby"]
     for source in TOP.glob("tools/mystrium_tools/**/*.py"):
         strings = (
             n.value for n in ast.walk(ast.parse(source.read_text())) if isinstance(n, ast.Constant)

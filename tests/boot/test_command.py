@@ -17,7 +17,11 @@ IN_PYTHON = "bench", "check", "convert", "fallback", "status"
 
 
 def test_the_help_names_every_command():
-    assert set(re.findall(r"(?m) ([a-z]+) +[A-Z]", output(LAUNCHER))) >= {*IN_PYTHON, "mount"}
+    assert set(re.findall(r"(?m) ([a-z]+) +[A-Z]", output(LAUNCHER))) >= {
+        *IN_PYTHON,
+        "mount",
+        "open",
+    }
     assert run(LAUNCHER, "chekc").returncode == 2
 
 
@@ -84,7 +88,7 @@ def test_ssh_that_is_set_up_must_be_in_the_image(system):
     system.use("/")
     system.write("usr/share/initramfs-tools/hooks/dropbear")
     system.write("etc/dropbear/initramfs/authorized_keys", "ssh-ed25519 AAAAC3 me\n")
-    system.expect(0, "WARNING", "lacks dropbear or your ssh key")
+    system.expect(2, "UNKNOWN", "lacks dropbear or your ssh key")
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ echo "/dev/mapper/data /srv/data ext4 defaults 0 2" >>/etc/fstab
 MORE_DISKS_ARE_OPEN = """
 systemctl start dev-mapper-swap.swap
 grep ^/dev/dm- /proc/swaps
-cryptsetup status swap | grep xymmer-mystrium-plain64
+mystrium status | grep '^swap .* xymmer-mystrium-plain64'
 diff -r -x lost+found /srv/data /usr/local/share/man
 """
 
@@ -46,11 +46,13 @@ class Pi:
     card: Card
     prediction: str | None = None
 
-    def reboot(self, script, series):
+    def reboot(self, script, series, flavour="arm"):
         """Into a kernel of this series, with the root open, as the check has promised."""
         assert self.prediction == "0"
         boot = self.card.boot(f"{script}\npredict", seconds=3600).passed()
-        assert re.fullmatch(rf"{series}\.\d+[-+]\w+-arm\w+ /dev/mapper/root", boot.field("running"))
+        assert re.fullmatch(
+            rf"{series}\.\d+[-+]\w+-{flavour}\w+ /dev/mapper/root", boot.field("running")
+        )
         self.prediction = boot.field("check")
         return boot.console
 
@@ -119,6 +121,7 @@ def the_kept_kernel_boots(pi):
         {MORE_DISKS_ARE_OPEN}
         sed -i '/^os_prefix/s/^/#/' /boot/firmware/config.txt
         predict
+        mystrium check | grep 'only in standby'
         echo "@@usual $status"
         sync /boot/firmware/config.txt
     """
@@ -129,16 +132,35 @@ def the_kept_kernel_boots(pi):
 
 
 @story.step
-def the_broken_kernel_does_not_boot_until_one_line_is_edited(pi, tmp_path):
-    assert pi.prediction == "1"
-    boot = pi.card.boot("")
-    assert "cryptsetup failed" in boot.console and not boot.field("running")
+def the_broken_kernel_boots_in_standby_and_is_mended_there(pi):
+    script = f"""
+        {MORE_DISKS_ARE_OPEN}
+        md5sum --quiet -c /boot/firmware/test/hashes
+        cat /run/motd.d/mystrium
+        sed -i 1d /usr/src/mystrium-*/*.c
+        eval "$(grep 'sudo dkms' /run/motd.d/mystrium)"
+    """
+    console = pi.reboot(script, "6.12", flavour="rt-arm")
+    assert "Mystrium is in STANDBY" in console
 
+
+@story.step
+def it_boots_with_the_module_again(pi):
+    script = f"""
+        {MORE_DISKS_ARE_OPEN}
+        md5sum --quiet -c /boot/firmware/test/hashes
+        mystrium status
+    """
+    console = pi.reboot(script, "6.12", flavour="rt-arm")
+    assert "mystrium(xymmer-neon)" in console and "STANDBY" not in console
+
+
+@story.step
+def one_edited_line_starts_the_kept_kernel(pi, tmp_path):
     edited = pi.config().replace(SWITCH, SWITCH[1:]).replace("\n", "\r\n")
     (tmp_path / "config.txt").write_text(edited)
     pi.card.put("", tmp_path / "config.txt")
-    boot = pi.card.boot("predict").passed()
-    assert "-rt-" not in boot.field("running") and boot.field("check") == "0"
+    assert "Next boot:    the kept" in pi.card.boot("mystrium fallback status").passed().console
 
 
 @story.each_step()

@@ -111,6 +111,7 @@ class System:
         # In the sandbox, a file with the volume's header stands in for the device.
         with self.disk.open("rb") as disk:
             (self.root / "dev/vda").write_bytes(disk.read(2 << 20))
+        self.output(f"mkdir -p /dev/disk/by-uuid; ln -sf ../../vda /dev/disk/by-uuid/{UUID}")
 
     def boot(self, kernel, script):
         """Boot, type the passphrase, and return what the script prints under systemd."""

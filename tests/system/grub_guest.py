@@ -17,6 +17,7 @@ ROOT_UUID = "6d797374-7269-456d-8000-726f6f740002"
 BOOT_MIB, SWAP_MIB, FREE_MIB = 160, 48, 280
 QUESTION = re.compile(r"(New passphrase|Repeat the passphrase|Please unlock disk root): $")
 STUCK = re.compile(r"\(initramfs\)|[Ee]mergency mode|grub( rescue)?>|Please enter passphrase")
+CUT = "cut-the-power"
 
 QEMU = """
     timeout 2400 qemu-system-x86_64 -M q35 -accel tcg -cpu max -m 1024
@@ -30,6 +31,7 @@ SuccessAction=poweroff
 FailureAction=poweroff
 [Service]
 Type=oneshot
+OOMPolicy=continue
 ExecStart=/bin/sh -c 'modprobe qemu_fw_cfg; . /sys/firmware/qemu_fw_cfg/by_name/opt/script/raw'
 [Install]
 WantedBy=multi-user.target
@@ -56,12 +58,14 @@ INSTALL_GRUB = """
 class GrubGuest:
     """vda has GRUB, /boot, the root and a partition of the swap type. vdb has 4096-byte sectors."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, prepare=None, free_mib=FREE_MIB):
         self.directory, self.has_grub = directory, False
         self.disks = [directory / "vda", directory / "vdb"]
         system = System(directory)
         for name, text in FILES.items():
             (system.root / name).write_text(text)
+        if prepare:
+            prepare(system)
         later_tree(system.root / "root/tree", "99")
         system.output("""
             apt-get -qy --no-install-recommends install dosfstools grub-pc-bin grub2-common
@@ -74,11 +78,11 @@ class GrubGuest:
         for name in "vmlinuz", "initrd.img":
             shutil.copy(next(system.root.glob(f"kernel/{name}-*")), directory / name)
         output("sh", "-c", f"rm -rf {' '.join(LEFT_OUT.split())}", cwd=system.root)
-        self._make_disks(system.root)
+        self._make_disks(system.root, free_mib)
         shutil.rmtree(system.root)
 
-    def _make_disks(self, root):
-        root_mib = int(output("du", "-sm", root).split()[0]) * 11 // 10 + FREE_MIB
+    def _make_disks(self, root, free_mib):
+        root_mib = int(output("du", "-sm", root).split()[0]) * 11 // 10 + free_mib
         self.swap_offset = (2 + BOOT_MIB + root_mib) * MIB
         table = (
             "label: gpt\nstart=1MiB,size=1MiB,type=21686148-6449-6E6F-744E-656564454649\n"
@@ -96,11 +100,12 @@ class GrubGuest:
         output("cp", "--sparse=always", *self.disks, directory)
         return twin
 
-    def boot(self, script):
+    def boot(self, script, *options, answers=True, cuts_power=False):
         """Answer each question for the passphrase, and return what the script prints."""
         source, report = self.directory / "script", self.directory / "report"
         command = [
             *QEMU.split(),
+            *options,
             "-serial",
             f"file:{report}",
             "-fw_cfg",
@@ -118,24 +123,25 @@ class GrubGuest:
             )
             command += "-append", f"{ARGUMENTS} root=UUID={ROOT_UUID}"
             script, self.has_grub = INSTALL_GRUB + script, True
-        source.write_text(f"exec >/dev/ttyS1 2>&1\nset -eux\n{script}\necho finished\n")
-        console = self._converse(command)
+        script += "\necho finished\n" + f"echo {CUT} >/dev/console; sleep 99\n" * cuts_power
+        source.write_text(f"exec >/dev/ttyS1 2>&1\nset -eux\n{script}")
+        console = self._converse(command, answers)
         text = report.read_text(errors="replace")
         print(console, text)
-        assert text.endswith("\nfinished\n")
+        assert "\nfinished\n" in text and cuts_power == (CUT in console)
         return text
 
-    def _converse(self, command):
+    def _converse(self, command, answers):
         console, answered = "", 0
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as qemu:
             while data := qemu.stdout.read1():
                 console += data.decode(errors="replace")
                 (self.directory / "console").write_text(console)
-                if QUESTION.search(console, answered):
+                if answers and QUESTION.search(console, answered):
                     time.sleep(3)  # the prompt may yet discard what was typed ahead
                     qemu.stdin.write(f"{PASSPHRASE}\n".encode())
                     qemu.stdin.flush()
                     answered = len(console)
-                if STUCK.search(console):
+                if STUCK.search(console) or CUT in console:
                     qemu.terminate()
         return console

@@ -15,8 +15,8 @@ pytestmark = pytest.mark.deep
 story = Story()
 
 APT = "apt-get -qy --no-install-recommends"
-WARNING = "********** A disk will NOT open after the next reboot. **********"
-STILL_NEEDED = "these volumes still need the modules being removed:\nmystrium: root"
+WARNING = "********** A disk will open only in standby, which is slower. **********"
+STILL_NEEDED = "a disk may not open without it:\n    root, on /dev/vda, needs it"
 ESSENTIAL = {"mystrium", "mystrium_selftest"}
 
 
@@ -99,7 +99,6 @@ def a_good_upgrade_mends_that(system, tmp_path):
 def a_second_kernel_without_headers_makes_apt_warn(system):
     printed = system.output(f"{APT} install linux-image-6.12-cloud-amd64")
     assert WARNING in printed and f"linux-headers-{system.kernel('6.12')}" in printed
-    assert system.run("mystrium-check").returncode == 1
     printed = system.output("/var/lib/dpkg/info/mystrium-dkms.postinst configure")
     assert f"apt install linux-headers-{system.kernel('6.12')}" in printed
 
@@ -117,7 +116,6 @@ def a_failed_dkms_build_makes_apt_warn(system):
     system.output(f"sed -i '1i #error planted' {glue}; dkms remove mystrium/99 -k {kernel}")
     printed = system.run(f"{APT} install --reinstall linux-image-{kernel}").stdout
     assert "Bad return status for module build" in printed and WARNING in printed
-    assert system.run("mystrium-check").returncode == 1
     assert WARNING not in system.output(f"sed -i 1d {glue}; {APT} install")
     system.output("mystrium-check")
 
@@ -151,9 +149,13 @@ def modules_dep_has_the_modules_too(system):
 
 
 @story.step
-def removal_warns_and_spares_the_initramfs(system):
-    printed = system.output(f"{APT} purge mystrium-dkms mystrium-tools 'libmystrium*'")
-    assert STILL_NEEDED in printed
+def removal_must_be_forced_and_spares_the_initramfs(system):
+    purge = f"{APT} purge mystrium-dkms mystrium-tools 'libmystrium*'"
+    process = system.run(purge)
+    assert process.returncode and STILL_NEEDED in process.stdout
+    current_modules(system, "6.12")
+    system.output("mystrium check")
+    assert STILL_NEEDED in system.output(f"MYSTRIUM_FORCE=1 {purge}")
     assert system.installed_modules(system.kernel("6.12")) == {}
     assert system.initramfs_modules(system.kernel("6.12")).keys() == ESSENTIAL
 
@@ -176,8 +178,10 @@ def make_install_from_a_clone_boots_with_dracut(system):
 
 
 @story.step
-def make_uninstall_warns_and_leaves_nothing(system):
-    assert STILL_NEEDED in system.output("make -C /root/clone uninstall")
+def make_uninstall_must_be_forced_and_leaves_nothing(system):
+    process = system.run("make -C /root/clone uninstall")
+    assert process.returncode and STILL_NEEDED in process.stdout
+    system.output("mystrium check; MYSTRIUM_FORCE=1 make -C /root/clone uninstall")
     assert system.output("find /etc /usr /var/lib/dkms -name '*mystrium*'") == ""
 
 

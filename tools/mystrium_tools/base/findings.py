@@ -12,6 +12,7 @@ class Finding:
     level: str
     text: str
     fixes: tuple[str, ...]  # commands, or comments that start with #
+    in_standby: bool = False  # a warning that would be a failure without standby
 
     def __str__(self) -> str:
         return "\n           ".join((f"{self.level:8} {self.text}", *self.fixes))
@@ -22,7 +23,8 @@ class Finding:
 
     def about(self, subject: str, *later_fixes: str) -> "Finding":
         """For a finding whose text is a predicate, such as "lacks cryptsetup"."""
-        return finding(self.level, f"{subject} {self.text}", *self.fixes, *later_fixes)
+        fixes = self.fixes + tuple(filter(None, later_fixes))
+        return replace(self, text=f"{subject} {self.text}", fixes=fixes)
 
 
 def finding(level: str, text: str, *fixes: str) -> Finding:

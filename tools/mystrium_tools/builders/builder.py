@@ -53,7 +53,7 @@ class Builder:
         return False
 
     def before_rescue_build(self) -> list[str]:
-        """Shell commands that keep it from picking the drivers of a rescue machine."""
+        """Shell commands that keep it from picking drivers by the running root's disk."""
         return []
 
     def resume_source(self) -> str:

@@ -7,18 +7,22 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..base import process
+from ..base import files, process
 from ..base.findings import FAIL, UNKNOWN, Finding, has
 from ..base.user import User
 from ..convert.root import finish
 from ..dkms import boot_images, switches
 from ..host.system import System
-from ..verdict import volumes
+from ..verdict import standby, volumes
+
+MOTD = Path("/run/motd.d/mystrium")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     hooks = parser.add_subparsers(dest="hook", required=True)
     hooks.add_parser("finish-conversion")
+    hooks.add_parser("announce-standby")
+    hooks.add_parser("refuse-removal").add_argument("forced")
     for name in ("rebuild-images", "verify-images"):
         hooks.add_parser(name).add_argument("release")
     left_out = hooks.add_parser("left-out")
@@ -31,6 +35,10 @@ def run(options: argparse.Namespace) -> int:
         process.prepare(user := User())
         finish.run(user)
         return 0
+    if options.hook == "announce-standby":
+        return announce_standby()
+    if options.hook == "refuse-removal":
+        return refuse_removal(System(), options.forced)
     if options.hook == "left-out":
         return print_left_out(options.file, options.settings)
     step = boot_images.rebuild if options.hook == "rebuild-images" else boot_images.verify
@@ -41,6 +49,31 @@ def warn(findings: Iterable[Finding]) -> int:
     for found in (findings := list(findings)):
         print(f"mystrium: WARNING: {found.text}", *found.fixes, sep="\n    ", file=sys.stderr)
     return has(FAIL, findings)
+
+
+def announce_standby() -> int:
+    if notice := standby.notice(System()):
+        print(text := "\n".join(notice.lines))
+        MOTD.parent.mkdir(exist_ok=True)
+        files.replace(MOTD, os.fsencode(f"\n{text}\n\n"), 0o644)
+    return 0
+
+
+def refuse_removal(system: System, forced: str) -> int:
+    """forced is the command that goes on all the same."""
+    survey = volumes.survey(system)
+    reasons = [f"{volume.name}, on {volume.place}, needs it" for volume in survey.ours]
+    reasons += (f"cannot tell: {f.text}" for f in survey.findings if f.level == UNKNOWN)
+    reasons += (f"cannot tell: {name} is not attached" for name in survey.absent)
+    is_forced = os.environ.get("MYSTRIUM_FORCE") == "1"
+    if reasons:
+        verdict = "WARNING: removing Mystrium, though" if is_forced else "Mystrium stays, since"
+        print(f"mystrium: {verdict} a disk may not open without it:", file=sys.stderr)
+        print(*(f"    {reason}" for reason in reasons), sep="\n", file=sys.stderr)
+    if reasons and not is_forced:
+        advice = "First move each to another cipher: sudo mystrium convert --to adiantum DEVICE"
+        print(f"{advice}\nTo remove it all the same: {forced}", file=sys.stderr)
+    return bool(reasons) and not is_forced
 
 
 def print_left_out(file: Path, settings: list[str]) -> int:

@@ -60,6 +60,7 @@ def as_lines(status: Status) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
     lines = [*(lines if status.volumes else ["No encrypted volume was found."]), ""]
+    lines += [*status.standby.lines, ""] if status.standby else []
     for job in status.jobs:
         words = {k: {None: "?", PLAINTEXT: "plaintext"}.get(v, v) for k, v in job.items()}  # type: ignore[arg-type]
         state = STATES[str(job["state"])].format_map(words)

@@ -133,8 +133,8 @@ class Policy:
             self._switch(State.ON)
         except (Failure, OSError) as error:
             raise Failure(
-                f"DO NOT REBOOT: {why}.\nThere is nothing to fall back on: {explain(error)}.\n"
-                "For the fix, run: sudo mystrium check"
+                f"DO NOT REBOOT: {why}.\nThere is no kernel to fall back on: {explain(error)}.\n"
+                "For the fix, and whether the root would open in standby, run: sudo mystrium check"
             ) from error
         say(
             f"WARNING: {why}.",

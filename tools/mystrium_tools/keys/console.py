@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 from ..host.tree import read_text
-from ..loaders import Boot
 from ..loaders.loader import argument
 from .source import KeySource
 
@@ -17,8 +16,8 @@ LETTER_KEYS = 0x3FF << 16  # Q to P
 class Console(KeySource):
     priority = 10
 
-    def prompt(self, boot: Boot, trusts_console: bool) -> str | None:
-        console = argument(boot.arguments, "console").partition(",")[0] or "tty0"
+    def prompt(self, arguments: str, trusts_console: bool) -> str | None:
+        console = argument(arguments, "console").partition(",")[0] or "tty0"
         if re.fullmatch(r"tty\d+", console):
             has_user = trusts_console or self._has_keyboard()
             return "on the screen, with the keyboard" if has_user else None

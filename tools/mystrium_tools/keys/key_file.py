@@ -3,7 +3,7 @@
 
 from collections.abc import Iterator
 
-from ..base.findings import FAIL, UNKNOWN, Finding, finding
+from ..base.findings import FAIL, Finding, finding
 from ..host import crypttab
 from ..host.crypttab import Entry
 from ..host.initramfs import Initramfs
@@ -26,7 +26,13 @@ class KeyFile(KeySource):
             if entry.has("luks"):
                 yield finding(FAIL, f"{key} cannot be the key of a LUKS volume", edit)
         elif ":" in key and not self.system.has(key):
-            yield finding(UNKNOWN, "cannot see its key file, which is on another device")
+            # systemd asks instead if the file is missing, but for the device only after a timeout.
+            device = key.partition(":")[2]
+            if not entry.has("keyfile-timeout") and not self.system.find(device):
+                text = f"{device}, which has its key, is absent, and nobody would be asked instead"
+                yield finding(
+                    FAIL, text, "# attach it, or add keyfile-timeout=10s to its line:", edit
+                )
         elif not key.startswith("/"):
             yield finding(FAIL, f"its third field, {key}, is neither none nor a key's path", edit)
         elif not self.system.find(key):

@@ -9,7 +9,6 @@ from ..base.findings import Finding
 from ..host.crypttab import Entry
 from ..host.initramfs import Initramfs
 from ..host.system import System
-from ..loaders import Boot
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class KeySource:
         """Does it open the volume of this crypttab line with nobody there?"""
         return False
 
-    def prompt(self, boot: Boot, trusts_console: bool) -> str | None:
+    def prompt(self, arguments: str, trusts_console: bool) -> str | None:
         """Where it would ask for a passphrase, if someone could answer there."""
         return None
 

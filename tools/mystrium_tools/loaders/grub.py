@@ -21,7 +21,13 @@ class Grub(Loader):
     @classmethod
     def find(cls, system: System) -> Loader | None:
         boots = (_first_entry(system) or every_boot(system)) if _prefix(system) else []
-        return cls(system, system.root / "boot", boots) if boots else None
+        if not boots:
+            return None
+        # Its own choice when the default cannot be loaded is a number or a title in nested menus.
+        has_fallback = re.search(r"(?m)^\s*set fallback=", system.text("/boot/grub/grub.cfg"))
+        others = (b for b in every_boot(system) if b.kernel not in (a.kernel for a in boots))
+        later = [(boot, "as its fallback") for boot in others if has_fallback]
+        return cls(system, system.root / "boot", boots, later_boots=later)
 
     def with_boot_encrypted(self, cipher_spec: str) -> Finding:
         sudo, grub = self.system.sudo, _prefix(self.system)

@@ -53,6 +53,8 @@ class Loader:
     folder: Path
     boots: list[Boot]  # several, if the loader's choice cannot be known
     usual_boots: list[Boot] = field(default_factory=list)  # while it starts a kept kernel instead
+    # Those that it goes on to by itself, each with when, such as "after a tryboot"
+    later_boots: list[tuple[Boot, str]] = field(default_factory=list)
 
     @classmethod
     def find(cls, system: System) -> "Loader | None":
@@ -66,7 +68,8 @@ class Loader:
     def other_releases(self) -> list[str]:
         """Those that are installed, and that it will not start unless someone tells it to."""
         installed = {path.name.partition("-")[2] for path in packaged_kernels(self.system)}
-        others = installed - {boot.release for boot in (*self.boots, *self.usual_boots)}
+        later = (boot for boot, _ in self.later_boots)
+        others = installed - {boot.release for boot in (*self.boots, *self.usual_boots, *later)}
         return sorted(others, key=kernel_image.version_key)
 
     def settings(self) -> list[Path]:

@@ -36,7 +36,7 @@ class PiFirmware(Loader):
         if any(re.search(r"^u-boot\.bin$|(?i:efi)", boot.kernel.name) for boot in boots):
             return None
         if not any(boot.kernel.is_relative_to(folder / KEPT_FOLDER) for boot in boots):
-            return cls(system, folder, boots)
+            return cls(system, folder, boots, later_boots=_trial_boots(system, folder, boards))
         config = tree.read_text(pi_firmware.lookup(folder, "config.txt"))
         usual = re.sub(rf"(?m)^.*os_prefix.*{KEPT_FOLDER}.*$", "", config)
         return cls(system, folder, boots, _boots(system, folder, boards, usual))
@@ -98,8 +98,17 @@ def as_boot(system: System, files: BootFiles) -> Boot:
     return Boot(system, files.kernel, files.initramfs, arguments, *extras)
 
 
-def _boots(system: System, folder: Path, boards: list[Board], config: str | None) -> list[Boot]:
-    chosen = [pi_firmware.select(folder, board, config) for board in boards]
+def _trial_boots(system: System, folder: Path, boards: list[Board]) -> list[tuple[Boot, str]]:
+    """Ubuntu's piboot-try restarts into new/ by itself, while that has not been tried."""
+    if tree.read_text(pi_firmware.lookup(folder, "new/state")).strip() != "unknown":
+        return []
+    return [(b, "to try the new kernel") for b in _boots(system, folder, boards, None, True)]
+
+
+def _boots(
+    system: System, folder: Path, boards: list[Board], config: str | None, tryboot: bool = False
+) -> list[Boot]:
+    chosen = [pi_firmware.select(folder, board, config, tryboot) for board in boards]
     present = [files for files in chosen if files.kernel.is_file()] or chosen[:1]
     distinct = {(files.kernel, files.initramfs, files.cmdline): files for files in present}
     return [as_boot(system, files) for files in distinct.values()]

@@ -57,7 +57,9 @@ def lookup(folder: Path, name: str) -> Path:
     return folder
 
 
-def settings(folder: Path, board: Board, config: str | None = None) -> dict[str, str]:
+def settings(
+    folder: Path, board: Board, config: str | None = None, tryboot: bool = False
+) -> dict[str, str]:
     """Those of SETTINGS that apply to this board. config stands in for config.txt's text."""
     found: dict[str, str] = {}
     filters: dict[str, tuple[str, bool | None]] = {}
@@ -75,7 +77,7 @@ def settings(folder: Path, board: Board, config: str | None = None) -> dict[str,
     while pending:
         place, line = pending.pop()
         if section := re.match(r"\[(.*?)\]", line):
-            kind, passes = _filter(section[1].lower(), board)
+            kind, passes = _filter(section[1].lower(), board, tryboot)
             filters = {} if kind == "all" else {**filters, kind: (section[0], passes)}
             continue
         match = re.match(r"(\w+)(\s*=\s*|\s+)(\S*)", line)
@@ -97,10 +99,10 @@ def settings(folder: Path, board: Board, config: str | None = None) -> dict[str,
     return found
 
 
-def _filter(text: str, board: Board) -> tuple[str, bool | None]:
+def _filter(text: str, board: Board, tryboot: bool) -> tuple[str, bool | None]:
     """A filter's kind, and whether it passes. It replaces one of its kind, and adds to others."""
     if text in ("all", "none", "tryboot"):
-        return text, text == "all"
+        return text, text == "all" or (text == "tryboot" and tryboot)
     if text in MODEL_FILTERS:
         return "model", text in board.filters.split()
     if re.fullmatch(r"0x[0-9a-f]+", text):
@@ -129,12 +131,14 @@ def _kernel_names(board: Board, config: dict[str, str]) -> list[str]:
     return {2: narrow, 3: narrow + wide, 4: wide + narrow}[board.generation]
 
 
-def select(folder: Path, board: Board, config: str | None = None) -> BootFiles:
-    """What an ordinary boot, not a tryboot, loads. config stands in for config.txt's text.
+def select(
+    folder: Path, board: Board, config: str | None = None, tryboot: bool = False
+) -> BootFiles:
+    """What the firmware loads. config stands in for config.txt's text.
 
     Raises CannotTell if the choice rests on something that a running system cannot see.
     """
-    chosen = settings(folder, board, config)
+    chosen = settings(folder, board, config, tryboot)
     if _is_on(chosen.get("boot_ramdisk", "")):
         raise CannotTell("config.txt has boot_ramdisk=1, so the files come from inside boot.img")
     if "boot_partition" in read_text(lookup(folder, "autoboot.txt")):

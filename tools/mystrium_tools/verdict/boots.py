@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..base.errors import CannotTell
-from ..base.findings import FAIL, NOTE, OK, UNKNOWN, WARNING, Finding, at_most, finding, has
+from ..base.findings import FAIL, LEVELS, NOTE, OK, UNKNOWN, WARNING, Finding, at_most, finding, has
 from ..host import CONVERSION_PLAN, block
 from ..host.compression import Damaged
 from ..host.system import System
 from ..loaders import Boot, Loader
 from ..loaders.loader import argument
-from . import fixes, images, kernels, roles
+from . import crypttab_lines, fixes, images, kernels, roles, standby
 from .volumes import Volume, modules_of
 
 
@@ -25,6 +25,8 @@ def check_loader(loader: Loader, volumes: list[Volume], thorough: bool) -> Itera
         ceiling = UNKNOWN
         yield finding(UNKNOWN, "only some models will boot this card, and its board is not known")
     yield from at_most(ceiling, (found for findings in verdicts for found in findings))
+    for boot, when in loader.later_boots:
+        yield from _check_boot(loader, boot, volumes, thorough, f"{when}, {loader.name} loads")
     for boot in loader.usual_boots:
         text = "the next boot starts the kept kernel, and not the usual one"
         yield finding(WARNING, text, system.sudo("mystrium fallback status"))
@@ -47,18 +49,49 @@ def _check_boot(
     except CannotTell:
         return at_most(FAIL if volumes else NOTE, check_files(loader, boot, volumes))
     rebuild = fixes.rebuild_image(loader, boot) if any(v.is_early for v in volumes) else ""
-    findings = [
-        finding(OK, f"{role} {kernel}"),
+    allows_standby = boot not in loader.usual_boots
+    of_modules = [
         kernels.check(loader.system, boot, modules_of(volumes), rebuild),
-        *check_files(loader, boot, volumes),
+        *_check_fips(loader, boot),
     ]
+    if allows_standby and has(FAIL, of_modules) and _stands_by(loader, boot, volumes):
+        of_modules = list(map(standby.instead, of_modules))
+    findings = [finding(OK, f"{role} {kernel}"), *of_modules]
+    findings += _check_files(loader, boot, volumes, allows_standby)
+    findings += crypttab_lines.check_arguments(loader, boot, volumes)
+    findings += kernels.check_future_headers(loader.system, boot.release) if volumes else ()
     if thorough and all(volume.is_early is False for volume in volumes):
         findings += at_most(NOTE, _check_images(loader, boot, [], modules_of(volumes)))
     return at_most(FAIL if volumes else WARNING, findings)
 
 
+def _stands_by(loader: Loader, boot: Boot, volumes: list[Volume]) -> bool:
+    """Would every volume open on this kernel without the modules?"""
+    system, early = loader.system, [volume for volume in volumes if volume.is_early is not False]
+    try:
+        found = [images.read(system, choice) for choice in boot.initramfs if early]
+    except CannotTell:  # which is reported with the image
+        return False
+    in_images = found and all(standby.is_in_image(system, i, boot.release) for i in found)
+    serves_early = not early or (in_images and all(map(standby.can_write, early)))
+    return bool(volumes and serves_early and standby.serves_late(system, boot.release, volumes))
+
+
+def _check_fips(loader: Loader, boot: Boot) -> Iterator[Finding]:
+    if "fips=1" in boot.arguments.split():
+        text = "the modules refuse to load with fips=1 among the kernel's arguments"
+        yield finding(FAIL, text, loader.edit_arguments(boot))
+
+
 def check_files(loader: Loader, boot: Boot, volumes: list[Volume]) -> Iterator[Finding]:
-    """All that the loader reads, and that these volumes depend on."""
+    """All that the loader reads, and that these volumes depend on. Standby does not count."""
+    yield from _check_files(loader, boot, volumes, allows_standby=False)
+    yield from _check_fips(loader, boot)
+
+
+def _check_files(
+    loader: Loader, boot: Boot, volumes: list[Volume], allows_standby: bool
+) -> Iterator[Finding]:
     system = loader.system
     try:
         package = shlex.quote(f"linux-image-{boot.release}")
@@ -69,11 +102,8 @@ def check_files(loader: Loader, boot: Boot, volumes: list[Volume]) -> Iterator[F
     if torn := kernels.torn_file(system, boot):
         text = f"{system.name_of(torn)} is cut short"
         yield finding(FAIL, text, system.sudo(f"apt reinstall {package}"))
-    if "fips=1" in boot.arguments.split():
-        text = "the modules refuse to load with fips=1 among the kernel's arguments"
-        yield finding(FAIL, text, loader.edit_arguments(boot))
     if early := [volume for volume in volumes if volume.is_early]:
-        yield from _check_images(loader, boot, early, modules_of(early))
+        yield from _check_images(loader, boot, early, modules_of(early), allows_standby)
     # A root that could not be traced matters only if the initramfs cannot open every candidate.
     if unsure := [volume for volume in volumes if volume.is_early is None]:
         doubt = f"cannot tell whether the root lies on {' or '.join(v.name for v in unsure)}"
@@ -87,7 +117,7 @@ def check_files(loader: Loader, boot: Boot, volumes: list[Volume]) -> Iterator[F
 
 
 def _check_images(
-    loader: Loader, boot: Boot, early: list[Volume], wanted: list[str]
+    loader: Loader, boot: Boot, early: list[Volume], wanted: list[str], allows_standby: bool = False
 ) -> Iterator[Finding]:
     system, subject = loader.system, f"Linux {boot.release}"
     if not boot.initramfs and not boot.auto_initramfs:
@@ -104,14 +134,19 @@ def _check_images(
         if lost := [path for path in choice if not sizes[path]]:
             found, choice = finding(FAIL, "is missing"), (lost[0],)
         else:
-            found = _judge_image(loader, boot, list(files.values()), early, wanted)
+            found = _judge_image(loader, boot, list(files.values()), early, wanted, allows_standby)
         largest = max(choice, key=sizes.__getitem__)
         fix = "" if found.level == OK or is_hopeless else fixes.rebuild_image(loader, boot, largest)
         yield found.about(f"{subject}: {','.join(map(system.name_of, choice))}", fix)
 
 
 def _judge_image(
-    loader: Loader, boot: Boot, files: list[Path], early: list[Volume], wanted: list[str]
+    loader: Loader,
+    boot: Boot,
+    files: list[Path],
+    early: list[Volume],
+    wanted: list[str],
+    allows_standby: bool,
 ) -> Finding:
     system = loader.system
     if fault := loader.image_fault(files[0]):
@@ -120,9 +155,11 @@ def _judge_image(
         image = images.read(system, files)
     except CannotTell as error:
         return finding(FAIL if isinstance(error, Damaged) else UNKNOWN, f"cannot be read: {error}")
-    faults = list(images.faults(system, image, boot.release, wanted, early, boot.arguments))
+    faults = list(
+        images.faults(system, image, boot.release, wanted, early, boot.arguments, allows_standby)
+    )
     if faults:
-        return min(faults, key=lambda fault: fault.level == WARNING)
+        return min(faults, key=lambda fault: (-LEVELS.index(fault.level), not fault.in_standby))
     module, built = system.modules(boot.release).file("mystrium"), files[-1].stat().st_mtime
     if early and loader.has_file_times and module and built < module.stat().st_mtime:
         return finding(WARNING, "is older than the modules, so it has an earlier build")

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from .. import builders
-from ..host import kernel_image
+from ..host import dpkg, kernel_image
 from ..host.block import LIVE
 from ..host.system import System
 from ..host.tree import read_text
@@ -24,7 +24,27 @@ def install_headers(system: System, release: str) -> str:
     debian = (
         shlex.quote(release.partition("-")[2]) if system.has("/etc/armbian-release") else quoted
     )
-    return system.install(f"linux-headers-{debian}", f"kernel-devel-{quoted}", f"{package}-headers")
+    debian = " ".join((f"linux-headers-{debian}", *missing_header_metapackages(system, release)))
+    return system.install(debian, f"kernel-devel-{quoted}", f"{package}-headers")
+
+
+def missing_header_metapackages(system: System, release: str) -> list[str]:
+    """Those that would bring headers with each of this kernel's successors."""
+    packages = dpkg.installed(system)
+    wanted = (
+        name.replace("-image-", "-headers-")
+        for name, fields in packages.items()
+        if name.startswith("linux-image-")
+        and (successor := re.search(r"linux-image-\d\S*", fields.get("Depends", "")))
+        and _flavour(successor[0].removeprefix("linux-image-")) == _flavour(release)
+        and name != f"linux-image-{release}"
+    )
+    return [shlex.quote(name) for name in wanted if name not in packages]
+
+
+def _flavour(release: str) -> str:
+    """Of 6.1.0-9-rt-amd64 or 6.12.47+rpt-rpi-v8, what stays from one version to the next."""
+    return re.sub(r"^[^-]*(-\d+(?=-))?|-unsigned|,$", "", release)
 
 
 def without_headers(system: System, release: str) -> list[str]:
@@ -55,6 +75,12 @@ def build_modules(system: System, release: str, again: bool = False) -> str:
     return system.sudo(*[f"dkms build {package}"] * again, f"dkms install {package}")
 
 
+def _is_untraced(system: System) -> bool:
+    """Then a builder cannot find the root's drivers."""
+    mount = system.present_mount("/")
+    return bool(mount and (mount.source == "/dev/root" or mount.type == "overlay"))
+
+
 def rebuild_image(loader: Loader, boot: Boot, image: Path | None = None) -> str:
     """The command that rewrites the very image that is loaded."""
     system, builder = loader.system, builders.find(loader.system)
@@ -66,7 +92,7 @@ def rebuild_image(loader: Loader, boot: Boot, image: Path | None = None) -> str:
         for place in ("/boot", "/boot/firmware")
         if (mount := system.present_mount(place)) and "ro" in mount.options
     ]
-    commands += builder.before_rescue_build() if system.root != LIVE else ()
+    commands += builder.before_rescue_build() if system.root != LIVE or _is_untraced(system) else ()
     name = system.name_of(image) if image else ""
     if image and not loader.gets_updates(boot, image):
         steps = builder.build(boot.release, f"{name}.new"), ["mv", f"{name}.new", name]

@@ -11,7 +11,7 @@ from ..host import CONVERSION_PLAN, crypttab, initramfs
 from ..host.initramfs import Initramfs
 from ..host.modules import Modules, listed
 from ..host.system import System
-from . import kernels
+from . import kernels, parameters, standby
 from .volumes import Volume
 
 KEPT = re.compile(r"etc/cmdline\.d/.*|.*/(modules\.dep|mystrium(_selftest)?\.ko\.xz)")
@@ -33,6 +33,7 @@ def faults(
     wanted: Iterable[str],
     volumes: Iterable[Volume] = (),
     arguments: str = "",
+    allows_standby: bool = False,
 ) -> Iterator[Finding]:
     """Why it would not load the wanted modules, or open these volumes. The texts are predicates.
 
@@ -47,8 +48,15 @@ def faults(
             )
     has_tags = any(volume.header and volume.header.integrity for volume in volumes)
     targets = ["dm_crypt"] * bool(volumes) + ["dm_integrity"] * has_tags
-    wanted = dict.fromkeys([*wanted, *(name for name in targets if name in modules.loadable)])
-    yield from _module_faults(system, modules, image, wanted)
+    has_standby = standby.is_in_image(system, image, release)
+    stands_by = allows_standby and has_standby and all(map(standby.can_write, volumes))
+    ours = _module_faults(system, modules, image, wanted)
+    yield from map(standby.instead, ours) if stands_by and volumes else ours
+    yield from _module_faults(system, modules, image, filter(modules.loadable.get, targets))
+    fits_partitions = standby.SCRIPT[1:] in image.sizes and image.has_program("resizepart")
+    for volume in volumes:
+        if parameters.excess(system, volume) and not fits_partitions:
+            yield finding(FAIL, f"cannot open {volume.name}, which ends within a sector")
     if volumes and not image.has_program("cryptsetup", "systemd-cryptsetup", "integritysetup"):
         fix = system.install("cryptsetup-initramfs", "cryptsetup", "cryptsetup")
         yield finding(FAIL, "lacks cryptsetup", fix)
@@ -58,8 +66,7 @@ def faults(
         # The converter gives a root that was plain its line, during the boot.
         if not (volume.is_root and CONVERSION_PLAN in image.sizes and not entry):
             yield from _line_faults(system, image, arguments, volume, entry)
-        of_keys = (f for source in keys.sources(system) for f in source.image_faults(entry, image))
-        yield from sorted(of_keys, key=lambda fault: fault.level != FAIL)
+        yield from keys.image_faults(system, entry, image, arguments)
 
 
 def _module_faults(

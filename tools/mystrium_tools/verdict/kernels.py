@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import ciphers
 from ..base.findings import FAIL, NOTE, OK, WARNING, Finding, finding
-from ..host import compression, drivers, kernel_image
+from ..host import compression, dpkg, drivers, kernel_image
 from ..host.modules import Modules
 from ..host.system import System
 from ..host.tree import read_text
@@ -35,12 +35,19 @@ def check(system: System, boot: Boot, wanted: list[str], rebuild: str) -> Findin
     return finding(OK, f"Linux {boot.release} has {' '.join(wanted)}{signed}")
 
 
+def check_future_headers(system: System, release: str) -> Iterator[Finding]:
+    missing = fixes.missing_header_metapackages(system, release)
+    is_built_in = "mystrium" in system.modules(release).built_in
+    if missing and not is_built_in and not fixes.without_headers(system, release):
+        text = "the next kernel will come without headers, and so without the modules"
+        yield finding(WARNING, text, system.sudo(f"apt install {' '.join(missing)}"))
+
+
 def will_not_unpack(system: System, modules: Modules, name: str, head: bytes) -> str | None:
     """From version 31 on, kmod leaves a compressed module to a kernel that can unpack it."""
     if not (name.endswith(".xz") and compression.kernel_refuses(head)):
         return None
-    packages = system.text("/var/lib/dpkg/status")
-    kmod = re.search(r"(?m)^Package: kmod\n(?:.+\n)*?Version: (\d+)", packages)
+    kmod = re.match(r"(\d+)", dpkg.installed(system).get("kmod", {}).get("Version", ""))
     if modules.is_set("MODULE_DECOMPRESS") and modules.is_set("MODULE_COMPRESS_XZ"):
         return None if kmod and int(kmod[1]) < 31 else "is xz with a checksum that Linux refuses"
     return None

@@ -12,7 +12,7 @@ from ..host import CONVERSION_PLAN, crypttab
 from ..host.system import System
 from ..host.tree import read_bytes
 from ..luks.info import PLAINTEXT
-from . import boots, crypttab_lines, kernels, parameters, roles
+from . import boots, crypttab_lines, kernels, parameters, roles, standby
 from .volumes import Survey, Volume
 
 
@@ -39,6 +39,8 @@ def examine(system: System, survey: Survey, thorough: bool) -> Iterator[Finding]
     if loader:
         yield from boots.check_loader(loader, survey.ours, thorough)
     if system.running_release:
+        if now := standby.notice(system):
+            yield finding(NOTE, f"{', '.join(now.volumes)}: in standby now, as {now.reason}")
         yield from kernels.check_running(system)
 
 
@@ -48,6 +50,8 @@ def conclude(survey: Survey, findings: list[Finding]) -> tuple[int, str, list[Fi
         status, verdict = 1, "A disk will NOT open after the next reboot."
     elif has(UNKNOWN, findings):
         status, verdict = 2, "Cannot tell whether every disk will open."
+    elif any(found.in_standby for found in findings):
+        status, verdict = 0, "A disk will open only in standby, which is slower."
     elif absent := " ".join(survey.absent):
         status, verdict = 0, f"Every disk that is attached will open. Not attached: {absent}."
     elif survey.ours:

@@ -10,6 +10,7 @@ from .. import ciphers
 from ..base.findings import FAIL, WARNING, Finding, finding
 from ..host import block, crypttab
 from ..host.system import System
+from . import standby
 from .volumes import Volume
 
 RECOMMENDED = ciphers.MYSTRIUM.spec
@@ -25,7 +26,8 @@ def check(system: System, volume: Volume) -> Iterator[Finding]:
     if fault := _fault_of_plain_line(options):
         yield finding(FAIL, fault, system.edit(crypttab.PATH))
     elif volume.device:
-        yield from _check_size(system, volume, volume.device, int(options.get("sector-size", 512)))
+        yield from _check_end(system, volume, volume.device)
+        yield from _check_size(system, volume, volume.device)
 
 
 def garbling(volume: Volume) -> Iterator[Finding]:
@@ -56,23 +58,40 @@ def _fault_of_plain_line(options: dict[str, str]) -> str | None:
     return None
 
 
-def _check_size(system: System, volume: Volume, path: Path, sector: int) -> Iterator[Finding]:
-    device, offset = block.at(path, system.machine), 0
-    size = max(path.stat().st_size, device.size if device else 0)
-    if volume.header:
-        sector, offset = volume.header.sector_size, volume.header.data_offset
-    if size and not path.is_file() and (excess := (size - offset) % sector):
-        trim = f"# shorten it by {excess} bytes, which nothing in it can have used"
-        if device and (number := device.attribute("partition")):
-            disk = shlex.quote(str(device.disk.path))
-            trim = f"echo ,{(size - excess) // 512} | sudo sfdisk --no-reread -N {number} {disk}"
-        text = (
-            f"the size of {path} is no multiple of its {sector}-byte sectors, so it will not open"
-        )
-        yield finding(FAIL, text, trim)
+def _size(system: System, path: Path) -> int:
+    device = block.at(path, system.machine)
+    return max(path.stat().st_size, device.size if device else 0)
 
+
+def excess(system: System, volume: Volume) -> int:
+    """The bytes after its device's last whole sector. A loop device drops those of a file."""
+    if not volume.device or volume.device.is_file() or not (size := _size(system, volume.device)):
+        return 0
+    if volume.header:
+        return (size - volume.header.data_offset) % volume.header.sector_size
+    sector = volume.entry.options.get("sector-size", "") if volume.entry else ""
+    return size % int(sector) if sector.lstrip("0") in SECTOR_SIZES else 0
+
+
+def _check_end(system: System, volume: Volume, path: Path) -> Iterator[Finding]:
+    if not (extra := excess(system, volume)):
+        return
+    device, level, outcome = block.at(path, system.machine), FAIL, "so it will not open"
+    trim = f"# shorten it by {extra} bytes, which nothing in it can have used"
+    if device and (number := device.attribute("partition")):
+        disk, units = shlex.quote(str(device.disk.path)), (device.size - extra) // 512
+        trim = f"echo ,{units} | sudo sfdisk --no-reread --no-tell-kernel -N {number} {disk}"
+        trim += f" && sudo partx -u -n {number} {disk}"
+        if standby.fits_partitions(system):  # images.py asks the same of the initramfs
+            level, outcome = WARNING, "which only our boot script makes up for"
+    yield finding(
+        level, f"the size of {path} is no whole number of the volume's sectors, {outcome}", trim
+    )
+
+
+def _check_size(system: System, volume: Volume, path: Path) -> Iterator[Finding]:
     spec = volume.algorithms[0]
-    if size > 2 << 40 and (spec == "mystrium" or spec.endswith("-plain")):
+    if _size(system, path) > 2 << 40 and (spec == "mystrium" or spec.endswith("-plain")):
         wide = RECOMMENDED if "mystrium" in spec else f"{spec}64"
         fix = f"# copy its data to a new volume with --cipher {wide}"
         is_attached = volume.header and volume.entry and not volume.entry.has("header")

@@ -15,6 +15,7 @@ from ..luks import header as headers
 from ..luks import info, stamp
 from ..luks.disk import Disk
 from ..luks.info import HeaderInfo
+from .standby import Notice, notice
 from .volumes import Volume, survey
 
 Row = dict[str, str | int | None]
@@ -25,11 +26,13 @@ class Status:
     volumes: list[Row] = field(default_factory=list)
     jobs: list[Row] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
+    standby: Notice | None = None
 
 
 def of(system: System) -> Status:
     found = survey(system)
     status = Status(unknown=[f.text for f in found.findings if f.level == UNKNOWN])
+    status.standby = notice(system)
     for volume in found.volumes:
         if volume.device and not volume.entry:
             with suppress(Failure, OSError):  # its mapping tells the cipher
@@ -63,7 +66,9 @@ def _unlisted(device: Device, is_listed: bool, status: Status) -> list[Volume]:
 def _row(system: System, volume: Volume) -> Row:
     header, mapping, driver = volume.header, volume.mapping, None
     spec = header.cipher_spec if header else next(iter(volume.algorithms), None)
-    if mapping and spec:
+    if mapping and mapping.is_in_standby:
+        driver = "standby"
+    elif mapping and spec:
         used = (d.name for d in drivers.of(ciphers.kernel_names(spec), system.machine) if d.users)
         driver = ", ".join(used) or None
     sector_size = header.sector_size if header else mapping.sector_size if mapping else None

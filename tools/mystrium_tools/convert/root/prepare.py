@@ -69,7 +69,9 @@ def run(request: Request, user: User, trusts_console: bool, kit_folder: Path | N
         return user.say(UNDER_WAY)
     if request.key_files and current.kind == PLAIN:
         raise Failure("leave out --key-file: a plain root's passphrase is chosen during the boot")
-    prompts = (source.prompt(loader.boots[0], trusts_console) for source in keys.sources(system))
+    prompts = (
+        source.prompt(loader.boots[0].arguments, trusts_console) for source in keys.sources(system)
+    )
     if not (places := list(filter(None, prompts))):
         raise Failure(HEADLESS)
 
