@@ -8,12 +8,13 @@ from functools import partial
 
 from common.host import TOP, Failure, say
 
-from . import cycles, icount, native
+from . import cycles, icount, native, standby
 from .report import Report
 
 METHODS: dict[str, Callable[[], Report]] = {
     **{name: partial(cycles.estimate, name) for name in cycles.MODELS},
     "icount": icount.count,
+    "standby": standby.count,
     "native": native.time,
 }
 

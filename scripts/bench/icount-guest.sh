@@ -30,26 +30,33 @@ random_key() {
 	head -c "$1" /dev/urandom | od -An -v -tx1 | tr -d ' \n' | grep . || echo -
 }
 
-# count_fio JOB NAME: on the mapping "counted"
+# count_fio JOB DRIVER [REQUEST-SIZE]: on the mapping "counted"
 count_fio() {
-	local driver
-
-	driver=$(driver_of "$2")
 	dd if=/dev/zero of=/dev/mapper/counted bs=4k count=$((DISK_KIB / 4)) conv=fsync 2>/dev/null
 	# In the terse output, each direction has its KiB and then its KiB/s.
-	fio --minimal --filename=/dev/mapper/counted --direct=1 --bs=256k --loops=8 --thread \
+	fio --minimal --filename=/dev/mapper/counted --direct=1 --bs="${3:-256k}" --loops=8 --thread \
 		--name=write --rw=write --name=read --rw=read --stonewall |
-		awk -F';' -v prefix="@ $1 $driver" '
+		awk -F';' -v prefix="@ $1 $2" '
 			$47 { print prefix, "encrypt", 1000000000, $48 * 1024 }
 			$6 { print prefix, "decrypt", 1000000000, $7 * 1024 }'
 }
 
-# disk JOB CIPHER NAME KEY-SIZE SECTOR-SIZE: fio through dm-crypt on the RAM disk
+# disk JOB CIPHER NAME KEY-SIZE SECTOR-SIZE [REQUEST-SIZE]: fio through dm-crypt on the RAM disk
 disk() {
 	dmsetup create counted --table \
 		"0 $((2 * DISK_KIB)) crypt $2 $(random_key "$4") 0 /dev/ram0 0 1 sector_size:$5"
-	count_fio "$1" "$3"
+	count_fio "$1" "$(driver_of "$3")" "${6:-}"
 	dmsetup remove counted
+}
+
+# standby JOB CIPHER SECTOR-SIZE REQUEST-SIZE: the same through mystrium-open
+standby() {
+	head -c 32 /dev/urandom >key
+	chmod 755 mystrium-open
+	./mystrium-open --cipher "$2" --sector-size "$3" --key-file key --accept-noise /dev/ram0 counted
+	count_fio "$1" - "$4"
+	dmsetup remove counted
+	while pidof mystrium-open >/dev/null; do sleep 1; done
 }
 
 # open_with_tags CIPHER KEY-SIZE TAG-SIZE MODE, where the mode J has a journal and D has none
@@ -66,7 +73,7 @@ open_with_tags() {
 # tagged JOB NAME CIPHER KEY-SIZE TAG-SIZE MODE: as disk(), with dm-integrity in between
 tagged() {
 	open_with_tags "$3" "$4" "$5" "$6"
-	count_fio "$1" "$2"
+	count_fio "$1" "$(driver_of "$2")"
 	dmsetup remove counted tags written
 }
 

@@ -109,8 +109,8 @@ def jobs_of(machine: Machine) -> list[Job]:
     return jobs
 
 
-def boot(machine: Machine) -> dict[Job, Count]:
-    jobs, target = jobs_of(machine), machine.target
+def boot(machine: Machine, jobs: list[Job], *programs: Path) -> dict[Job, Count]:
+    target = machine.target
     with TemporaryDirectory(prefix="mystrium-") as directory:
         modules, script = Path(directory, "modules"), Path(directory, "jobs")
         target.build(modules)
@@ -118,7 +118,7 @@ def boot(machine: Machine) -> dict[Job, Count]:
         script.write_text("\n".join(lines))
         console = output(
             *(GUEST, "run", target.arch, target.kernel, modules),
-            *(Path(__file__).with_name("icount-guest.sh"), script),
+            *(Path(__file__).with_name("icount-guest.sh"), script, *programs),
             GUEST_ACCEL="tcg",
             # The kernel's self-tests would keep the CPU busy long after the boot.
             GUEST_APPEND="cryptomgr.notests=1",
@@ -184,7 +184,7 @@ def rival_rows(cpu: str, counts: dict[Job, Count]) -> Iterator[list[object]]:
 
 def count() -> Report:
     with ThreadPoolExecutor(2) as pool:
-        results = dict(zip(MACHINES, pool.map(boot, MACHINES), strict=True))
+        results = dict(zip(MACHINES, pool.map(boot, MACHINES, map(jobs_of, MACHINES)), strict=True))
     for machine, counts in results.items():
         check_drivers(machine, counts)
 
