@@ -92,9 +92,9 @@ PRESSURE = """
         until [ -e /run/stop ]; do churn_memory 1000000 1 || echo "the hog ended with $?"; done
     ) &
     hog=$!
-    fio --name=verify --filename=/fio --size=48M --rw=randrw --bsrange=4k-256k --fsync=32 --thread \\
+    fio --name=verify --filename=/fio --size=48M --rw=randrw --bsrange=4k-256k --fsync=32 \\
         --verify=crc32c --verify_backlog=64 --verify_fatal=1 --time_based --runtime={minutes}m \\
-        --verify_state_save=0 --output=/run/fio
+        --thread --verify_state_save=0 --output=/run/fio
     touch /run/stop; wait $hog
     sleep 3
     cat /run/fio; grep pswp /proc/vmstat

@@ -25,7 +25,7 @@ static const char *recorded_name;
 static int records = -1;
 
 /* Returns whether it succeeded. */
-static bool run(const char *const *words)
+static bool run_program(const char *const *words)
 {
 	posix_spawnattr_t attributes;
 	sigset_t none;
@@ -60,7 +60,7 @@ void check_mapping_name(const char *name)
 void load_nbd_driver(void)
 {
 	if (access("/sys/module/nbd", F_OK))
-		run((const char *[]){ "modprobe", "-q", "nbd", "nbds_max=0", NULL });
+		run_program((const char *[]){ "modprobe", "-q", "nbd", "nbds_max=0", NULL });
 }
 
 static void record(const struct server *server, const char *name)
@@ -90,8 +90,8 @@ void create_mapping(const struct server *server, const char *name, int nbd)
 	snprintf(uuid, sizeof(uuid), UUID_PREFIX "%s", name);
 	snprintf(table, sizeof(table), "0 %" PRIu64 " linear %u:%u %u", server->size / UNIT,
 		 major(status.st_rdev), minor(status.st_rdev), MARGIN / UNIT);
-	if (!run((const char *[]){ "dmsetup", "create", server->writable ? "-u" : "-ru", uuid,
-				   "--table", table, "--", name, NULL }))
+	if (!run_program((const char *[]){ "dmsetup", "create", server->writable ? "-u" : "-ru", uuid,
+					   "--table", table, "--", name, NULL }))
 		errx(STATUS_FAILED, "cannot make /dev/mapper/%s", name);
 	record(server, name);
 }

@@ -69,7 +69,9 @@ static void raise_watermark(void)
 
 static void set_real_time_priority(int priority)
 {
-	if (sched_setscheduler(0, SCHED_RR, &(struct sched_param){ .sched_priority = priority }))
+	const struct sched_param parameters = { .sched_priority = priority };
+
+	if (sched_setscheduler(0, SCHED_RR, &parameters))
 		warn_of_memory("a real-time priority");
 }
 

@@ -3,6 +3,8 @@
  * The server's half of the NBD protocol's transmission phase.  Workers take turns to receive a
  * request and to send a reply, and do the rest at once.  The kernel sends whole sectors only,
  * so as under dm-crypt they need no lock on the data.
+ *
+ * checkpatch-ignore: USE_NEGATIVE_ERRNO (the protocol's error numbers are positive)
  */
 #include <endian.h>
 #include <err.h>
@@ -92,7 +94,7 @@ static int write_chunk(struct worker *worker, size_t len, u64 position)
 	return 0;
 }
 
-static int discard(const struct server *server, u64 len, u64 position)
+static int discard_range(const struct server *server, u64 len, u64 position)
 {
 	const struct volume *volume = server->volume;
 
@@ -103,7 +105,7 @@ static int discard(const struct server *server, u64 len, u64 position)
 	return 0;
 }
 
-static int flush(const struct server *server)
+static int flush_disk(const struct server *server)
 {
 	return server->writable && fdatasync(server->volume->device.fd) ?
 	       report(server, "cannot flush", 0) : 0;
@@ -116,9 +118,9 @@ static int serve_long_call(struct server *server, int command, bool is_synced, u
 
 	__atomic_add_fetch(&server->long_calls, 1, __ATOMIC_RELAXED);
 	if (command == NBD_CMD_TRIM)
-		error = discard(server, len, position);
+		error = discard_range(server, len, position);
 	if (!error && is_synced)
-		error = flush(server);
+		error = flush_disk(server);
 	__atomic_sub_fetch(&server->long_calls, 1, __ATOMIC_RELAXED);
 	return error;
 }

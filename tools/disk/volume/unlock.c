@@ -40,7 +40,8 @@ static bool set_cipher(struct job *job, struct sector_format *format, const char
 
 	snprintf(job->cipher_spec, sizeof(job->cipher_spec), "%s", cipher_spec);
 	if (format == &job->volume->format)
-		strcpy(job->volume->cipher_name, job->cipher_spec);
+		snprintf(job->volume->cipher_name, sizeof(job->volume->cipher_name), "%s",
+			 cipher_spec);
 	if (fault && job->volume->is_reencrypting && job->cd)
 		return fail(job->failure,
 			    "part of the volume has the cipher %s, %s. Copy the disk with ddrescue, and finish the conversion on the copy",
