@@ -555,7 +555,7 @@ async def test_error_message(guest, printed, logged):
     "advice, caveat",
     [
         ("arm_64bit=0", "on trixie: it stops a Pi 4 from booting"),
-        ("previous kernel", "a kept one"),
+        ("previous kernel", "a kept kernel"),
         ("| AF_ALG, Linux 6.1", "to 6.6"),
         ("`cryptsetup refresh`", "`cryptsetup resize`"),
     ],
