@@ -24,7 +24,7 @@ def commands(page):
 
 def can_tear(command):
     stated = re.search(r"sector-size[ =]+(\d+)", command)
-    if re.search(r"mystrium-(rescue|mount) ", command):  # they are told what a volume has
+    if re.search(r"mystrium[- ](rescue|mount|open) ", command):  # they are told what a volume has
         return False
     if "--integrity " in command and not re.search("no-journal|bitmap-mode", command):
         return False

@@ -33,9 +33,9 @@ async def test_both_ways(guest, sector):
         f"""
         scratch_loop 2560K
         format {MYSTRIUM} --sector-size {sector} $disk
-        head -c 2M /dev/urandom >first; head -c 2M /dev/urandom >second
+        head -c 2097152 /dev/urandom >first; head -c 2097152 /dev/urandom >second
         attach; dd if=first of=$volume bs=1M conv=fsync; close
-        truncate -s +512 ${{disk##*/}}; losetup -c $disk
+        truncate -s $((2560 * 1024 + 512)) ${{disk##*/}}; losetup -c $disk
 
         serve
         cmp -n 2097152 first $volume
@@ -51,9 +51,10 @@ async def test_both_ways(guest, sector):
         close
         [ ! -e /run/mystrium-standby/volume ]
 
-        truncate -s -512 ${{disk##*/}}; losetup -c $disk
+        truncate -s 2560K ${{disk##*/}}; losetup -c $disk
         attach; cmp second $volume
         """,
+        expected_warnings=[r"nbd\d+: shutting down sockets"],
     )
     assert result.text("sizes").split() == [str(sector), str((2 << 20) + 512 // sector * 512)]
     state = result.text("state")
@@ -106,7 +107,7 @@ async def test_refusals_leave_nothing(guest):
         guest,
         f"""
         scratch_loop 8M
-        format -c 'capi:sanse(xymmer)-plain64' --integrity aead --sector-size 4096 $disk
+        format -c xymmer-sanse-plain64 -s 256 --integrity aead --sector-size 4096 $disk
         errors serve >out/tags
         serve --readonly
         [ $(blockdev --getro $volume) = 1 ]

@@ -48,7 +48,10 @@ def objects(library, leaky):
 @cache
 def workload(library, linking, leaky=False):
     program = library.directory / f"workload{linking}{'-leaky' * leaky}"
-    library.cc(linking, *objects(library, leaky), "-Wl,--wrap=simd_usable", f"-o{program}")
+    flags = [linking, "-Wl,--wrap=simd_usable"]
+    if library.target.arch == "arm64":  # the linker would add veneers that nothing reaches
+        flags.append("-mno-fix-cortex-a53-843419")
+    library.cc(*flags, *objects(library, leaky), f"-o{program}")
     return program
 
 

@@ -15,9 +15,14 @@ from lib_build import Fault
 HERE = Path(__file__).resolve().parent
 
 
-def too_long_for_spills(implementation):
-    """Return the size of Gimli's state, or of the smallest key."""
-    return 48 if implementation == "generic" else 16
+def too_long_for_spills(scenario, implementation):
+    """Return the size of the smallest key, or of G512's state or Gimli's.
+
+    G512 spills 40 bytes on 32-bit ARM, and SANSE calls it from frames of different depths.
+    """
+    if implementation != "generic":
+        return 16
+    return 64 if scenario.startswith("sanse") else 48
 
 
 def scenarios_that_leave_secrets(library, planted=()):
@@ -28,7 +33,7 @@ def scenarios_that_leave_secrets(library, planted=()):
     return {
         f"{scenario} {implementation}"
         for scenario, implementation, in_contexts, on_stack in map(str.split, lines)
-        if int(in_contexts) or int(on_stack) >= too_long_for_spills(implementation)
+        if int(in_contexts) or int(on_stack) >= too_long_for_spills(scenario, implementation)
     }
 
 

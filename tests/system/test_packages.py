@@ -78,7 +78,7 @@ def test_lintian_is_clean(debs):
 
 def test_each_tool_runs_and_has_a_manual_page(unpacked):
     tools = list(unpacked.glob("usr/*bin/*"))
-    names = ("bench", "check", "convert", "fallback", "mount", "rescue")
+    names = ("bench", "check", "convert", "fallback", "mount", "open", "rescue")
     assert {tool.name for tool in tools} == {"mystrium", *(f"mystrium-{name}" for name in names)}
     for name in (*names, "status"):
         assert output(unpacked / "usr/bin/mystrium", name, "--version").startswith("mystrium 1.")
