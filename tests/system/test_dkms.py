@@ -15,6 +15,7 @@ pytestmark = pytest.mark.deep
 story = Story()
 
 APT = "apt-get -qy --no-install-recommends"
+FORCE = "MYSTRIUM_FORCE=1"
 OLD = "5.10.0-33-amd64"
 ESSENTIAL = {"mystrium", "mystrium_selftest"}
 CHOSEN = ESSENTIAL | {"chaskey_mac"}
@@ -75,9 +76,10 @@ def reconfiguring_takes_a_module_away(system):
         "echo CONFIG_CRYPTO_CHASKEY=n >>/etc/mystrium.conf; dpkg-reconfigure mystrium-dkms"
     )
     assert_modules(system, "6.1", ESSENTIAL)
+    system.output("mv /etc/crypttab /root")  # or the removal is refused
     system.output(PRELUDE + system_block("remove"))
     assert system.installed_modules(system.kernel("6.1")) == {}
-    system.output(f"{APT} purge mystrium-dkms mystrium-tools")
+    system.output(f"{APT} purge mystrium-dkms mystrium-tools; mv /root/crypttab /etc")
     assert system.output("find /usr /var/lib/dkms -name '*mystrium*'") == ""
 
 
@@ -109,7 +111,7 @@ def a_mistake_in_the_switches_costs_no_module(system):
 
 @story.step
 def make_install_brings_a_module_back_with_dracut(system):
-    system.output(f"{APT} purge mystrium-dkms mystrium-tools; {APT} install dracut")
+    system.output(f"{FORCE} {APT} purge mystrium-dkms mystrium-tools; {APT} install dracut")
     assert "mystrium: WARNING" not in system.output(
         "make -C /root/tree install CONFIG_CRYPTO_GIMLI=m"
     )
@@ -127,7 +129,7 @@ def a_module_that_a_volume_needs_is_not_left_out(system):
 
 @story.step
 def make_uninstall_forgets_the_choice(system):
-    system.output("make -C /root/tree uninstall")
+    system.output(f"{FORCE} make -C /root/tree uninstall")
     assert system.output("find /etc /usr /var/lib/dkms -name '*mystrium*'") == ""
 
 

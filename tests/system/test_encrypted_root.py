@@ -150,7 +150,8 @@ def modules_dep_has_the_modules_too(system):
 
 @story.step
 def removal_must_be_forced_and_spares_the_initramfs(system):
-    purge = f"{APT} purge mystrium-dkms mystrium-tools 'libmystrium*'"
+    system.output(f"{APT} purge 'libmystrium*'")
+    purge = f"{APT} purge mystrium-dkms mystrium-tools"
     process = system.run(purge)
     assert process.returncode and STILL_NEEDED in process.stdout
     current_modules(system, "6.12")
