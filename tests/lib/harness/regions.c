@@ -13,7 +13,7 @@ static enum backend current;
 static bool refusing;		/* at random */
 
 static bool has_scalar;		/* the algorithm under test */
-static bool in_region, in_scalar_loop;
+static bool in_region, in_scalar_loop __attribute__((unused));
 static bool interrupt;
 static unsigned long regions, calls[BACKEND_COUNT];
 
