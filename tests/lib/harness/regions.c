@@ -13,7 +13,7 @@ static enum backend current;
 static bool refusing;		/* at random */
 
 static bool has_scalar;		/* the algorithm under test */
-static bool in_region, in_scalar_loop __attribute__((unused));
+static bool in_region;
 static bool interrupt;
 static unsigned long regions, calls[BACKEND_COUNT];
 
@@ -111,6 +111,7 @@ void __wrap_simd_end(struct simd_region *region)
 
 static void call_wrapped(loop_fn *loop, enum backend backend, long *arguments)
 {
+	static bool in_scalar_loop;
 	bool nested = in_scalar_loop;
 
 	check(in_region || !needs_region(backend));
