@@ -75,6 +75,9 @@ static enum stamp_kind parse_versioned(const char *text, struct stamp *stamp)
 	if (take_word(&text, "log ")) {
 		if (take_number(&text, ' ', &stamp->log_offset))
 			kind = STAMP_LOG;
+	} else if (take_word(&text, "volume ")) {
+		if (take_number(&text, ' ', &stamp->log_offset))
+			kind = STAMP_VOLUME_LOG;
 	} else if (take_word(&text, "header ")) {
 		if (take_run(&text, NAME_CHARACTERS, ' ', stamp->file, sizeof(stamp->file)))
 			kind = STAMP_HEADER;

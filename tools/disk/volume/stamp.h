@@ -16,6 +16,7 @@
 enum stamp_kind {
 	STAMP_NONE,
 	STAMP_LOG,		/* the volume is the unencrypted device, under a redo log */
+	STAMP_VOLUME_LOG,	/* the device, under a redo log, is a LUKS2 volume */
 	STAMP_HEADER,		/* no data has moved, and a header backup reads it */
 	STAMP_REDO_FILE,	/* of version 1: only a file off the device has the changes */
 	STAMP_OTHER_VERSION,

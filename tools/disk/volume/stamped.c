@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <openssl/evp.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "stamped.h"
 
 #define BACKUP_FOLDERS "/var/backups/mystrium, or mystrium-backup on the boot partition"
+#define MAX_HEADER_SIZE (16 << 20)	/* of a volume that mystrium-convert decrypts */
 #define COPY_FIRST "Do not write to it or repair it: copy it with ddrescue"
 
 struct stamp find_stamp(const struct device *device)
@@ -95,13 +98,13 @@ static bool follow_log(struct log_walk *walk, const struct stamp *stamp,
 	return true;
 }
 
-static bool open_log(struct volume *volume, const struct stamp *stamp,
-		     const struct unlock_hooks *hooks, struct failure *failure)
+/* The map's positions are those of the device. */
+static bool map_log(struct volume *volume, const struct stamp *stamp,
+		    const struct unlock_hooks *hooks, struct failure *failure)
 {
 	struct log_walk walk = { volume, failure, EVP_MD_CTX_new(), .is_hash_whole = true };
 	bool done;
 
-	volume->format = PLAINTEXT_FORMAT;
 	volume->size = volume->device.size - volume->device.size % UNIT;
 	if (walk.hash && EVP_DigestInit_ex(walk.hash, EVP_sha256(), NULL))
 		done = follow_log(&walk, stamp, hooks);
@@ -111,6 +114,56 @@ static bool open_log(struct volume *volume, const struct stamp *stamp,
 	return done;
 }
 
+int unstamped_header(const struct device *device, struct failure *failure)
+{
+	u8 page[MAX_SECTOR_SIZE] __aligned(MAX_SECTOR_SIZE);
+	u64 end = min_t(u64, device->size, MAX_HEADER_SIZE);
+	int fd = memfd_create("header", MFD_CLOEXEC);
+
+	for (u64 at = 0; fd >= 0 && at + sizeof(page) <= end; at += sizeof(page)) {
+		/* Most of this is padding, and checksums cover the rest. */
+		if (read_at(device->fd, page, sizeof(page), at))
+			memset(page, 0, sizeof(page));
+		if (!at)
+			memset(&page[EXT4_STAMP_OFFSET], 0, UNIT);
+		if (write_at(fd, page, sizeof(page), at)) {
+			close(fd);
+			fd = -1;
+		}
+	}
+	if (fd < 0)
+		(void)fail(failure, "cannot copy the header of %s to memory: %m", device->name);
+	return fd;
+}
+
+bool overlay_volume_log(struct volume *volume, const struct stamp *stamp,
+			const struct unlock_hooks *hooks, struct failure *failure)
+{
+	const struct log_walk walk = { .volume = volume, .failure = failure };
+	u32 sector_size = volume->format.sector_size;
+	struct extent_map *map = &volume->map;
+	size_t kept = 0;
+
+	if (is_half_converted(volume) || has_tags(volume) || volume->offset >= volume->device.size)
+		return fail(failure, "the header does not fit the redo log of %s", volume->device.name);
+	if (!map_log(volume, stamp, hooks, failure))
+		return false;
+	for (size_t i = 0; i < map->count; i++) {
+		struct extent extent = map->extents[i];
+
+		if (extent.position < volume->offset)
+			continue;
+		extent.position -= volume->offset;
+		if (extent.position % sector_size || extent.size % sector_size)
+			return fail_as_damaged(&walk);
+		map->extents[kept++] = extent;
+	}
+	map->count = kept;
+	volume->size -= volume->offset;
+	volume->size -= volume->size % sector_size;
+	return true;
+}
+
 bool open_stamped(struct volume *volume, const struct stamp *stamp,
 		  const struct unlock_hooks *hooks, struct failure *failure)
 {
@@ -118,7 +171,8 @@ bool open_stamped(struct volume *volume, const struct stamp *stamp,
 
 	switch (stamp->kind) {
 	case STAMP_LOG:
-		return open_log(volume, stamp, hooks, failure);
+		volume->format = PLAINTEXT_FORMAT;
+		return map_log(volume, stamp, hooks, failure);
 	case STAMP_HEADER:
 		return fail(failure,
 			    "mystrium-convert was replacing the header of %s, and no data has moved: give --header %s, which is in the backup folder (%s)",

@@ -14,4 +14,12 @@ struct stamp find_stamp(const struct device *device);
 bool open_stamped(struct volume *volume, const struct stamp *stamp,
 		  const struct unlock_hooks *hooks, struct failure *failure);
 
+/*
+ * For STAMP_VOLUME_LOG: a file in memory that has the header without the stamp, or -1.  Once that
+ * has unlocked the volume, overlay_volume_log() lays the log over its data.
+ */
+int unstamped_header(const struct device *device, struct failure *failure);
+bool overlay_volume_log(struct volume *volume, const struct stamp *stamp,
+			const struct unlock_hooks *hooks, struct failure *failure);
+
 #endif /* VOLUME_STAMPED_H */

@@ -27,6 +27,7 @@ struct job {
 	const struct unlock_hooks *hooks;
 	struct failure *failure;
 	const char *header;	/* the path of that, if there is one */
+	char header_copy[32];	/* the path to load it from instead, if not empty */
 	char cipher_spec[MAX_CIPHER_NAME];	/* of the cipher, for messages */
 	size_t hmac_key_size;	/* at the end of the volume key */
 	struct crypt_device *cd;
@@ -165,7 +166,8 @@ static const char *header_fault(const struct device *file, int error)
 static bool load_header(struct job *job)
 {
 	const char *data = job->spec->header ? job->spec->device : NULL, *fault;
-	int error = crypt_init_data_device(&job->cd, job->header, data) ?:
+	const char *path = job->header_copy[0] ? job->header_copy : job->header;
+	int error = crypt_init_data_device(&job->cd, path, data) ?:
 		    crypt_load(job->cd, CRYPT_LUKS, NULL);
 	struct device file;
 
@@ -523,6 +525,23 @@ static const char *own_header_objection(struct job *job)
 	return objection;
 }
 
+static bool unlock_under_log(struct job *job, const struct stamp *stamp)
+{
+	int fd = -1;
+	bool done;
+
+	if (!job->spec->header) {
+		fd = unstamped_header(&job->volume->device, job->failure);
+		if (fd < 0)
+			return false;
+		snprintf(job->header_copy, sizeof(job->header_copy), "/proc/self/fd/%d", fd);
+	}
+	done = unlock_luks(job) && overlay_volume_log(job->volume, stamp, job->hooks, job->failure);
+	if (fd >= 0)
+		close(fd);
+	return done;
+}
+
 /* A stamp says where the data is, unless the user's options do. */
 static bool unlock_device(struct job *job)
 {
@@ -535,6 +554,8 @@ static bool unlock_device(struct job *job)
 	if (stamp.kind == STAMP_LOG && spec->header)
 		return fail(job->failure, "%s is half converted, and not yet encrypted: %s",
 			    spec->device, "leave out --header");
+	if (stamp.kind == STAMP_VOLUME_LOG && !spec->cipher)
+		return unlock_under_log(job, &stamp);
 	if (stamp.kind != STAMP_NONE && !spec->cipher && !(stamp.kind == STAMP_HEADER && spec->header))
 		return open_stamped(volume, &stamp, job->hooks, job->failure);
 
