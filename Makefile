@@ -32,6 +32,7 @@ library: ## build libmystrium, in build/user/; takes CROSS_COMPILE
 tools: library ## build mystrium-rescue, -open and -mount, in build/
 	$(MAKE) -f tools/disk/tools.mk O=build/user
 	cp build/user/mystrium-* build/
+	@$(INSTALLER) pack_source build/source.tar.xz
 
 kit: ## build those as self-contained programs, in build/kit/; CPUS='x86-64 arm64 armv6' picks some
 	@packaging/kit/build $(CPUS)

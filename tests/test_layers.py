@@ -67,6 +67,8 @@ PACKAGE_LAYERS = [
     "keys",
     "verdict",
     "convert",
+    "clearing",
+    "image",
     "fallback",
     "dkms",
     "bench",
@@ -128,16 +130,18 @@ def test_the_shell_is_the_top_layer():
     scripts = [path for path in TOP.glob("packaging/**/*") if path.is_file()]
     text = "".join(path.read_text() for path in scripts if path.parent.name != "kit")
     assert set(re.findall(r"from (mystrium_tools\S*) import", text)) == {
-        "mystrium_tools.convert.root.$1"
+        "mystrium_tools.convert.root.$1",
+        "mystrium_tools.convert.root.MODULE",
     }
-    assert set(re.findall(r"(?:starter|launcher) ([a-z_]+)[ )]", text)) == {
+    assert set(re.findall(r"(?:starter |launcher |MODULE/)([a-z_]+)[ )}]", text)) == {
         "at_boot",
         "image_contents",
         "remote",
     }
     assert not re.search(r"lsinit|plain64", text)
-    # Standby runs where there is no Python.
-    assert [path.name for path in scripts if "luksDump" in path.read_text()] == ["standby"]
+    # These run where there is no Python.
+    readers = {path.name for path in scripts if "luksDump" in path.read_text()}
+    assert readers == {"standby", "usb-keyscript"}
     for source in TOP.glob("tools/mystrium_tools/**/*.py"):
         strings = (
             n.value for n in ast.walk(ast.parse(source.read_text())) if isinstance(n, ast.Constant)

@@ -106,8 +106,9 @@ def test_the_kernel_that_a_tryboot_will_start(pi):
     pi.write("boot/firmware/new/cmdline.txt", "root=/dev/mapper/vault\n")
     pi.write("boot/firmware/new/state", "bad\n")
     pi.expect_silence()
-    pi.write("boot/firmware/new/state", "unknown\n")
-    pi.expect(1, "FAIL", f"Linux {later}: mystrium is not built")
+    for state in "unknown", "trying":
+        pi.write("boot/firmware/new/state", f"{state}\n")
+        pi.expect(1, "FAIL", f"Linux {later}: mystrium is not built")
 
 
 def test_grubs_fallback(system):

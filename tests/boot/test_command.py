@@ -13,7 +13,7 @@ from made_up import NEW, WIDE
 from common.host import TOP, output, run
 
 LAUNCHER = TOP / "tools/mystrium"
-IN_PYTHON = "bench", "check", "convert", "fallback", "status"
+IN_PYTHON = "bench", "check", "clear", "convert", "fallback", "image", "key", "status"
 
 
 def test_the_help_names_every_command():
@@ -94,9 +94,12 @@ def test_ssh_that_is_set_up_must_be_in_the_image(system):
 @pytest.mark.parametrize(
     "typed, offered",
     [
-        ("c", "check convert"),
+        ("c", "check clear convert"),
         ("check --sy", "--sysroot"),
         ("convert --to a", "adiantum aes"),
+        ("key r", "remove"),
+        ("key add t", "tang"),
+        ("key add usb x --vo", "--volume"),
         ("fallback o", "off on"),
         ("convert /de", ""),
     ],
@@ -125,7 +128,7 @@ class New(Builder):
 from .source import KeySource
 class New(KeySource):
     priority = 1
-    image_faults = lambda self, entry, image: [finding(FAIL, "lacks the new source")]
+    image_faults = lambda self, volume, image, arguments: [finding(FAIL, "lacks the new source")]
 """,
 }
 

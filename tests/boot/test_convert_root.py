@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from mystrium_tools.base.errors import Failure
-from mystrium_tools.convert.conversion import ConvertOptions
+from mystrium_tools.convert.request import ConvertOptions
 from mystrium_tools.convert.root import plan as plans
-from mystrium_tools.convert.root import prepare, tables
+from mystrium_tools.convert.root import preparation, tables
 from mystrium_tools.host.block import Device
 from mystrium_tools.host.hardware import Hardware
 from mystrium_tools.loaders import pi
@@ -25,8 +25,8 @@ PLAN = plans.Plan(
 )
 def test_the_next_boot_must_have_a_key(unasked, keys, cause):
     def check(passphrases):
-        subject, goal = SimpleNamespace(slots=[0, 1]), SimpleNamespace(passphrases=passphrases)
-        prepare.check_keys(replace(PLAN, opens_unasked=unasked), subject, goal)
+        lost, target = list({0, 1} - set(passphrases)), SimpleNamespace(passphrases=passphrases)
+        preparation.check_keys(replace(PLAN, opens_unasked=unasked), lost, target)
 
     check({0: b"typed", 1: b"\xff"})
     with pytest.raises(Failure, match=cause):

@@ -25,7 +25,7 @@ def add_kit(pi):
 @pytest.mark.parametrize(
     "files, cause",
     [
-        ({"usr/sbin/update-initramfs": "dracut -q --force $1"}, "update-initramfs runs dracut"),
+        ({"usr/sbin/update-initramfs": "dracut -q --force $1"}, "apt install systemd-cryptsetup"),
         ({"etc/kernel/postinst.d/dracut": "", "usr/bin/dracut": ""}, "for each new kernel"),
         ({f"{FIRMWARE}/initramfs8": cpio({"lib/dracut-lib.sh": "x"}).decode()}, "dracut built"),
         ({CMDLINE: f"overlayroot=tmpfs {ROOT}"}, f"overlayroot=tmpfs in /{CMDLINE}"),

@@ -8,6 +8,8 @@ import without_kernel
 from workbench import Workbench
 
 from common.host import TOP, output
+from mystrium_tools.convert import ext4
+from mystrium_tools.convert.conversion import Conversion
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +18,13 @@ def built(tmp_path_factory):
     make = "make", "-sj2", "-f", TOP / "tools/disk/tools.mk", f"O={folder}"
     output(*make, folder / "mystrium-rescue", folder / "libmystrium.so.1")
     return folder
+
+
+@pytest.fixture
+def skipping(monkeypatch):
+    """A small image is treated as a large device is."""
+    monkeypatch.setattr(Conversion, "moves_all", property(lambda self: self.options.moves_all))
+    monkeypatch.setattr(ext4, "MIN_SKIPPED", 1)
 
 
 @pytest.fixture

@@ -41,12 +41,34 @@ KINDS = {
     "luks2-smaller-sectors": Kind(
         lambda bench: bench.make_luks("--sector-size=4096"), ("--to=aes", "--sector-size=512"), AES
     ),
+    "plain-sparse": Kind(
+        lambda bench: bench.make_sparse(bench.image, 64 * MIB), ("--to=aes",), AES
+    ),
+    "rekey-sparse": Kind(
+        lambda bench: bench.make_luks(size=16 * MIB, fill=bench.make_sparse), ("--rekey",), AES
+    ),
+    "decrypt": Kind(
+        lambda bench: bench.make_luks("--sector-size=4096", header_size=MIB, size=7 * MIB),
+        ("--to=none",),
+        "none",
+    ),
+    "decrypt-sparse": Kind(
+        lambda bench: bench.make_luks(header_size=2 * MIB, size=17 * MIB, fill=bench.make_sparse),
+        ("--to=none",),
+        "none",
+    ),
 }
 # At how many of the flushes, and how often at each
 DEPTHS = [
     pytest.param(3, 1, id="sample"),
     pytest.param(None, 8, id="all", marks=pytest.mark.deep),
 ]
+
+
+@pytest.fixture(autouse=True)
+def skipping_if_sparse(request):
+    if "sparse" in request.node.name:
+        request.getfixturevalue("skipping")
 
 
 class Trial:
@@ -97,10 +119,17 @@ class Trial:
         assert is_unchanged
         if not is_stamped:
             bench.cryptsetup("open --test-passphrase")
-            if self.kind.cipher == AES and "requirements" in bench.metadata()["config"]:
+            if self.kind.cipher != MYSTRIUM and "requirements" in bench.metadata()["config"]:
                 bench.cryptsetup("repair")  # as opening it would
-                if "requirements" in bench.metadata()["config"]:
-                    bench.cryptsetup("reencrypt", "--resume-only", "--force-offline-reencrypt")
+                if "requirements" in (metadata := bench.metadata())["config"]:
+                    # Before a decryption's first step it finds nothing to encrypt, and gives up.
+                    has_no_step = "backup-moved-segment" in metadata["segments"]["1"].get(
+                        "flags", ()
+                    )
+                    resume = "reencrypt", "--resume-only", "--force-offline-reencrypt"
+                    bench.cryptsetup(
+                        *resume, good=(0, 1) if has_no_step and self.kind.cipher == "none" else (0,)
+                    )
                 bench.assert_rescue_reads()
             bench.image.write_bytes(image)
 

@@ -93,7 +93,7 @@ def test_nothing_of_the_old_key_or_the_journal_is_left(bench):
 
 def test_a_boot_that_needs_a_keyslots_number_is_not_put_at_risk(bench, monkeypatch):
     bench.make_luks()
-    monkeypatch.setattr(block, "named", lambda _: data_disk.find_device(str(bench.image)))
+    monkeypatch.setattr(block, "named", lambda _, *_rest: data_disk.find_device(str(bench.image)))
     for options, status in (("luks,key-slot=0", 1), ("luks,key-slot=0,nofail", 0), ("luks", 0)):
         entries = crypttab.parse(f"data UUID=1 none {options}\n")
         monkeypatch.setattr(crypttab, "read", lambda _, entries=entries: entries)

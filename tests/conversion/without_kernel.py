@@ -15,6 +15,7 @@ from mystrium_tools.base import log
 from mystrium_tools.convert import backups, dm_crypt, snapshot
 from mystrium_tools.host import block, mapper
 from mystrium_tools.luks import locks
+from mystrium_tools.luks import metadata as md
 
 OPENSSL = ctypes.CDLL("libcrypto.so.3")
 for function in (OPENSSL.EVP_CIPHER_CTX_new, OPENSSL.EVP_aes_128_xts, OPENSSL.EVP_aes_256_xts):
@@ -84,14 +85,28 @@ def install(monkeypatch, libmystrium, scratch):
 
     @contextmanager
     def opened(file, segment, key, size, *options):
-        content = file.read_bytes()[segment["offset"] :]
+        content = file.read_bytes()[int(segment["offset"]) :]
         with tempfile.NamedTemporaryFile(dir=scratch) as plain:
             Path(plain.name).write_bytes(SectorCipher(segment, key).decrypt(0, content))
+            yield block.ImageFile(Path("/"), plain.name)
+
+    @contextmanager
+    def halfway(file, metadata, keys, size):
+        image, content = file.read_bytes(), b""
+        for number in md.data_segments(metadata):
+            segment = metadata["segments"][number]
+            length = size - len(content) if segment["size"] == "dynamic" else int(segment["size"])
+            part = image[int(segment["offset"]) :][:length]
+            digest = md.digest_of(metadata, "segments", number)
+            content += SectorCipher(segment, keys[digest]).decrypt(0, part) if digest else part
+        with tempfile.NamedTemporaryFile(dir=scratch) as plain:
+            Path(plain.name).write_bytes(content)
             yield block.ImageFile(Path("/"), plain.name)
 
     SectorCipher.libmystrium = ctypes.CDLL(libmystrium)
     monkeypatch.setattr(dm_crypt, "sector_cipher", sector_cipher)
     monkeypatch.setattr(dm_crypt, "opened", opened)
+    monkeypatch.setattr(dm_crypt, "halfway", halfway)
     monkeypatch.setattr(dm_crypt, "lacks", lambda cipher: False)
     monkeypatch.setattr(snapshot, "of", copy_of)
     monkeypatch.setattr(mapper, "sweep", lambda: None)

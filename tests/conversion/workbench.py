@@ -2,12 +2,15 @@
 """An image to convert, and the judges of what becomes of it, which share no code with the
 converter: stock cryptsetup, e2fsprogs and mystrium-rescue."""
 
+import base64
 import io
+import itertools
 import json
 import random
 import shutil
 import subprocess
 import sys
+import zlib
 from unittest import mock
 
 from without_kernel import SectorCipher
@@ -33,7 +36,7 @@ class Workbench:
         self.image, self.backups, self.key = (folder / n for n in ("image", "backups", "key"))
         self.key.write_bytes(b"secret")
         self.files = {}
-        self.said = ""
+        self.said, self.printed = "", b""
 
     def make_ext4(self, path, size, file_sizes, *options):
         """The first file is deleted, so that the others lie further up, and it leaves remains."""
@@ -54,10 +57,17 @@ class Workbench:
         """Its files reach into the 16 MiB that it must give up."""
         self.make_ext4(self.image, size, (size - 14 * MIB, MIB, MIB // 2, 4096), *options)
 
-    def make_luks(self, *options, header_size=4 * MIB, size=8 * MIB, block_size=4096):
+    def make_sparse(self, path, size):
+        """It has a journal, and its files lie between long runs of free space."""
+        self.make_ext4(path, size, (size * 3 // 8, MIB, MIB // 2), "-Jsize=4")
+
+    def make_luks(self, *options, header_size=4 * MIB, size=8 * MIB, block_size=4096, fill=None):
         plain, key = self.folder / "plain", random.Random(1).randbytes(64)
         sizes = MIB, size // 2, size // 8
-        self.make_ext4(plain, size, sizes, "-O^has_journal", f"-b{block_size}")
+        if fill:
+            fill(plain, size)
+        else:
+            self.make_ext4(plain, size, sizes, "-O^has_journal", f"-b{block_size}")
         (self.folder / "volume-key").write_bytes(key)
         sector_size = 4096 if "--sector-size=4096" in options else 512
         segment = {"encryption": "aes-xts-plain64", "sector_size": sector_size, "iv_tweak": 0}
@@ -79,9 +89,9 @@ class Workbench:
         arguments = ["--pbkdf-memory=32", "--pbkdf-force-iterations=4", *options, self.image]
         arguments += ["--backup-dir", self.backups]
         arguments += [f"--key-file={key}" for key in ([self.key] if keys is None else keys)]
-        output = io.StringIO()
+        output, printed = io.StringIO(), io.TextIOWrapper(io.BytesIO(), write_through=True)
         with (
-            mock.patch.object(sys, "stdout", io.TextIOWrapper(io.BytesIO())),
+            mock.patch.object(sys, "stdout", printed),
             mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(answers))),
             mock.patch.object(sys, "stderr", output),
             mock.patch.object(User, "write", lambda _, text: output.write(text)),
@@ -89,7 +99,7 @@ class Workbench:
             mock.patch("os.geteuid", lambda: 0),
         ):
             status = commands.main(["mystrium", "convert", *map(str, arguments)])
-        self.said = output.getvalue()
+        self.said, self.printed = output.getvalue(), printed.buffer.getvalue()
         return status
 
     def read_backups(self):
@@ -120,7 +130,19 @@ class Workbench:
         run(self.rescue, "-d", self.key, *options, self.image, rescued)
         self.assert_files_in(rescued)
 
+    def skipped(self):
+        """What the header lists as not yet cleared, as slices of the image."""
+        metadata = self.metadata()
+        offset = int(metadata["segments"]["0"]["offset"])
+        lists = (token["skipped"] for token in metadata["tokens"].values() if "skipped" in token)
+        steps = b"".join(zlib.decompress(base64.b64decode(text)) for text in lists).split()
+        edges = [offset + 512 * edge for edge in itertools.accumulate(map(int, steps))]
+        return list(map(slice, edges[::2], edges[1::2]))
+
     def assert_converted(self, cipher="xymmer-mystrium-plain64"):
+        if cipher == "none":
+            assert self.signature() == b"ext4" and b"SKUL\xba\xbe" not in self.image.read_bytes()
+            return self.assert_files_in(self.image)
         metadata = self.metadata()
         (segment,) = metadata["segments"].values()
         assert (segment["encryption"], segment["size"]) == (cipher, "dynamic")
@@ -130,6 +152,8 @@ class Workbench:
         backups = self.read_backups()
         uuid = run("cryptsetup", "luksUUID", self.image).stdout.decode().strip()
         assert [name for name in backups if name.startswith(uuid)] == [f"{uuid}.header"]
-        assert not any(
-            MARKER in content for content in (self.image.read_bytes(), *backups.values())
-        )
+        image = bytearray(self.image.read_bytes())
+        for part in self.skipped():
+            image[part] = bytes(part.stop - part.start)
+        assert not any(MARKER in content for content in (image, *backups.values()))
+        return None

@@ -17,7 +17,10 @@ MIB = 1 << 20
 FIRMWARE_START, ROOT_START, SPARE_SIZE = 4, 516, 32  # in MiB
 SIZE = 2048  # QEMU wants a power of two
 PASSPHRASE = "correct horse"
-PROMPTS = r"(Please unlock disk \S+|(New|the) passphrase|(enter p|P)assphrase for [^:]*): $"
+PROMPTS = (
+    r"(Please unlock disk \S+|(New|the) passphrase|(enter p|P)assphrase for [^:]*):"
+    r"(\x1b\S*m| |\(.*\))* (\x1b\S*m)*$"  # systemd adds colours and a hint
+)
 HELD = "Press Enter to try again"
 STUCK = rf"{HELD}|cryptsetup failed|\(initramfs\)|[Ee]mergency mode|Kernel panic"
 
@@ -67,7 +70,7 @@ class Card:
         self.fat = ("-i", f"{image}@@{FIRMWARE_START}M")
 
     @classmethod
-    def write(cls, image, system, spare_mib=80, uuid="random"):
+    def write(cls, image, system, spare_mib=80, uuid="random", label="rootfs"):
         boot_files = system.root / "boot/firmware"
         moved = boot_files.rename(image.with_name("boot-files"))
         boot_files.mkdir()
@@ -81,7 +84,13 @@ class Card:
         pipe("/sbin/sfdisk", "-q", image, stdin=table.encode())
         fat = ("-F32", f"--offset={FIRMWARE_START * MIB // 512}", "-nbootfs")
         output("/sbin/mkfs.vfat", *fat, image, str((ROOT_START - FIRMWARE_START) * 1024))
-        ext4 = ("-qF", "-b4096", f"-U{uuid}", f"-Eoffset={ROOT_START * MIB},nodiscard")
+        ext4 = (
+            "-qF",
+            "-b4096",
+            f"-U{uuid}",
+            f"-L{label}",
+            f"-Eoffset={ROOT_START * MIB},nodiscard",
+        )
         ext4 += ("-Jsize=4", "-i8192", "-m0")  # an emulated card moves 2 MB a second
         output("/sbin/mkfs.ext4", *ext4, "-d", system.root, image, f"{root_size}M")
 
@@ -92,7 +101,7 @@ class Card:
 
     def copy(self, image):
         output("cp", "--sparse=always", self.image, image)
-        return Card(image, self.board, self.loader)
+        return type(self)(image, self.board, self.loader)
 
     def read(self, start_mib, end_mib):
         with self.image.open("rb") as image:
@@ -116,25 +125,29 @@ class Card:
         path.write_text(PRELUDE + script)
         self.put("test", path)
 
+    def machine(self, arguments):
+        """The start of QEMU's command."""
+        files = self.loader(self.firmware_partition(), self.board)
+        return [
+            {"armhf": "qemu-system-arm", "arm64": "qemu-system-aarch64"}[self.board.arch],
+            *("-M", self.board.machine, "-accel", "tcg,thread=single"),
+            *("-device", f"loader,addr={SLEEP_ADDRESS},data={SLEEP[self.board.arch]},data-len=8"),
+            *(w for n in "123" for w in ("-device", f"loader,addr={SLEEP_ADDRESS},cpu-num={n}")),
+            *(word for port in self.board.serial_ports for word in ("-serial", port)),
+            *("-drive", f"if=sd,format=raw,cache=unsafe,file={self.image}"),
+            *("-kernel", files.kernel, "-initrd", files.initramfs, "-dtb", files.device_tree),
+            *("-append", f"{arguments} {files.arguments}"),
+        ]
+
     def boot(self, script, *, type_at=PROMPTS, cut_at=None, options=(), seconds=1800):
         """Boot, and run the script as root once the system is up. Then it shuts down.
 
         The passphrase is typed at each prompt. QEMU is killed once the console matches cut_at.
         """
         self.leave_script(script)
-        files = self.loader(self.firmware_partition(), self.board)
         clock = f"systemd.clock-usec={time.time_ns() // 1000}"  # a Pi has none of its own
-        command = [
-            {"armhf": "qemu-system-arm", "arm64": "qemu-system-aarch64"}[self.board.arch],
-            *("-M", self.board.machine, "-accel", "tcg,thread=single"),
-            *("-device", f"loader,addr={SLEEP_ADDRESS},data={SLEEP[self.board.arch]},data-len=8"),
-            *(w for n in "123" for w in ("-device", f"loader,addr={SLEEP_ADDRESS},cpu-num={n}")),
-            *("-display", "none", "-monitor", "none", "-no-reboot"),
-            *(word for port in self.board.serial_ports for word in ("-serial", port)),
-            *("-drive", f"if=sd,format=raw,cache=unsafe,file={self.image}"),
-            *("-kernel", files.kernel, "-initrd", files.initramfs, "-dtb", files.device_tree),
-            *("-append", f"{ARGUMENTS} {clock} {files.arguments}", *options),
-        ]
+        command = self.machine(f"{ARGUMENTS} {clock}")
+        command += "-display", "none", "-monitor", "none", "-no-reboot", *options
         console, answered = "", 0
         with (
             subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as qemu,

@@ -2,12 +2,10 @@
 """mystrium-convert --root on an emulated Pi, with modules that the host has built."""
 
 import shutil
-import socket
-import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import firmware
+import peripherals
 import pytest
 from card import PASSPHRASE, Card
 from firmware import PI2, PI3
@@ -24,7 +22,7 @@ from root_conversion import (
     new_system,
 )
 
-from common.host import TOP, need, output
+from common.host import TOP, output
 
 
 @pytest.mark.background
@@ -67,23 +65,9 @@ def test_power_cuts_on_the_way(tmp_path):
     assert "mystrium-convert:" not in boot.console
 
 
-def unlock_over_ssh(port, key, seconds=1500):
-    """Once for the conversion, and once more for the root."""
-    ssh = ["ssh", "-F/dev/null", f"-p{port}", "-i", key, "-oBatchMode=yes", "-oConnectTimeout=60"]
-    ssh += ["-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "root@127.0.0.1"]
-    seen, deadline = "", time.monotonic() + seconds
-    while "set up successfully" not in seen and time.monotonic() < deadline:
-        time.sleep(5)
-        options = {"input": PASSPHRASE, "text": True, "capture_output": True}
-        process = subprocess.run([*ssh, "cryptroot-unlock"], **options)
-        seen += process.stdout + process.stderr
-    return seen
-
-
 @pytest.mark.deep
 def test_without_a_screen_to_adiantum_and_then_to_mystrium(tmp_path):
-    need("openssh-client")
-    output("ssh-keygen", "-q", "-ted25519", "-N", "", "-f", key := tmp_path / "key")
+    key = peripherals.ssh_key(tmp_path)
     system = new_system(tmp_path, PI3, "dropbear-initramfs")
     system.write("root/.ssh/authorized_keys", key.with_suffix(".pub").read_text())
     card = Card.write(tmp_path / "card", system)
@@ -91,7 +75,7 @@ def test_without_a_screen_to_adiantum_and_then_to_mystrium(tmp_path):
         mystrium-convert --root --dry-run && exit 1
         printf '%s\\n' phy-generic dwc2 cdc_ether >>/etc/initramfs-tools/modules
         dropbearkey -t ed25519 -f /etc/dropbear/initramfs/dropbear_ed25519_host_key
-        {manual("ssh")}
+        cp /root/.ssh/authorized_keys /etc/dropbear/initramfs
         {HASH}
         sudo() {{ [ "$1" = reboot ] || "$@" --yes {CHEAP}; }}
         {manual("back")}
@@ -99,18 +83,16 @@ def test_without_a_screen_to_adiantum_and_then_to_mystrium(tmp_path):
     console = card.boot(script).passed().console
     assert "nobody could type the passphrase" in console and "* over ssh" in console
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    network = f"user,id=cable,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22"
+    port = peripherals.free_port()
     with ThreadPoolExecutor() as pool:
-        seen = pool.submit(unlock_over_ssh, port, key)
+        seen = pool.submit(peripherals.unlock_over_ssh, port, key)
         boot = card.boot(
             f"""{VERIFY}
             echo IP=off >/etc/initramfs-tools/conf.d/no-cable
             printf '{PASSPHRASE}' >/run/key; {CONVERT} --key-file /run/key
             """,
             type_at=None,
-            options=["-netdev", network, "-device", "usb-net,netdev=cable"],
+            options=peripherals.cable(ssh_port=port),
         )
     assert "MiB, 100%" in seen.result()
     assert_converted(boot, ADIANTUM)

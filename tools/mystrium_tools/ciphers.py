@@ -27,8 +27,10 @@ ADIANTUM = Cipher(
 )
 AES = Cipher("AES-256-XTS", "aes-xts-plain64", 64, ("xts", "aes", "aes_generic", "ecb"))
 SANSE = Cipher("Xymmer-SANSE", "capi:sanse(xymmer)-plain64", 32, ("xymmer_sanse",), tag_size=16)
+NONE = Cipher("no encryption", "none", 0)
 
-CIPHERS = {"mystrium": MYSTRIUM, "adiantum": ADIANTUM, "aes": AES}  # that a volume can move to
+CIPHERS = {"mystrium": MYSTRIUM, "adiantum": ADIANTUM, "aes": AES}
+TARGETS = CIPHERS | {"none": NONE}  # that a volume can move to
 KEYSLOT_CIPHER = AES  # cryptsetup has this one without the kernel's help
 
 ESSENTIAL_MODULES = ("mystrium", "mystrium_selftest")
@@ -57,7 +59,7 @@ MYSTRIUM_KEY_BITS = range(256, 512, 8)
 
 def name_of(spec: str) -> str | None:
     """As --to takes it."""
-    return next((name for name, cipher in CIPHERS.items() if cipher.spec == spec), None)
+    return next((name for name, cipher in TARGETS.items() if cipher.spec == spec), None)
 
 
 def modules_for(algorithms: Iterable[str]) -> list[str]:

@@ -37,15 +37,22 @@ def require_root() -> None:
         raise Failure("this command needs root: run it with sudo")
 
 
-def prepare(user: User) -> None:
+def unwind_on_signals() -> None:
+    """As on Ctrl-C, and so clear up."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)  # unwind, and so clear up
+            signal.signal(number, signal.default_int_handler)
 
-    # Python cannot wipe a passphrase, so at least keep it off every disk.
+
+def protect() -> None:
+    """Python cannot wipe a passphrase, so at least keep it off every disk."""
+    unwind_on_signals()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     ctypes.CDLL(None).mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)
 
+
+def prepare(user: User) -> None:
+    protect()
     lock = os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o600)  # held until we exit
     os.set_inheritable(lock, True)
     try:

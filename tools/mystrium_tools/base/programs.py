@@ -41,7 +41,11 @@ def started(*command: Word, **options: Any) -> Iterator["subprocess.Popen[bytes]
 
 
 def run(
-    *command: Word, stdin: str = "", good: Container[int] = (0,), unlogged: bool = False
+    *command: Word,
+    stdin: str = "",
+    good: Container[int] = (0,),
+    unlogged: bool = False,
+    seconds: float | None = None,
 ) -> str:
     """Return the program's output. That and stdin, which may hold a key, are never logged."""
     with started(
@@ -51,7 +55,11 @@ def run(
         close_fds=False,  # should we be killed, the program holds our lock until it ends
         start_new_session=True,  # we answer Ctrl-C ourselves, between steps
     ) as process:
-        output, errors = map(os.fsdecode, process.communicate(os.fsencode(stdin)))
+        try:
+            output, errors = map(os.fsdecode, process.communicate(os.fsencode(stdin), seconds))
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise Failure(f"{command[0]} got no answer in {seconds} seconds") from None
     if process.returncode not in good:
         error = Failure(f"{command[0]} failed, with status {process.returncode}:")
         error.add_note((output + errors).strip())

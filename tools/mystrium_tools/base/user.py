@@ -14,13 +14,15 @@ from .errors import Failure
 class User:
     """A person at a terminal, or a script that has our standard input."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_program: bool = False) -> None:
+        """For a program, standard output is left to the result."""
+        self._output = 2 if is_program else 1
         self._first: tuple[float, int] | None = None
         self._shown = 0.0
 
     def write(self, text: str) -> None:
         with contextlib.suppress(OSError):  # a terminal that is gone must not stop a step halfway
-            os.write(sys.stdout.fileno(), os.fsencode(text))
+            os.write(self._output, os.fsencode(text))
 
     def say(self, *lines: str) -> None:
         self.write("".join(f"{line}\n" for line in lines))
@@ -44,7 +46,7 @@ class User:
 
     def progress(self, done: int, size: int) -> None:
         """A terminal gets one line that changes, and a log a line in ten seconds."""
-        now, redraw = time.monotonic(), sys.stdout.isatty()
+        now, redraw = time.monotonic(), os.isatty(self._output)
         began, had = self._first = self._first or (now, done)
         if done < size and now - self._shown < (1 if redraw else 10):
             return
@@ -55,5 +57,6 @@ class User:
         self.write(f"\r{text:60}" if redraw else f"{text}\n")
 
     def end_progress(self) -> None:
-        if self._first and sys.stdout.isatty():
+        if self._first and os.isatty(self._output):
             self.say("")
+        self._first = None

@@ -4,13 +4,16 @@
 A builder is a subclass of Builder, in a file of its own here, with its stub in packaging/.
 """
 
-from ..base import plugins
+import tempfile
+from pathlib import Path
+
+from ..base import files, plugins, programs
 from ..host.initramfs import Initramfs
 from ..host.system import System
 from .builder import Builder
 from .dracut import Dracut
 
-__all__ = ["Builder", "candidates", "every", "find", "maker_of"]
+__all__ = ["Builder", "build_without_hooks", "candidates", "every", "find", "maker_of"]
 
 
 def every(system: System) -> list[Builder]:
@@ -29,3 +32,9 @@ def find(system: System) -> Builder:
 def maker_of(system: System, image: Initramfs) -> Builder | None:
     """The builder that has left its mark in an image, which may outlast a change of builders."""
     return next((builder for builder in every(system) if builder.has_built(image)), None)
+
+
+def build_without_hooks(builder: Builder, release: str, image: Path) -> None:
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        programs.run(*builder.build(release, f"{folder}/image"))
+        files.replace(image, Path(folder, "image").read_bytes())

@@ -8,24 +8,32 @@ the options for part of them.
 import fnmatch
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from ..base.findings import FAIL, Finding, finding
 from ..host import crypttab
 from ..host.crypttab import PATH as TABLE
 from ..host.crypttab import Entry
+from ..host.initramfs import Initramfs
 from ..host.tree import shell_settings
 from .builder import UPDATE_INITRAMFS, Builder
 
 FOLDER, HOOK_SETTINGS = "/etc/initramfs-tools", "/etc/cryptsetup-initramfs/conf-hook"
 POSITIVE = ("size", "keyfile-size", "sector-size")
 NUMBERS = (*POSITIVE, "offset", "skip", "tries", "keyslot", "key-slot", "keyfile-offset")
+HOOKS, BOOT_ORDER = "/usr/share/initramfs-tools/hooks", "scripts/local-top/ORDER"
 DROPS = "so cryptsetup's hook drops the line"
 
 
 class InitramfsTools(Builder):
-    name, priority, can_convert_root, copies_crypttab = "initramfs-tools", 20, True, True
+    name, priority, copies_crypttab, can_override_root = "initramfs-tools", 20, True, True
+    early_option, clevis, image_files = "initramfs", ("initramfs", f"{HOOKS}/clevis"), (BOOT_ORDER,)
+    root_needs: ClassVar = {
+        f"{HOOKS}/cryptroot": "first: sudo apt install cryptsetup-initramfs",
+        f"{HOOKS}/mystrium-convert": "first install Mystrium's tools",
+    }
     advice = "update-initramfs -u does nothing under update_initramfs=no, or with /boot read-only"
 
     def evidence(self) -> str | None:
@@ -39,6 +47,12 @@ class InitramfsTools(Builder):
 
     def build(self, release: str, target: str) -> list[str]:
         return ["mkinitramfs", "-o", target, release]
+
+    def starts_converter(self, image: Initramfs) -> bool:
+        return bool(re.search(r"(?s)/mystrium-convert .*/cryptroot ", image.text(BOOT_ORDER)))
+
+    def always_include(self, modules: Iterable[str]) -> None:
+        self.add_settings(f"{FOLDER}/modules", *modules)
 
     def before_rescue_build(self) -> list[str]:
         command = f"sh -c 'echo MODULES=most >{FOLDER}/conf.d/zz-rescue'"

@@ -37,6 +37,12 @@ def add_sysroot(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(*flags, type=system_folder, default="/", metavar="DIR", help=summary)
 
 
+def add_key_files(parser: argparse.ArgumentParser, summary: str) -> None:
+    parser.add_argument(
+        "-d", "--key-file", action="append", default=[], metavar="FILE", help=summary
+    )
+
+
 def main(argv: list[str]) -> int:
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
     launcher, words = Path(argv[0]), argv[1:]

@@ -2,17 +2,24 @@
 """For the packages' scripts and units; not an interface."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from .. import clearing
 from ..base import files, process
 from ..base.findings import FAIL, UNKNOWN, Finding, has
 from ..base.user import User
 from ..convert.root import finish
+from ..convert.root import plan as plans
 from ..dkms import boot_images, switches
+from ..host.block import LIVE, Device
 from ..host.system import System
+from ..image import settings as image_settings
+from ..keys.tang import Tang
 from ..verdict import standby, volumes
 
 MOTD = Path("/run/motd.d/mystrium")
@@ -22,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     hooks = parser.add_subparsers(dest="hook", required=True)
     hooks.add_parser("finish-conversion")
     hooks.add_parser("announce-standby")
+    hooks.add_parser("clear-once-mounted").add_argument("mapping")
+    hooks.add_parser("arm-image").add_argument("tokens", type=Path)
+    hooks.add_parser("needs-network").add_argument("names", nargs="*")
     hooks.add_parser("refuse-removal").add_argument("forced")
     for name in ("rebuild-images", "verify-images"):
         hooks.add_parser(name).add_argument("release")
@@ -35,6 +45,16 @@ def run(options: argparse.Namespace) -> int:
         process.prepare(user := User())
         finish.run(user)
         return 0
+    if options.hook == "clear-once-mounted":
+        process.unwind_on_signals()
+        with suppress(KeyboardInterrupt):  # systemd stops us, and the next start goes on
+            clearing.run_once_mounted(Device(LIVE, options.mapping), User())
+        return 0
+    if options.hook == "arm-image":
+        image_settings.arm(json.loads(options.tokens.read_bytes()), User())
+        return 0
+    if options.hook == "needs-network":
+        return not needs_network(System(), options.names)
     if options.hook == "announce-standby":
         return announce_standby()
     if options.hook == "refuse-removal":
@@ -49,6 +69,13 @@ def warn(findings: Iterable[Finding]) -> int:
     for found in (findings := list(findings)):
         print(f"mystrium: WARNING: {found.text}", *found.fixes, sep="\n    ", file=sys.stderr)
     return has(FAIL, findings)
+
+
+def needs_network(system: System, names: list[str]) -> bool:
+    """For an image that opens these volumes, or converts the root."""
+    early = (volume for volume in volumes.survey(system).volumes if volume.name in names)
+    has_tang = any(Tang(system).gives_key(volume.unlocking(volume.entry)) for volume in early)
+    return has_tang or (plans.PATH.exists() and plans.load().needs_network)
 
 
 def announce_standby() -> int:

@@ -8,7 +8,7 @@ import argparse
 import json
 from dataclasses import asdict
 
-from ..ciphers import CIPHERS
+from ..ciphers import TARGETS
 from ..convert.root import plan as plans
 from ..host import CONVERSION_PLAN
 from ..host.system import System
@@ -22,6 +22,7 @@ STATES = {
     "stamped": "is half changed, and is no volume until that is finished",
     "moving": "is {percent}% of the way from {from} to {to}",
     "finishing": "is on {to}, but its conversion has yet to clear up",
+    "clearing": "is on {to}, but its free space still holds old content: {percent}% is cleared",
 }
 
 
@@ -45,13 +46,13 @@ def run(options: argparse.Namespace) -> int:
 def add_root_conversion(system: System, status: Status) -> None:
     """A root's conversion goes on at boot, and has steps of which its header knows nothing."""
     plan = plans.load(system.path(CONVERSION_PLAN))
-    device, spec = str(system.find(plan.device) or plan.device), CIPHERS[plan.options.to].spec
+    device, spec = str(system.find(plan.device) or plan.device), TARGETS[plan.options.to].spec
     has_cipher = any((row["device"], row["cipher"]) == (device, spec) for row in status.volumes)
-    if not any(job["device"] == device for job in status.jobs):
+    if not any(job["device"] == device and job["state"] != "clearing" for job in status.jobs):
         status.jobs.append(
             statuses.job(device, "finishing" if has_cipher else "prepared", "", spec)
         )
-    for job in (job for job in status.jobs if job["device"] == device):
+    for job in (j for j in status.jobs if j["device"] == device and j["state"] != "clearing"):
         job["next"] = "sudo reboot"
 
 

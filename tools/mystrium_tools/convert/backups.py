@@ -37,27 +37,32 @@ class Backups:
 
     def save_unfinished(self, draft: Header) -> Path:
         """It has both keys, so with it an expert can read a volume whose header is lost halfway."""
-        return self._save(draft, "unfinished")
+        return self.save_as(draft, "unfinished")
 
     def is_outdated(self, device: Path) -> bool:
         return self.path(device, "unfinished").exists()
 
     def save(self, device: Path) -> Path:
         with Disk(device) as disk:
-            path = self._save(headers.load(disk), "header")
+            path = self.save_as(headers.load(disk), "header")
         for suffix in (".redo", ".unfinished"):
             files.shred(path.with_suffix(suffix))
         return path
 
+    def discard(self, uuid: str) -> None:
+        """Of a volume that is no more."""
+        for suffix in ("unfinished", "header"):
+            files.shred(self.path_of(uuid, suffix))
+
     def path(self, device: Path, suffix: str) -> Path:
         with Disk(device) as disk, keyslots.volume(disk) as volume:
-            return self._path(volume.text("uuid"), suffix)
+            return self.path_of(volume.text("uuid"), suffix)
 
-    def _path(self, uuid: str, suffix: str) -> Path:
+    def path_of(self, uuid: str, suffix: str) -> Path:
         return self.folder / f"{re.sub('[^0-9A-Za-z]', '-', uuid)}.{suffix}"
 
-    def _save(self, header: Header, suffix: str) -> Path:
-        path, content = self._path(header.uuid, suffix), headers.image(header)
+    def save_as(self, header: Header, suffix: str) -> Path:
+        path, content = self.path_of(header.uuid, suffix), headers.image(header)
         try:
             files.make_folder(self.folder, 0o700)
             files.replace_secret(path, content)

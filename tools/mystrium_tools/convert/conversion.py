@@ -5,16 +5,19 @@ import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from .. import ciphers
-from ..base import MIB, files, log, process
+from .. import keys as key_sources
+from ..base import files, log, process
 from ..base.errors import Failure
+from ..base.extents import Extents
 from ..base.user import User
-from ..ciphers import CIPHERS, Cipher
+from ..ciphers import NONE, TARGETS, Cipher
 from ..host import block, mapper
 from ..host.block import Device
+from ..keys import NewKey
 from ..luks import draft, keyslots, locks, reencryption, stamp, states
 from ..luks import header as headers
 from ..luks import metadata as md
@@ -22,12 +25,25 @@ from ..luks.disk import Disk, DiskError
 from ..luks.draft import TargetFormat
 from ..luks.header import Header
 from ..luks.library import Argon2
-from ..luks.reencryption import Keys, Reencryption
+from ..luks.metadata import Json
+from ..luks.reencryption import Keys
 from ..luks.states import State
-from . import claim, dm_crypt, ext4, move, online, passphrases, sector_size
+from . import (
+    claim,
+    content,
+    decryption,
+    dm_crypt,
+    enrolment,
+    ext4,
+    move,
+    online,
+    passphrases,
+    sector_size,
+)
 from .backups import Backups
 from .online import OpenVolume
-from .passphrases import KeyFiles, name_slots
+from .passphrases import KeyFiles
+from .request import ConvertOptions
 from .volume_state import PLAIN, VolumeState, examine, fingerprint, is_stamped
 
 MAX_MEMORY = 1 << 20  # in KiB, as in cryptsetup
@@ -48,40 +64,6 @@ If the error stays, the disk is failing: copy it with ddrescue, and run this on 
 Meanwhile `mystrium mount` and `mystrium rescue` can read it."""
 
 
-@dataclass(frozen=True)
-class ConvertOptions:
-    to: str
-    sector_size: int | None = None
-    pbkdf_memory: int | None = None
-    pbkdf_iterations: int | None = None
-    uuid: str | None = None  # for a new volume
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user has asked of this run."""
-
-    options: ConvertOptions
-    key_files: KeyFiles
-    backup_dir: Path | None
-    is_dry_run: bool
-    is_confirmed: bool
-    may_drop_keyslots: bool
-
-    def is_agreed(self, user: User, lost_slots: list[int]) -> bool:
-        """Call this after the plan is shown. False for a dry run."""
-        if self.is_confirmed and not self.may_drop_keyslots:
-            refuse_to_lose(lost_slots)
-        if not self.is_dry_run and not self.is_confirmed:
-            user.confirm()
-        return not self.is_dry_run
-
-
-def refuse_to_lose(slots: list[int]) -> None:
-    if slots:
-        raise Failure(f"{name_slots(slots)} would be lost: give a key, or --drop-keyslots")
-
-
 @dataclass
 class Conversion:
     device: Device
@@ -89,11 +71,29 @@ class Conversion:
     backups: Backups
     user: User
     key_files: KeyFiles = field(default_factory=dict)
+    fetch: Callable[[list[Json]], list[bytes]] = key_sources.fetch  # the secrets of these tokens
+    prepared: bytes | None = None  # the image of a new header, if that was made beforehand
     passphrase: bytes | None = None  # one that opens it
 
     @property
     def cipher(self) -> Cipher:
-        return CIPHERS[self.options.to]
+        return TARGETS[self.options.to]
+
+    @property
+    def moves_all(self) -> bool:
+        """An image may be passed on without ever being mounted, so nothing is left for later."""
+        return self.options.moves_all or isinstance(self.device, block.ImageFile)
+
+    def aim_at_new_key(self, mounted: bool = False) -> None:
+        """For --rekey. A conversion that is under way brings a new key anyway."""
+        if (current := self._examine(mounted)).kind == PLAIN:
+            raise Failure(f"{self.device} is not encrypted, so it has no key: leave out --rekey")
+        if current.cipher_spec == NONE.spec:
+            raise Failure(f"{self.device} is half decrypted: finish that first, with --to none")
+        if not (name := self.options.to or ciphers.name_of(current.cipher_spec)):
+            raise Failure(f"{self.device} cannot stay on {current.cipher_spec}: give --to as well")
+        old_key = None if current.halfway else current.key_id
+        self.options = replace(self.options, to=name, old_key=old_key)
 
     def recover(self) -> None:
         """Lead a stamped device back to a sound file system, or on to a sound volume."""
@@ -118,7 +118,8 @@ class Conversion:
             locks.reencryption(disk, headers.load(disk).uuid),
         ):
             if reencryption.is_recorded((header := headers.load(disk)).metadata):
-                if not (progress := Reencryption(header.metadata, disk.size)).can_be_cancelled():
+                progress = reencryption.progress(header.metadata, disk.size)
+                if not progress.can_be_cancelled():
                     raise Failure(TOO_LATE.format(path=disk))
                 states.cancel(header, progress)
             elif not reencryption.is_cancelled(header.metadata):
@@ -140,7 +141,10 @@ class Conversion:
             )
         if self.is_done(current) or current.state is State.WIPING:
             return current
-        if dm_crypt.lacks(self.cipher):
+        if self.cipher is NONE and current.top and not mounted:
+            name = current.top.mapping
+            raise Failure(f"{path} is open: unmount it, and run sudo cryptsetup close {name}")
+        if self.cipher is not NONE and dm_crypt.lacks(self.cipher):
             cure = "sudo modprobe -v dm-crypt " + self.cipher.modules[0]
             raise Failure(f"this kernel cannot use {self.cipher.spec}: to see why, run {cure}")
         is_at_rest = current.key_size and not current.halfway
@@ -150,55 +154,41 @@ class Conversion:
 
     def is_begun(self, current: VolumeState) -> bool:
         has_sectors = self.options.sector_size in (None, current.sector_size)
-        return current.cipher_spec == self.cipher.spec and has_sectors
+        has_key = current.key_id != self.options.old_key
+        return current.cipher_spec == self.cipher.spec and has_sectors and has_key
 
     def is_done(self, current: VolumeState) -> bool:
         return self.is_begun(current) and not current.halfway
 
     def prepare(self, current: VolumeState, ask: bool = True) -> TargetFormat:
         """Without asking, the target has no passphrases, and serves only to be described."""
-        secrets: dict[int, bytes] = {}
-        if ask and current.kind == PLAIN:
-            secrets = passphrases.new(self.key_files, self.user)
-        elif ask:
-            with Disk(self.device.path) as disk, keyslots.volume(disk) as volume:
-                secrets = passphrases.of_each_slot(volume, self.key_files, self.user)
+        if self.cipher is NONE:
+            decryption.check(current, None)
+        secrets = self._ask(current) if ask else {}
         self.passphrase = next(iter(secrets.values()), None)
-        cost = Argon2(self.options.pbkdf_memory or _memory(current), self.options.pbkdf_iterations)
+        if self.cipher is NONE:
+            with content.plaintext(current, secrets) as inside:
+                decryption.check(current, inside)
+        cost = Argon2(self.options.pbkdf_memory or memory(current), self.options.pbkdf_iterations)
         sectors = sector_size.choose(current, self.options.sector_size, secrets)
         return TargetFormat(self.cipher, sectors, cost, secrets)
 
-    def describe(self, current: VolumeState, target: TargetFormat) -> Iterator[str]:
-        where = f"{self.device} ({self.device.size // MIB} MiB)"
-        if current.kind == PLAIN:
-            yield f"- Shrink the {current.cipher_spec} on {where} by {states.ROOM // MIB} MiB."
-            yield f"- Encrypt it in place, as LUKS2 with {target.cipher.spec}."
-        else:
-            yield f"- Reencrypt the {current.kind} volume on {where} in place, with a new key,"
-            yield f"  from {current.cipher_spec} to {target.cipher.spec}. Its UUID stays."
-        if current.kind == "LUKS1":
-            yield "- Make it LUKS2. GRUB cannot unlock that."
-            yield from ["- Turn clevis's bindings into LUKS2 tokens."] if current.tokens else ()
-        yield f"- Use sectors of {target.sector_size} bytes."
-        if target.sector_size > (physical := self.device.queue_limit("physical_block_size")):
-            yield f"  The device writes only {physical} whole, so a later power cut can garble one."
-        memory = target.cost.memory
-        yield f"- Protect the keyslots with aes-xts and Argon2id, in up to {memory} KiB."
-        for name, content in self.key_files.items() if current.kind == PLAIN else ():
-            if extra := passphrases.invisible_bytes(content):
-                yield f"- Take all of {name} as a key, {extra} too. That cannot be typed."
-        for slot in (slot for slot in current.slots if slot not in target.passphrases):
-            owners = (token["type"] for token in current.tokens if str(slot) in token["keyslots"])
-            name = f"keyslot {slot}" + "".join(f", of a {owner} token" for owner in owners)
-            if target.passphrases:
-                yield f"- DESTROY {name}. Its passphrase will open the volume no more."
-            else:
-                yield f"- Ask for the passphrase of {name}, and without it DESTROY that keyslot."
-        yield f"- Keep a backup of the new header in {self.backups.folder}."
+    def lost_slots(self, current: VolumeState, target: TargetFormat) -> list[int]:
+        if self.cipher is NONE or not target.passphrases:
+            return []
+        return [slot for slot in current.slots if slot not in target.passphrases]
 
-    @staticmethod
-    def lost_slots(current: VolumeState, target: TargetFormat) -> list[int]:
-        return [s for s in current.slots if target.passphrases and s not in target.passphrases]
+    def enrol(
+        self, current: VolumeState, target: TargetFormat, new: list[NewKey], mounted: bool = False
+    ) -> tuple[VolumeState, TargetFormat]:
+        """Add keys before the conversion begins. Return what is to be begun with then."""
+        if current.kind == PLAIN:
+            enrolment.install(new, self.user)
+            return current, enrolment.into_new_volume(target, new)
+        if not new:
+            return current, target
+        added = enrolment.add(self.device, new, self.passphrase or b"", self.user)
+        return self.examine(mounted), replace(target, passphrases=target.passphrases | added)
 
     def begin(
         self,
@@ -207,19 +197,22 @@ class Conversion:
         last_chance: Callable[[], None] = lambda: None,
     ) -> None:
         """Put a header that is in reencryption on the device. last_chance() can still refuse."""
+        if self.cipher is NONE:
+            return self._begin_decryption(current)
         self.user.say("Preparing the new header.")
         with (
             Disk(self.device.path) as source,
             self._draft(source, current, target) as new,
             self._claim(is_open=bool(current.top)) as disk,
         ):
-            if fingerprint(disk) != current.fingerprint:
-                raise Failure(f"{disk} has changed since the plan was made: run this again")
+            _refuse_if_changed(disk, current)
             backup = self.backups.save_unfinished(new)
             try:
                 last_chance()
                 if current.state is State.PLAIN:
-                    ext4.shrink(disk, current.data_size, target.cipher)
+                    ext4.shrink(
+                        disk, current.data_size, target.cipher, partial(states.shrink, disk)
+                    )
                 with process.signals_deferred() as caught:
                     if current.state is State.PLAIN:
                         states.encrypt(disk, headers.image(new))
@@ -235,11 +228,12 @@ class Conversion:
                 raise
             if caught:
                 raise KeyboardInterrupt
+        return None
 
     def finish(self) -> None:
         """Move whatever data is still to be moved, and wipe what is left of the old."""
         if not (current := self._examine()).halfway:
-            return
+            return None
         with ExitStack() as stack:
             if top := current.top:
                 stack.enter_context(top.path.open("rb"))  # so that it cannot be closed
@@ -248,11 +242,11 @@ class Conversion:
             header, volume, keys = headers.load(disk), None, Keys()
             if top and top not in self.device.above():
                 raise Failure(f"{disk} has just been closed: run this again")
+            if reencryption.is_decrypting(header.metadata):
+                return self._finish_decryption(header, stack)
             if reencryption.is_recorded(header.metadata):
-                progress = Reencryption(header.metadata, disk.size)
-                if (
-                    progress.done >= progress.size
-                ):  # libcryptsetup was cut short after its last step
+                progress = reencryption.progress(header.metadata, disk.size)
+                if progress.done >= progress.size:  # libcryptsetup stopped after its last step
                     header.commit(progress.ended())
             tail = reencryption.tail(header.metadata)
             if top or tail or reencryption.is_recorded(header.metadata):
@@ -267,6 +261,39 @@ class Conversion:
             states.wipe(header, is_tail_free)
             if not is_tail_free:
                 self.user.say(TAIL_IN_USE.format(path=disk))
+        return None
+
+    def _begin_decryption(self, current: VolumeState) -> None:
+        self.user.say("Making room for the decryption.")
+        with self._claim(is_open=False) as disk, ExitStack() as stack:
+            _refuse_if_changed(disk, current)
+            keys = self._unlock(header := headers.load(disk), stack)
+            metadata = draft.for_decryption(header, keys)
+            self.backups.save_unfinished(header)
+            try:
+                decryption.shrink(header, keys, current)
+            except BaseException:
+                with suppress(Failure, OSError):  # the first error is the one to report
+                    self._unstamp(disk)
+                raise
+            states.decrypt(headers.load(disk), metadata)
+
+    def _finish_decryption(self, header: Header, stack: ExitStack) -> None:
+        self._move(header, self._unlock(header, stack), None)
+        with process.signals_deferred():
+            states.unwrap(header, reencryption.progress(header.metadata, header.disk.size))
+        self.backups.discard(header.uuid)
+
+    def _ask(self, current: VolumeState) -> dict[int, bytes]:
+        if self.prepared:
+            with draft.restored(self.prepared, self.device.size) as header, ExitStack() as stack:
+                self._unlock(header, stack)
+            return {0: self.passphrase or b""}
+        if current.kind == PLAIN:
+            return passphrases.new(self.key_files, self.user)
+        fetch, wants_all = partial(self.fetch, current.tokens), self.cipher is not NONE
+        with Disk(self.device.path) as disk, keyslots.volume(disk) as volume:
+            return passphrases.of_slots(volume, self.key_files, fetch, self.user, wants_all)
 
     @contextmanager
     def _advising(self) -> Iterator[None]:
@@ -278,7 +305,7 @@ class Conversion:
 
     def _examine(self, mounted: bool = False) -> VolumeState:
         with self._advising():
-            return examine(self.device, mounted)
+            return examine(self.device, mounted, decrypts=self.options.to == "none")
 
     @contextmanager
     def _claim(self, is_open: bool) -> Iterator[Disk]:
@@ -299,6 +326,8 @@ class Conversion:
     def _draft(
         self, disk: Disk, current: VolumeState, target: TargetFormat
     ) -> AbstractContextManager[Header]:
+        if self.prepared:
+            return draft.restored(self.prepared, self.device.size)
         if current.state is State.PLAIN:
             return draft.for_plain(self.device.size, target, self.options.uuid or str(uuid.uuid4()))
         if current.state is State.LUKS1:
@@ -309,20 +338,28 @@ class Conversion:
         """The keys are wiped with the stack."""
         digests = {md.digest_of(header.metadata, "segments", "0") or ""}
         if reencryption.is_recorded(header.metadata):
-            digests = Reencryption(header.metadata, header.disk.size).digests()
+            digests = reencryption.progress(header.metadata, header.disk.size).digests()
 
         def keys_of(passphrase: bytes) -> Keys | None:
             return stack.enter_context(keyslots.unlocked(header, digests, passphrase))
 
         if self.passphrase and (keys := keys_of(self.passphrase)):
             return keys
+        fetch = partial(self.fetch, list(header.metadata["tokens"].values()))
         self.passphrase, keys = passphrases.of_any_slot(
-            keys_of, self.key_files, self.user, str(self.device)
+            keys_of, self.key_files, fetch, self.user, str(self.device)
         )
         return keys
 
     def _move(self, header: Header, keys: Keys, volume: OpenVolume | None) -> None:
         self.user.say("Moving the data. If this is interrupted, it can go on later.")
+        free = Extents()
+        if not volume and not self.moves_all:
+            if states.state_of(header) is State.HOTZONE:
+                with process.signals_deferred():
+                    if move.run(header, keys, None, free, lambda *_: False):
+                        return
+            free = move.skippable(header, keys, self.user)
         with process.signals_deferred() as caught:
 
             def go_on(done: int, size: int) -> bool:
@@ -330,15 +367,27 @@ class Conversion:
                 return not caught
 
             try:
-                if not move.run(header, keys, volume, go_on):
+                if not move.run(header, keys, volume, free, go_on):
                     raise Failure(f"stopped halfway: run this again to finish.\n{HALFWAY}")
             finally:
                 self.user.end_progress()
 
 
-def _memory(current: VolumeState) -> int:
-    """A quarter of this machine's. If the volume took less, a smaller one may have to open it."""
-    quarter = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 1024 // 4
-    slots = current.metadata.get("keyslots", {}).values()
-    before = (slot["kdf"]["memory"] for slot in slots if "memory" in slot.get("kdf", {}))
-    return min(quarter, MAX_MEMORY, max(before, default=MAX_MEMORY))
+def _refuse_if_changed(disk: Disk, current: VolumeState) -> None:
+    if fingerprint(disk) != current.fingerprint:
+        raise Failure(f"{disk} has changed since the plan was made: run this again")
+
+
+def memory(current: VolumeState) -> int:
+    """If the volume took less than this machine can spare, a smaller one may have to open it."""
+    slots = current.metadata.get("keyslots", {})
+    of_tokens = {slot for token in current.tokens for slot in token["keyslots"]}  # no passphrases
+    kdfs = (slot.get("kdf", {}) for number, slot in slots.items() if number not in of_tokens)
+    return min(
+        spare_memory(), max((k["memory"] for k in kdfs if "memory" in k), default=MAX_MEMORY)
+    )
+
+
+def spare_memory() -> int:
+    """For Argon2, in KiB: a quarter of this machine's."""
+    return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 1024 // 4, MAX_MEMORY)

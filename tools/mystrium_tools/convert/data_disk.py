@@ -4,57 +4,111 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ..base import programs
 from ..base.errors import Failure
 from ..base.user import User
+from ..ciphers import NONE
 from ..host import block, crypttab, fstab, swap_areas
 from ..host.block import Device
-from . import backups, claim
+from ..host.crypttab import KeyFields
+from ..host.system import System
+from ..loaders.loader import is_by_content
+from ..luks import free_space, info
+from . import backups, claim, enrolment, key_change, summary
 from .backups import Backups
-from .conversion import HALFWAY, Conversion, Request
-from .volume_state import PLAIN, is_stamped
+from .conversion import HALFWAY, Conversion
+from .request import Outcome, Request
+from .volume_state import PLAIN, VolumeState, is_stamped
 
-BY_CONTENT = ("UUID=", "LABEL=", "/dev/disk/by-uuid/", "/dev/disk/by-label/")
 BY_SLOT_OR_TOKEN = ("key-slot", "keyslot", "tpm2-device", "fido2-device", "pkcs11-uri")
+NOT_CLEARED = """\
+It can be used now, but ITS FREE SPACE STILL HOLDS OLD CONTENT. That is cleared in the background
+whenever it is mounted, and `mystrium status` shows how far that is."""
 
 
-def run(name: str, request: Request, user: User) -> None:
+def run(name: str, request: Request, user: User) -> Outcome:
     conversion = _conversion(name, request, user)
     device = conversion.device
-    if request.is_dry_run and is_stamped(device.path):
-        return user.say(f"{device} is half changed. A real run would finish the conversion.")
+    was_stamped = is_stamped(device.path)
+    if request.is_dry_run and was_stamped:
+        user.say(f"{device} is half changed. A real run would finish the conversion.")
+        return Outcome(True)
     conversion.backups.check(device)
     if not request.is_dry_run:
         conversion.recover()
+    if request.wants_new_key:
+        conversion.aim_at_new_key()
     current = conversion.examine()
+    is_changing = was_stamped or not conversion.is_done(current)
     if not conversion.is_begun(current):
-        (_check_fstab if current.kind == PLAIN else _check_crypttab)(device)
-        target = conversion.prepare(current, ask=not request.is_dry_run or bool(request.key_files))
-        user.say("The plan:", *conversion.describe(current, target), backups.DATA_FIRST)
-        if current.kind != PLAIN:
-            user.say(HALFWAY)
-        elif name.startswith(BY_CONTENT):
-            user.say(f"{name} will name it no more. After an interruption, give {device.path}.")
-        if not request.is_agreed(user, Conversion.lost_slots(current, target)):
-            return None
-        conversion.begin(current, target)
+        if not _begin(name, conversion, current, request):
+            return Outcome(True)
     elif request.is_dry_run:
         state = "halfway to" if current.halfway else "already on"
-        return user.say(f"{device} is {state} {current.cipher_spec}.")
+        user.say(f"{device} is {state} {current.cipher_spec}.")
+    if request.is_dry_run:
+        return Outcome(is_changing or _add_keys(conversion, request))
     conversion.finish()
+    if conversion.cipher is NONE:
+        user.say(f"{device} is not encrypted.")
+        return Outcome(is_changing)
     user.say(f"{device} is on {conversion.cipher.spec}.")
-    if not conversion.is_done(current) or conversion.backups.is_outdated(device.path):
+    is_changing |= _add_keys(conversion, request)
+    if is_changing or conversion.backups.is_outdated(device.path):
         user.say(f"Copy {conversion.backups.save(device.path)} to a safe place.", backups.LIMITS)
-    if current.kind == PLAIN:
-        line = f"    data UUID={block.probe(device.path)['UUID']} none luks,nofail"
-        user.say("To be asked for its passphrase at boot, add this line to /etc/crypttab:", line)
-    return user.say("Before you reboot, run: sudo mystrium check")
+        is_changing = True
+    _advise(device, current, request, user)
+    return Outcome(is_changing)
 
 
-def cancel(name: str, request: Request, user: User) -> None:
+def _begin(name: str, conversion: Conversion, current: VolumeState, request: Request) -> bool:
+    """False for a dry run."""
+    device, user = conversion.device, conversion.user
+    (_check_fstab if current.kind == PLAIN else _check_crypttab)(device)
+    if conversion.cipher is NONE:
+        _check_unlisted(device)
+    volume = enrolment.of(device, current.tokens, is_root=False)
+    new = enrolment.new_keys(System(), request.unlocks, volume) if current.kind == PLAIN else []
+    target = conversion.prepare(current, ask=not request.is_dry_run or bool(request.key_files))
+    user.say("The plan:", *summary.describe(conversion, current, target), *enrolment.describe(new))
+    user.say(backups.DATA_FIRST)
+    if current.kind != PLAIN and conversion.cipher is not NONE:
+        user.say(HALFWAY)
+    elif is_by_content(name):
+        user.say(f"{name} will name it no more. After an interruption, give {device.path}.")
+    if is_agreed := request.is_agreed(user, conversion.lost_slots(current, target)):
+        conversion.begin(*conversion.enrol(current, target, new))
+    return is_agreed
+
+
+def _add_keys(conversion: Conversion, request: Request) -> bool:
+    """Those that a volume lacks when it is converted; its header can take them only then."""
+    key_files = {"": conversion.passphrase} if conversion.passphrase else request.key_files
+    change = key_change.KeyChange(conversion.device, conversion.user, key_files, request.is_dry_run)
+    return bool(request.unlocks) and change.add(request.unlocks)
+
+
+def _advise(device: Device, before: VolumeState, request: Request, user: User) -> None:
+    header = info.read(device.path)
+    if before.kind == PLAIN:
+        options = KeyFields(options=("luks", "nofail", *["discard"] * request.allows_discards))
+        fields = enrolment.fields(System(), enrolment.of(device, header.tokens, False), options)
+        line = f"    data UUID={block.probe(device.path)['UUID']} {fields}"
+        user.say("To have the boot open it, add this line to /etc/crypttab:", line)
+    if free_space.skipped(header.metadata):
+        user.say(NOT_CLEARED)
+        if before.top and Path("/run/systemd/system").exists():  # udev does so only as it opens
+            unit = f"mystrium-clear@{before.top.name.removeprefix('dm-')}.service"
+            programs.run("systemctl", "start", "--no-block", unit, good=programs.ANY_STATUS)
+    user.say("Before you reboot, run: sudo mystrium check")
+
+
+def cancel(name: str, request: Request, user: User) -> Outcome:
     is_cancelled = _conversion(name, request, user).cancel()
     user.say(
         f"The conversion of {name} is cancelled." if is_cancelled else f"{name} has no conversion."
     )
+    return Outcome(is_cancelled)
 
 
 def find_device(name: str) -> Device:
@@ -87,7 +141,7 @@ def _conversion(name: str, request: Request, user: User) -> Conversion:
 def _check_fstab(device: Device) -> None:
     """A boot must neither wait for the file system, nor have fsck take the volume for it."""
     for mount in (m for m in fstab.read(Path("/etc/fstab")) if block.named(m.source) == device):
-        if not mount.source.startswith(BY_CONTENT):
+        if not is_by_content(mount.source):
             raise Failure(
                 f"line {mount.line} of /etc/fstab would name the volume, and not what is in it.\n"
                 f"Change {mount.source} there to UUID={block.probe(device.path).get('UUID')}, "
@@ -98,6 +152,15 @@ def _check_fstab(device: Device) -> None:
                 f"line {mount.line} of /etc/fstab would stop a boot that does not open the volume, "
                 "as after a power cut.\nAdd the option nofail there."
             )
+
+
+def _check_unlisted(device: Device) -> None:
+    """A boot must not wait for a volume that is gone."""
+    if entry := enrolment.of(device, [], is_root=False).entry:
+        raise Failure(
+            f"line {entry.line} of /etc/crypttab would have the boot wait for {device} as a "
+            f"volume.\nTake it out, and in /etc/fstab name the file system by its UUID."
+        )
 
 
 def _check_crypttab(device: Device) -> None:

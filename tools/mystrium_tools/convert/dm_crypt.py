@@ -4,6 +4,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from ..base import MIB
@@ -12,9 +13,11 @@ from ..ciphers import Cipher
 from ..host import mapper
 from ..host.block import Device
 from ..luks import library
+from ..luks import metadata as md
 from ..luks.disk import SECTOR, Disk, in_memory
 from ..luks.library import Key
 from ..luks.metadata import Json
+from ..luks.reencryption import Keys
 
 
 def whole_segment(cipher_spec: str, offset: int = 0, sector_size: int = SECTOR) -> Json:
@@ -30,12 +33,51 @@ def target(segment: Json, key: Key, device: Device, flags: tuple[str, ...] = ())
     return f"crypt {segment['encryption']} {key.hex()} {segment['iv_tweak']} {place}{options}"
 
 
+def table(
+    metadata: Json,
+    keys: Keys,
+    device: Device,
+    size: int,
+    fenced: range = range(0),
+    flags: tuple[str, ...] = (),
+) -> str:
+    """Of a volume that may be halfway. The fenced part gives I/O errors."""
+    lines, position = [], 0
+    for number in md.data_segments(metadata):
+        segment, digest = metadata["segments"][number], md.digest_of(metadata, "segments", number)
+        end = size if segment["size"] == "dynamic" else position + int(segment["size"])
+        cuts = {position, end, *(c for c in (fenced.start, fenced.stop) if position < c < end)}
+        for start, stop in pairwise(sorted(cuts)):
+            offset = int(segment["offset"]) + start - position
+            if start in fenced:
+                line = "error"
+            elif digest is None:
+                line = f"linear {device.attribute('dev')} {offset // SECTOR}"
+            else:
+                tweak = int(segment["iv_tweak"]) + (start - position) // SECTOR
+                part = segment | {"offset": offset, "iv_tweak": tweak}
+                line = target(part, keys[digest], device, flags)
+            lines.append(f"{start // SECTOR} {(stop - start) // SECTOR} {line}\n")
+        position = end
+    return "".join(lines)
+
+
+@contextmanager
+def halfway(file: Path, metadata: Json, keys: Keys, size: int) -> Iterator[Device]:
+    """The plaintext of a half-converted volume that has no hotzone, read-only."""
+    with (
+        mapper.loop(file, "-r") as below,
+        mapper.temporary(table(metadata, keys, below, size), "-r") as mapping,
+    ):
+        yield mapping
+
+
 @contextmanager
 def opened(file: Path, segment: Json, key: Key, size: int, *options: str) -> Iterator[Device]:
     """The plaintext of a segment of a file or device. The option "-r" makes it read-only."""
     with mapper.loop(file, *options) as below:
-        table = f"0 {size // SECTOR} {target(segment, key, below)}\n"
-        with mapper.temporary(table, *options) as mapping:
+        line = f"0 {size // SECTOR} {target(segment, key, below)}\n"
+        with mapper.temporary(line, *options) as mapping:
             yield mapping
 
 

@@ -1,39 +1,69 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Shrinking a file system. resize2fs does not survive a power cut, so it works on a snapshot."""
+"""An ext4's free space, and shrinking it. resize2fs does not survive a power cut, so it works on
+a snapshot."""
 
-import bisect
 import re
 import struct
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ..base import MIB, log, programs
 from ..base.errors import Failure
+from ..base.extents import Extents
 from ..ciphers import Cipher
-from ..host.block import Device
-from ..luks import states
-from ..luks.disk import Disk
+from ..host import block
+from ..luks.disk import Disk, Writes
+from ..luks.reencryption import ALIGNMENT
 from . import snapshot
 
 TYPES = ("ext2", "ext3", "ext4")
 # The low half of the count of blocks, their size, the magic, the features, and the high half.
 SUPERBLOCK = struct.Struct("<1028xI16xI28xH38xI236xI")
 MAGIC, INCOMPAT_RECOVER, INCOMPAT_64BIT = 0xEF53, 0x4, 0x80
+MIN_RUN = MIB  # a shorter one takes less time to move than its commit would
+MIN_SKIPPED = 128 * MIB  # for less, nobody wants a job in the background
+
+# Takes changed blocks, tells whether an offset was free, and has spare blocks
+Apply = Callable[[Writes, Callable[[int], bool], Iterator[int]], None]
 
 
-class FreeBlocks:
-    def __init__(self, path: Path, good: Container[int] = (0,)) -> None:
-        lists = re.findall(r"(?m)^  Free blocks: (.*)$", programs.run("dumpe2fs", path, good=good))
-        runs = re.findall(r"(\d+)(?:-(\d+))?", " ".join(lists))
-        self._runs = [range(int(first), int(last or first) + 1) for first, last in runs]
+def free_space(path: Path) -> Extents:
+    """In bytes, as the bitmaps have it.
 
-    def __contains__(self, block: int) -> bool:
-        index = bisect.bisect(self._runs, block, key=lambda run: run.start)
-        return index > 0 and block in self._runs[index - 1]
+    dumpe2fs's status is no guide: checksums lag while it is mounted, or its journal awaits replay.
+    """
+    dump = programs.run("dumpe2fs", path, good=programs.ANY_STATUS)
+    fields = {name: int(value) for name, value in re.findall(r"(?m)^([\w ]+): +(\d+)$", dump)}
+    lists = re.findall(r"(?m)^  Free blocks: (.*)\n", dump)
+    groups = range(fields.get("First block", 0), fields.get("Block count", 0))
+    if not lists or len(lists) != len(groups[:: fields["Blocks per group"]]):
+        raise Failure(f"dumpe2fs cannot read all the bitmaps of {path}: is the disk failing?")
+    runs, size = re.findall(r"(\d+)(?:-(\d+))?", " ".join(lists)), fields["Block size"]
+    return Extents(range(int(start) * size, (int(end or start) + 1) * size) for start, end in runs)
 
-    def __iter__(self) -> Iterator[int]:
-        return (block for run in self._runs for block in run)
+
+def free_runs(path: Path) -> Extents:
+    """The free space that is worth skipping, in a file system where it can be cleared later."""
+    tags = block.probe(path)
+    if tags.get("TYPE") != "ext4" or "PTTYPE" in tags:
+        return Extents()
+    features = set(superblock(path)["Filesystem features"].split())
+    if not features >= {"has_journal", "extent"} or "bigalloc" in features:
+        return Extents()
+    aligned = (
+        range(run.start + -run.start % ALIGNMENT, run.stop - run.stop % ALIGNMENT)
+        for run in free_space(path)
+    )
+    runs = Extents(run for run in aligned if run.stop - run.start >= MIN_RUN)
+    return runs if runs.size >= MIN_SKIPPED else Extents()
+
+
+def is_sound(path: Path) -> bool:
+    """Only then can its bitmaps be trusted. e2fsck -n passes over a journal that needs replay."""
+    fields = superblock(path)
+    is_unmounted = "needs_recovery" not in fields["Filesystem features"].split()
+    return is_unmounted and fields["Filesystem state"] == "clean" and _is_clean(path)
 
 
 def size_of(head: bytes) -> int | None:
@@ -58,11 +88,11 @@ def excess(path: Path, size: int) -> int:
     return max(0, int(fields["Block count"]) * int(fields["Block size"]) - size)
 
 
-def check_room(device: Device, size: int) -> None:
-    fields, needed = superblock(device.path), excess(device.path, size)
+def check_room(path: Path, size: int, name: str) -> None:
+    fields, needed = superblock(path), excess(path, size)
     free = int(fields["Free blocks"]) * int(fields["Block size"])
     if free < 2 * needed:
-        raise Failure(f"{device} is too full: free {-(-2 * needed // MIB)} MiB in it first")
+        raise Failure(f"{name} is too full: free {-(-2 * needed // MIB)} MiB in it first")
 
 
 def _check(disk: Disk, view: Path) -> None:
@@ -84,44 +114,40 @@ def _is_clean(view: Path) -> bool:
     return False
 
 
-def shrink(disk: Disk, size: int, cipher: Cipher) -> None:
+def shrink(disk: Disk, size: int, cipher: Cipher, apply: Apply) -> None:
     """The cipher protects the snapshot's store."""
-    if not excess(disk.path, size):
+    # A journal that is yet to be replayed may hold a larger size.
+    if not excess(disk.path, size) and not needs_recovery(disk.read(0, ALIGNMENT)):
         return
     block_size = int(superblock(disk.path)["Block size"])
     with snapshot.of(disk, cipher) as view:
-        # Until e2fsck has replayed the journal, the bitmaps and their checksums may be out of date.
-        on_disk = FreeBlocks(disk.path, programs.ANY_STATUS)
+        # Until e2fsck has replayed the journal, the bitmaps may be out of date.
+        on_disk = free_space(disk.path)
         _check(disk, view.path)
-        checked = FreeBlocks(view.path)
+        was_free = on_disk & free_space(view.path)
         # resize2fs guesses the smallest size far too high, and its test of the clock fails on a
         # board that has none. Should it run out of room, only the snapshot suffers.
-        programs.run(
-            "resize2fs", "-f", view.path, f"{size // snapshot.CHUNK * snapshot.CHUNK >> 10}K"
-        )
+        if excess(view.path, size):
+            kib = size // snapshot.CHUNK * snapshot.CHUNK >> 10
+            programs.run("resize2fs", "-f", view.path, f"{kib}K")
         if "bigalloc" in superblock(view.path)["Filesystem features"].split():
             _check(disk, view.path)  # resize2fs miscounts clusters
         if not _is_clean(view.path) or excess(view.path, size):
             raise Failure(f"resize2fs did not shrink the file system of {disk}, which is as it was")
-        shrunk, count = FreeBlocks(view.path), int(superblock(view.path)["Block count"])
-
-        def was_free(offset: int) -> bool:
-            return offset // block_size in on_disk and offset // block_size in checked
-
-        def is_needed(block: int) -> bool:
-            return block < count and block not in shrunk
+        end = int(superblock(view.path)["Block count"]) * block_size
+        needed = Extents([range(end)]) - free_space(view.path)
 
         def spare() -> Iterator[int]:
-            yield from (b * block_size for b in on_disk if b in checked and not is_needed(b))
+            yield from (offset for run in was_free - needed for offset in run[::block_size])
             raise Failure(f"{disk} is too full: free 32 MiB more in it first")
 
         def changes(source: Disk) -> Iterator[tuple[int, bytes]]:
             starts = range(0, snapshot.CHUNK, block_size)
             blocks = {(chunk + start) // block_size for chunk in view.written() for start in starts}
-            for offset in (block * block_size for block in sorted(filter(is_needed, blocks))):
+            for offset in (n * block_size for n in sorted(blocks) if n * block_size in needed):
                 content = source.read(offset, block_size)
-                if was_free(offset) or content != disk.read(offset, block_size):
+                if offset in was_free or content != disk.read(offset, block_size):
                     yield offset, content
 
         with Disk(view.path) as source:
-            states.shrink(disk, changes(source), was_free, spare())
+            apply(changes(source), was_free.__contains__, spare())

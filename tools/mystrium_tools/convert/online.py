@@ -3,13 +3,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 
 from ..base import MIB, programs
 from ..base.errors import Failure
 from ..host.block import Device
-from ..luks import metadata as md
-from ..luks.disk import SECTOR
 from ..luks.header import Header
 from ..luks.reencryption import Keys, Step
 from . import dm_crypt
@@ -47,7 +44,7 @@ class OpenVolume:
         """If the step fails, or someone resumes the mapping after we are killed, the step's part
         gives I/O errors until the next run. Either key might be the wrong one for it."""
         commits_before = self._header.commits_begun
-        self._load(range(step.position, step.position + step.length))
+        self._load(step.span)
         try:
             self._dmsetup("suspend", "--nolockfs")
             yield
@@ -69,26 +66,5 @@ class OpenVolume:
 
     def _load(self, fenced: range) -> None:
         """The table takes effect at the next resume."""
-        metadata, lines, position = self._header.metadata, [], 0
-        for number in md.data_segments(metadata):
-            segment = metadata["segments"][number]
-            end = self._size if segment["size"] == "dynamic" else position + int(segment["size"])
-            cuts = sorted(
-                {position, end, *(c for c in (fenced.start, fenced.stop) if position < c < end)}
-            )
-            for start, stop in pairwise(cuts):
-                target = "error" if start in fenced else self._target(number, start - position)
-                lines.append(f"{start // SECTOR} {(stop - start) // SECTOR} {target}\n")
-            position = end
-        self._dmsetup("reload", table="".join(lines))
-
-    def _target(self, number: str, skipped: int) -> str:
-        segment = self._header.metadata["segments"][number]
-        offset = int(segment["offset"]) + skipped
-        if (digest := md.digest_of(self._header.metadata, "segments", number)) is None:
-            return f"linear {self._device.attribute('dev')} {offset // SECTOR}"
-        part = segment | {
-            "offset": offset,
-            "iv_tweak": int(segment["iv_tweak"]) + skipped // SECTOR,
-        }
-        return dm_crypt.target(part, self._keys[digest], self._device, self._flags)
+        parts = self._header.metadata, self._keys, self._device, self._size
+        self._dmsetup("reload", table=dm_crypt.table(*parts, fenced, self._flags))

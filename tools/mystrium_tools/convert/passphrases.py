@@ -16,6 +16,11 @@ MAX_KEY_FILE = 8 * MIB  # as in cryptsetup
 TRIES = 3
 
 KeyFiles = dict[str, bytes]
+Fetch = Callable[[], list[bytes]]  # gets the secrets of sticks and servers
+
+
+def read_key_files(names: list[str]) -> KeyFiles:
+    return {name: read_key_file(name) for name in dict.fromkeys(names)}
 
 
 def read_key_file(name: str) -> bytes:
@@ -38,37 +43,48 @@ def new(key_files: KeyFiles, user: User) -> dict[int, bytes]:
     raise Failure("no passphrase was chosen, so nothing was changed")
 
 
-def of_each_slot(volume: Volume, key_files: KeyFiles, user: User) -> dict[int, bytes]:
+def of_slots(
+    volume: Volume, key_files: KeyFiles, fetch: Fetch, user: User, wants_all: bool
+) -> dict[int, bytes]:
     """Nobody knows their keyslot's number, so each answer is tried on all that are left."""
     found: dict[int, bytes] = {}
 
     def left() -> list[int]:
-        return [slot for slot in volume.slots() if slot not in found]
+        return [slot for slot in volume.slots() if slot not in found and (wants_all or not found)]
 
     def offer(passphrase: bytes) -> bool:
-        found.update({slot: passphrase for slot in left() if volume.unlocks(passphrase, slot)})
+        for slot in left():
+            if slot in left() and volume.unlocks(passphrase, slot):
+                found[slot] = passphrase
         return passphrase in found.values()
 
     for name, content in key_files.items():
-        if not offer(content):
+        if (wants_all or not found) and not offer(content):
             raise Failure(_opens_nothing(name, content))
-    mistakes = 0
+    has_own, mistakes = bool(found), 0  # without one, only a stick or a server would open it
+    for secret in fetch() if left() else ():
+        offer(secret)
     while left() and mistakes < TRIES:
-        way_out = " (or Enter, to give up on those)" if found else ""
+        way_out = " (or Enter, to give up on those)" if has_own else ""
         if not (passphrase := user.secret(f"Passphrase for {name_slots(left())}{way_out}: ")):
             break
         if not offer(passphrase):
             user.say("That passphrase opens none of those keyslots.")
             mistakes += 1
-    if not found:
-        raise Failure("no keyslot was opened, so nothing was changed")
+        has_own |= passphrase in found.values()
+    if not found or (left() and not has_own):
+        raise Failure("no keyslot was opened by a passphrase, so nothing was changed")
     return found
 
 
 def of_any_slot(
-    keys_of: Callable[[bytes], Keys | None], key_files: KeyFiles, user: User, name: str
+    keys_of: Callable[[bytes], Keys | None],
+    key_files: KeyFiles,
+    fetch: Fetch,
+    user: User,
+    name: str,
 ) -> tuple[bytes, Keys]:
-    for content in key_files.values():
+    for content in key_files.values() or fetch():
         if keys := keys_of(content):
             return content, keys
     for key_file in key_files.items():

@@ -7,9 +7,8 @@ cipher, that garbles every byte, also those that were synced long before.
 
 from ..base.errors import Failure
 from ..host import block
-from ..luks import keyslots, library
-from ..luks.disk import SECTOR, Disk
-from . import dm_crypt, ext4
+from ..luks.disk import SECTOR
+from . import content, ext4
 from .volume_state import PLAIN, VolumeState
 
 LARGE = 4096
@@ -32,28 +31,16 @@ def choose(current: VolumeState, wanted: int | None, passphrases: dict[int, byte
 def _obstacle(current: VolumeState, size: int, passphrases: dict[int, bytes]) -> str | None:
     if current.data_size % size:
         return f"its size is no multiple of {size}"
-    if (content := _content(current, passphrases)) is None:
-        return None
-    if "PTTYPE" in content:
+    with content.plaintext(current, passphrases) as inside:
+        if not inside:
+            return None
+        tags = block.probe(inside)
+    if "PTTYPE" in tags:
         return f"it holds a partition table, which counts in {current.sector_size}-byte sectors"
     if size < current.sector_size:
         return None
-    if (kind := content.get("TYPE")) not in FILE_SYSTEMS:
+    if (kind := tags.get("TYPE")) not in FILE_SYSTEMS:
         return f"it holds {kind or 'nothing known'}, which may make smaller writes"
-    if (block_size := int(content.get("BLOCK_SIZE", SECTOR))) < size:
+    if (block_size := int(tags.get("BLOCK_SIZE", SECTOR))) < size:
         return f"its {kind} has {block_size}-byte blocks"
     return None
-
-
-def _content(current: VolumeState, passphrases: dict[int, bytes]) -> dict[str, str] | None:
-    if current.kind == PLAIN or current.top:
-        return block.probe((current.top or current.device).path)
-    if not passphrases:
-        return None
-    path, offset = current.device.path, current.device.size - current.data_size
-    segment = dm_crypt.whole_segment(current.cipher_spec, offset, current.sector_size)
-    with library.key_buffer(current.key_size) as key:
-        with Disk(path) as disk, keyslots.volume(disk) as volume:
-            volume.read_key(key, *min(passphrases.items()))
-        with dm_crypt.opened(path, segment, key, current.data_size, "-r") as inside:
-            return block.probe(inside.path)

@@ -6,18 +6,27 @@ from pathlib import Path
 
 from ..base import MIB
 from ..base.errors import Failure
+from ..ciphers import MYSTRIUM, NONE
 from ..host import block, mapper
 from ..host.block import Device
 from ..luks import header as headers
 from ..luks import info, luksmeta, reencryption, stamp, states
 from ..luks import metadata as md
-from ..luks.disk import Disk
+from ..luks.disk import SECTOR, Disk
 from ..luks.metadata import Json
-from ..luks.reencryption import Reencryption
 from ..luks.states import State
 from . import claim, ext4
 
 PLAIN = "plain"
+COPYING = {
+    "btrfs": ["btrfs replace start -B {old} /dev/mapper/new MOUNT_POINT"],
+    "LVM2_member": ["vgextend GROUP /dev/mapper/new", "pvmove {old}", "vgreduce GROUP {old}"],
+}
+COPYING_FILES = [
+    "mkfs.ext4 /dev/mapper/new",
+    "mount /dev/mapper/new /mnt",
+    "cp -ax MOUNT_POINT/. /mnt",
+]
 
 
 @dataclass
@@ -27,6 +36,7 @@ class VolumeState:
     cipher_spec: str  # that it has or, if it is halfway, is getting
     sector_size: int
     data_size: int
+    data_offset: int = 0
     top: Device | None = None  # the user's mapping, while it is open
     slots: list[int] = field(default_factory=list)
     key_size: int = 0
@@ -39,8 +49,24 @@ class VolumeState:
         return {State.PLAIN: PLAIN, State.LUKS1: "LUKS1"}.get(self.state, "LUKS2")
 
     @property
+    def key_id(self) -> str:
+        """Of the volume key. Any conversion of LUKS1 replaces that."""
+        return md.key_id(self.metadata) if self.metadata else self.kind
+
+    @property
     def halfway(self) -> bool:
         return self.state in (State.MOVING, State.HOTZONE, State.WIPING)
+
+
+def by_copying(device: Device, kind: str) -> str:
+    """The commands for what cannot be converted in place, each on a line of its own."""
+    steps = [
+        f"cryptsetup luksFormat --cipher {MYSTRIUM.spec} SPARE  # erases the partition SPARE",
+        "cryptsetup open SPARE new",
+        *(step.format(old=device.path) for step in COPYING.get(kind, COPYING_FILES)),
+    ]
+    commands = "".join(f"\n    sudo {step}" for step in steps)
+    return f"{commands}\nThen overwrite {device.path}. A root needs more: see mystrium-convert(8)."
 
 
 def is_stamped(path: Path) -> bool:
@@ -52,7 +78,7 @@ def fingerprint(disk: Disk) -> bytes:
     return disk.size.to_bytes(8) + disk.read(0, min(disk.size, md.BINARY_SIZE))
 
 
-def examine(device: Device, mounted: bool = False) -> VolumeState:
+def examine(device: Device, mounted: bool = False, decrypts: bool = False) -> VolumeState:
     """A file system may be mounted only if we are to look, and convert it later."""
     if device.attribute("ro") == "1":
         raise Failure(f"{device} is read-only")
@@ -62,6 +88,8 @@ def examine(device: Device, mounted: bool = False) -> VolumeState:
         raise Failure(f"{device} is half changed: run `mystrium convert` on it again")
     content = block.probe(device.path)
     is_volume = content.get("TYPE") == "crypto_LUKS"
+    if decrypts and content.get("TYPE") in ext4.TYPES:
+        return VolumeState(device, State.PLAIN, NONE.spec, SECTOR, device.size)
     current = _volume(device, mounted) if is_volume else _file_system(device, content, mounted)
     claim.refuse_other_users(device)
     current.fingerprint = before
@@ -73,7 +101,7 @@ def _file_system(device: Device, content: dict[str, str], mounted: bool) -> Volu
         found = content.get("TYPE") or ("PTTYPE" in content and "a partition table")
         raise Failure(
             f"{device} holds {found or 'nothing known'}, but only LUKS and ext4 can be converted: "
-            "copy its data to a new volume"
+            f"copy its data to a new volume{by_copying(device, str(found))}"
         )
     if device.attribute("dm/uuid").startswith("CRYPT-"):
         raise Failure(f"{device} is an open volume: name the partition below it")
@@ -81,7 +109,7 @@ def _file_system(device: Device, content: dict[str, str], mounted: bool) -> Volu
         raise Failure(f"{device} is in use: unmount it first")
     if (size := device.size - states.ROOM) < MIB:
         raise Failure(f"{device} is too small: encrypting takes {states.ROOM // MIB} MiB")
-    ext4.check_room(device, size)
+    ext4.check_room(device.path, size, str(device))
     sector_size = device.queue_limit("logical_block_size")
     return VolumeState(device, State.PLAIN, content["TYPE"], sector_size, size)
 
@@ -94,6 +122,7 @@ def _volume(device: Device, mounted: bool) -> VolumeState:
         raise Failure(f"{device} has integrity tags, which cannot be converted: copy the data")
     current = VolumeState(device, State.LUKS1, header.cipher_spec, header.sector_size, size)
     current.slots, current.key_size = header.slots, header.key_size
+    current.data_offset = header.data_offset
     with Disk(device.path) as disk:
         if header.metadata:
             _read_luks2(current, headers.load(disk))
@@ -116,7 +145,7 @@ def _read_luks2(current: VolumeState, header: headers.Header) -> None:
     current.state, current.tokens = states.state_of(header), list(metadata["tokens"].values())
     segment = metadata["segments"]["0"]
     if reencryption.is_recorded(metadata):
-        current.data_size = Reencryption(metadata, current.device.size).size
+        current.data_size = reencryption.progress(metadata, current.device.size).size
     elif (
         len(metadata["segments"]) > 1
         or segment["size"] != "dynamic"

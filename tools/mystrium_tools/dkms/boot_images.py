@@ -3,13 +3,12 @@
 
 import shlex
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from .. import builders
-from ..base import files, plugins, programs
+from ..base import plugins, programs
 from ..base.errors import CannotTell, Failure, explain
 from ..base.findings import FAIL, UNKNOWN, Finding, finding
 from ..builders import Builder
@@ -78,9 +77,7 @@ def _rebuild(builder: Builder, release: str, image: Path) -> Iterator[Finding]:
         loader = Loader
         yield finding(UNKNOWN, f"{error}, so what the loader reads was not rebuilt", CHECK)
     if not builder.updates_are_off():
-        with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
-            programs.run(*builder.build(release, f"{folder}/image"))
-            files.replace(image, Path(folder, "image").read_bytes())
+        builders.build_without_hooks(builder, release, image)
         loader.note_image(builder.system, image, release)
 
 

@@ -172,9 +172,9 @@ def bearers(tag: str) -> list[Device]:
     return sorted({device for device in found if device}, key=lambda device: device.name)
 
 
-def probe(path: Path) -> dict[str, str]:
+def probe(path: Path, offset: int = 0) -> dict[str, str]:
     """What blkid finds there now. Nothing, if it finds several signatures."""
-    lines = blkid("-p", "-oexport", str(path)).splitlines()
+    lines = blkid("-p", "-oexport", *[f"-O{offset}"] * bool(offset), str(path)).splitlines()
     return dict(line.split("=", 1) for line in lines if "=" in line)
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Which physical disk a partition is on. A copy of the disk differs from it in nothing else."""
+"""What sysfs knows of the hardware: which physical disk a partition is on, and its drivers."""
 
 import re
 from contextlib import suppress
@@ -18,6 +18,8 @@ USB_BUS = re.compile(r"(?<=/usb)\d+|(?<=/)\d+(?=-\d)")
 
 @dataclass(frozen=True)
 class Hardware:
+    """A copy of a disk differs from it in nothing else."""
+
     serial: str  # may be empty; a card in a USB reader has the reader's
     port: str  # where it is plugged in
 
@@ -35,3 +37,23 @@ def _serial(path: Path) -> str:
     with suppress(CannotTell):  # a SCSI disk without a WWID fails the read
         return " ".join(read_text(path).split())
     return ""
+
+
+def modules(device: Path) -> list[str]:
+    """Those that drive a device of sysfs, and the buses that it is on."""
+    links = (folder / "driver/module" for folder in (device.resolve(), *device.resolve().parents))
+    return [link.resolve().name for link in links if link.exists()]
+
+
+def cabled_interfaces(machine: Path) -> list[Path]:
+    """The devices of the network interfaces that have a cable in them now."""
+    return [
+        device
+        for device in sorted(machine.glob("sys/class/net/*/device"))
+        if not (device.parent / "phy80211").exists()
+        and read_text(device.parent / "operstate").strip() != "down"
+    ]
+
+
+def wired_modules(machine: Path) -> list[str]:
+    return [name for device in cabled_interfaces(machine) for name in modules(device)]

@@ -3,12 +3,14 @@
 
 import os
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from . import block, fstab
 from .block import LIVE, Device
+from .initramfs import Initramfs
 from .modules import Modules
 from .tree import inside, read_text
 
@@ -43,6 +45,15 @@ class System:
 
     def modules(self, release: str) -> Modules:
         return Modules(self.root, release)
+
+    def lacking_in(self, image: Initramfs, names: Iterable[str]) -> list[str]:
+        """Those of these modules that the image's kernel would have to load, and cannot."""
+        return [
+            name
+            for release in image.releases()
+            for name in dict.fromkeys(names)
+            if name in self.modules(release).loadable and name not in image.modules(release)
+        ]
 
     @cached_property
     def running_release(self) -> str:

@@ -7,7 +7,7 @@ from ..base.findings import FAIL, Finding, finding
 from ..host import crypttab
 from ..host.crypttab import Entry
 from ..host.initramfs import Initramfs
-from .source import KeySource
+from .source import KeySource, Unlocking
 
 RANDOM = ("/dev/random", "/dev/urandom", "/dev/hwrng")
 
@@ -15,12 +15,13 @@ RANDOM = ("/dev/random", "/dev/urandom", "/dev/hwrng")
 class KeyFile(KeySource):
     priority = 30
 
-    def gives_key(self, entry: Entry) -> bool:
-        return entry.key not in crypttab.NO_KEY_FILE and not entry.has("keyscript")
+    def gives_key(self, volume: Unlocking) -> bool:
+        entry = volume.entry
+        return bool(entry and entry.key not in crypttab.NO_KEY_FILE and not entry.has("keyscript"))
 
-    def line_faults(self, entry: Entry) -> Iterator[Finding]:
+    def line_faults(self, entry: Entry, volume: Unlocking) -> Iterator[Finding]:
         key, edit = entry.key, self.system.edit(crypttab.PATH)
-        if not self.gives_key(entry):
+        if not self.gives_key(volume):
             return
         if key in RANDOM:
             if entry.has("luks"):
@@ -38,6 +39,9 @@ class KeyFile(KeySource):
         elif not self.system.find(key):
             yield finding(FAIL, f"its key file {key} is missing", edit)
 
-    def image_faults(self, entry: Entry | None, image: Initramfs) -> Iterator[Finding]:
+    def image_faults(
+        self, volume: Unlocking, image: Initramfs, arguments: str
+    ) -> Iterator[Finding]:
+        entry = volume.entry
         if entry and entry.key.startswith("/cryptroot/") and not image.sizes.get(entry.key[1:]):
             yield finding(FAIL, f"lacks the key file of {entry.name}")

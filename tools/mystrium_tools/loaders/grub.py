@@ -8,7 +8,7 @@ from ..base import programs
 from ..base.findings import FAIL, Finding, finding
 from ..host.system import System
 from .generic import every_boot
-from .loader import Boot, Loader, argument
+from .loader import Boot, Loader, argument, is_by_content
 
 ENTRY = re.compile(
     r"^\s*linux(?:efi|16)?\s+(\S+)(.*)\n(?:\s*echo.*\n)*(?:\s*initrd(?:efi|16)?\s+(.*))?", re.M
@@ -44,8 +44,7 @@ class Grub(Loader):
         )
 
     def set_root(self, source: str) -> None:
-        # A file system keeps its UUID inside the volume.
-        if not all(argument(boot.arguments, "root").startswith("UUID=") for boot in self.boots):
+        if not all(is_by_content(argument(boot.arguments, "root")) for boot in self.boots):
             programs.run("update-grub")
 
 

@@ -24,6 +24,11 @@ def argument(arguments: str, name: str) -> str:
     return str(["", *re.findall(rf"(?<!\S){name}=(\S*)", arguments)][-1]).replace('"', "")
 
 
+def is_by_content(source: str) -> bool:
+    """Then it names a file system alike inside a volume and outside."""
+    return source.startswith(("UUID=", "LABEL=", "/dev/disk/by-uuid/", "/dev/disk/by-label/"))
+
+
 @dataclass(frozen=True)
 class Boot:
     system: System
@@ -46,6 +51,7 @@ class Loader:
     name: ClassVar[str]
     priority: ClassVar[int]  # the lowest is asked first
     can_convert_root: ClassVar[bool] = False  # then it has set_root()
+    without_partition: ClassVar[str] = "move it to a partition of its own"  # of its folder
     depends_on_board: ClassVar[bool] = False  # several boots mean that the board is unknown
     has_file_times: ClassVar[bool] = True  # an image's time says whether it is up to date
 
@@ -65,11 +71,14 @@ class Loader:
         return " ".join(boot.arguments for boot in self.boots)
 
     @property
+    def coming_boots(self) -> list[Boot]:
+        return [*self.boots, *(boot for boot, _ in self.later_boots)]
+
+    @property
     def other_releases(self) -> list[str]:
         """Those that are installed, and that it will not start unless someone tells it to."""
         installed = {path.name.partition("-")[2] for path in packaged_kernels(self.system)}
-        later = (boot for boot, _ in self.later_boots)
-        others = installed - {boot.release for boot in (*self.boots, *self.usual_boots, *later)}
+        others = installed - {boot.release for boot in (*self.coming_boots, *self.usual_boots)}
         return sorted(others, key=kernel_image.version_key)
 
     def settings(self) -> list[Path]:
@@ -97,6 +106,10 @@ class Loader:
         """Why the loader would not take an image that Linux would, as a predicate."""
         return None
 
+    def as_loaded(self, image: Path) -> bytes:
+        """A builder's image, in the form in which it takes that."""
+        return image.read_bytes()
+
     def gets_updates(self, boot: Boot, image: Path) -> bool:
         """Does the builder's usual update reach this image?"""
         return True
@@ -117,6 +130,7 @@ class Loader:
         return []
 
     def set_root(self, source: str) -> None:
+        """Unless root= names the file system by its content."""
         raise NotImplementedError
 
 

@@ -10,7 +10,7 @@ from ..base.findings import FAIL, Finding, finding
 from ..host import kernel_image, tree
 from ..host.system import System
 from . import pi_board, pi_firmware
-from .loader import Boot, Loader, NotMounted
+from .loader import Boot, Loader, NotMounted, argument, is_by_content
 from .pi_board import Board
 from .pi_firmware import BootFiles
 
@@ -43,7 +43,7 @@ class PiFirmware(Loader):
 
     def settings(self) -> list[Path]:
         config = pi_firmware.lookup(self.folder, "config.txt")
-        return [config, *(boot.cmdline for boot in self.boots if boot.cmdline)]
+        return [config, *(boot.cmdline for boot in self.coming_boots if boot.cmdline)]
 
     def edit_arguments(self, boot: Boot) -> str:
         return self.system.edit(self.system.name_of(boot.cmdline or self.folder / "cmdline.txt"))
@@ -74,10 +74,10 @@ class PiFirmware(Loader):
         )
 
     def describe_set_root(self, source: str) -> list[str]:
-        splash = ", and take out splash, which can hide the prompt"
-        return [
-            f"- Put root={source} in cmdline.txt{splash * bool(SPLASH.search(self.arguments))}."
-        ]
+        lines = [f"- Put root={source} in cmdline.txt."]
+        lines *= not is_by_content(argument(self.arguments, "root"))
+        splash = "- Take splash out of cmdline.txt, since it can hide the prompt."
+        return lines + [splash] * bool(SPLASH.search(self.arguments))
 
     def set_root(self, source: str) -> None:
         for cmdline in self.settings()[1:]:
@@ -87,8 +87,9 @@ class PiFirmware(Loader):
 def cmdline_with_root(text: str, source: str) -> str:
     """The firmware reads the first line only."""
     first, newline, rest = text.partition("\n")
-    first = re.sub(r"(?<!\S)root=\S*", lambda _: f"root={source}", SPLASH.sub("", first))
-    return first + newline + rest
+    if not is_by_content(argument(first, "root")):
+        first = re.sub(r"(?<!\S)root=\S*", lambda _: f"root={source}", first)
+    return SPLASH.sub("", first) + newline + rest
 
 
 def as_boot(system: System, files: BootFiles) -> Boot:
@@ -99,8 +100,8 @@ def as_boot(system: System, files: BootFiles) -> Boot:
 
 
 def _trial_boots(system: System, folder: Path, boards: list[Board]) -> list[tuple[Boot, str]]:
-    """Ubuntu's piboot-try restarts into new/ by itself, while that has not been tried."""
-    if tree.read_text(pi_firmware.lookup(folder, "new/state")).strip() != "unknown":
+    """Ubuntu's piboot-try restarts into new/ by itself, until that has been judged."""
+    if tree.read_text(pi_firmware.lookup(folder, "new/state")).strip() not in ("unknown", "trying"):
         return []
     return [(b, "to try the new kernel") for b in _boots(system, folder, boards, None, True)]
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """U-Boot as Armbian uses it: two fixed names, which are links or, on FAT, the files themselves."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -9,14 +10,18 @@ from ..base.errors import CannotTell
 from ..base.findings import FAIL, UNKNOWN, Finding, finding
 from ..host import initramfs, kernel_image
 from ..host.system import System
-from ..host.tree import shell_settings
-from .loader import Boot, Loader
+from ..host.tree import edit, shell_settings
+from .loader import Boot, Loader, argument, is_by_content
 
 KERNELS, SETTINGS = ("Image", "zImage", "uImage"), "/boot/armbianEnv.txt"
 
 
 class UBoot(Loader):
-    name, priority = "U-Boot", 20
+    name, priority, can_convert_root = "U-Boot", 20, True
+    without_partition = (
+        "move the root to another disk with armbian-install, or use an image that was built with "
+        "BOOTFS_TYPE=ext4"
+    )
 
     @classmethod
     def find(cls, system: System) -> Loader | None:
@@ -58,6 +63,20 @@ class UBoot(Loader):
             is_wrapped = file.read(4) == initramfs.UIMAGE_MAGIC
         return None if is_wrapped else "lacks the header that U-Boot needs"
 
+    def as_loaded(self, image: Path) -> bytes:
+        return _wrapped(self.system, image)
+
+    def describe_set_root(self, source: str) -> list[str]:
+        is_kept = is_by_content(argument(self.arguments, "root"))
+        return [] if is_kept else [f"- Put rootdev={source} in {SETTINGS}."]
+
+    def set_root(self, source: str) -> None:
+        def change(line: re.Match[str]) -> str:
+            return line[0] if is_by_content(line[2]) else line[1] + source
+
+        setting = re.compile(r"(?m)(^rootdev=|(?:^extraargs=|(?<= ))root=)(\S*)")
+        edit(self.system.path(SETTINGS), lambda text: setting.sub(change, text))
+
     @classmethod
     def is_upset_by_update(cls, system: System, release: str) -> bool:
         """Armbian's hook makes uInitrd from whichever image was built last."""
@@ -71,12 +90,22 @@ class UBoot(Loader):
     def note_image(cls, system: System, image: Path, release: str) -> None:
         """For those who change kernels by moving the two links."""
         wrapped = system.path(f"/boot/uInitrd-{release}")
-        arch = shell_settings(system.path("/etc/armbian-release")).get("INITRD_ARCH")
-        if arch and wrapped.exists():
-            with tempfile.NamedTemporaryFile(dir="/var/tmp") as draft:
-                kind = "-A", arch, "-O", "linux", "-T", "ramdisk", "-C", "gzip", "-n", "uInitrd"
-                programs.run("mkimage", *kind, "-d", image, draft.name)
-                files.replace(wrapped, Path(draft.name).read_bytes())
+        if _arch(system) and wrapped.exists():
+            files.replace(wrapped, _wrapped(system, image))
+
+
+def _arch(system: System) -> str | None:
+    return shell_settings(system.path("/etc/armbian-release")).get("INITRD_ARCH")
+
+
+def _wrapped(system: System, image: Path) -> bytes:
+    """As Armbian's hook makes it."""
+    if not (arch := _arch(system)):
+        raise CannotTell("/etc/armbian-release has no INITRD_ARCH, which U-Boot's header needs")
+    with tempfile.NamedTemporaryFile(dir="/var/tmp") as draft:
+        kind = "-A", arch, "-O", "linux", "-T", "ramdisk", "-C", "gzip", "-n", "uInitrd"
+        programs.run("mkimage", *kind, "-d", image, draft.name)
+        return Path(draft.name).read_bytes()
 
 
 def _kernels(system: System) -> list[Path]:

@@ -4,19 +4,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..base import MIB
 from ..base.errors import Failure
 from ..ciphers import KEYSLOT_CIPHER, Cipher
 from . import header as headers
-from . import library, luksmeta, reencryption
+from . import library, luksmeta, reencryption, sealed
 from . import metadata as md
 from .disk import Disk, in_memory
 from .header import Header
 from .library import Argon2, Key, Volume
 from .metadata import Json
-from .states import NEW_HEADER_SIZE, ROOM
+from .states import NEW_HEADER_SIZE
 
 HOTZONE_JSON = 512  # the most that a step adds: two segments, and the token's journal
 
@@ -27,30 +27,55 @@ class TargetFormat:
     sector_size: int
     cost: Argon2
     passphrases: dict[int, bytes]  # by keyslot
+    tokens: list[Json] = field(default_factory=list)  # for a new volume
+
+
+@contextmanager
+def at_rest(device_size: int, target: TargetFormat, key: Key, uuid: str) -> Iterator[Header]:
+    """Of a new volume, as it is once it has all its data."""
+    with in_memory(device_size) as draft:
+        # libcryptsetup tries the cipher, so it gets one that it has without the kernel.
+        _format(draft, KEYSLOT_CIPHER.spec, key, uuid, NEW_HEADER_SIZE, target)
+        metadata = deepcopy((header := headers.load(draft)).metadata)
+        for token in target.tokens:
+            md.add(metadata, "tokens", token)
+        metadata["segments"]["0"] = _final_segment(metadata, target)
+        header.commit(metadata)
+        yield header
 
 
 @contextmanager
 def for_plain(device_size: int, target: TargetFormat, uuid: str) -> Iterator[Header]:
-    with in_memory(device_size) as draft, library.random_key(target.cipher.key_size) as key:
-        # libcryptsetup tries the cipher, so it gets one that it has without the kernel.
-        _format(draft, KEYSLOT_CIPHER.spec, key, uuid, NEW_HEADER_SIZE, target)
-        header = headers.load(draft)
-        metadata, size = deepcopy(header.metadata), device_size - ROOM
-        final, (digest,) = _final_segment(metadata, target), metadata["digests"]
-        moved = reencryption.linear(device_size - NEW_HEADER_SIZE, min(size, NEW_HEADER_SIZE))
-        rest = reencryption.linear(NEW_HEADER_SIZE, size - NEW_HEADER_SIZE)
-        md.set_segments(metadata, [(s, None) for s in (moved, rest) if int(s["size"]) > 0])
-        area = {"type": "datashift", "offset": str(next(md.free_areas(metadata))[0])}
-        area |= {"size": str(reencryption.ALIGNMENT), "shift_size": str(NEW_HEADER_SIZE)}
-        backups = {
-            "backup-moved-segment": (moved, None),
-            "backup-previous": (reencryption.linear(0, size), None),
-            "backup-final": (final, digest),
-        }
-        keyslot = {"mode": "encrypt", "direction": "backward", "area": area}
-        reencryption.record(metadata, keyslot, backups, {digest: key})
-        header.commit(metadata)
+    with (
+        library.random_key(target.cipher.key_size) as key,
+        at_rest(device_size, target, key, uuid) as header,
+    ):
+        keys = dict.fromkeys(header.metadata["digests"], key)
+        header.commit(reencryption.as_shift(header.metadata, device_size, keys, device_size))
         yield header
+
+
+@contextmanager
+def restored(image: bytes, device_size: int) -> Iterator[Header]:
+    """One that for_plain() has made in an earlier run."""
+    with in_memory(device_size) as draft:
+        draft.write(0, image)
+        header = headers.load(draft)
+        moved = header.metadata["segments"][md.flagged(header.metadata, "backup-moved-segment")]
+        if int(moved["offset"]) != device_size - NEW_HEADER_SIZE:
+            raise Failure("the partition has changed its size since the conversion was prepared")
+        yield header
+
+
+def for_decryption(header: Header, keys: reencryption.Keys) -> Json:
+    """The volume ends a header's length sooner in this. Its keyslots stay as they are."""
+    size, shift = header.disk.size, int(header.metadata["segments"]["0"]["offset"])
+    metadata = reencryption.as_shift(header.metadata, size, keys, plaintext=0)
+    # The tail is for the wipe, should cryptsetup resume what it takes for an encryption.
+    tail = {"offset": str(size - shift), "size": str(shift)}
+    reencryption.ensure_token(metadata).update(decrypting=True, tail=tail)
+    headers.serialise(metadata, HOTZONE_JSON)
+    return metadata
 
 
 @contextmanager
@@ -102,6 +127,7 @@ def _with_new_key(header: Header, old_key: Key, target: TargetFormat) -> Header:
     aside = dict(zip(slots, reversed(spare), strict=False))
     before = {aside.get(number, number): number for number in metadata["keyslots"]}
     md.renumber_keyslots(metadata, aside)
+    md.remove_tokens(metadata, md.tokens(metadata, sealed.TOKEN_TYPE))
     header.commit(metadata)
     _copy_to_aes(header, old_key, target, aside)
     with library.random_key(target.cipher.key_size) as key:

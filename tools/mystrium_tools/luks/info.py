@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..base.errors import Failure
+from ..ciphers import NONE
 from . import header as headers
 from . import keyslots, reencryption
 from . import metadata as md
 from .disk import SECTOR, Disk
 from .metadata import Json
 
-PLAINTEXT = "none"  # in the place of a cipher spec
+PLAINTEXT = NONE.spec
 
 
 @dataclass
@@ -27,6 +28,10 @@ class HeaderInfo:
     percent: int | None = None  # of the data that has moved, if that can be told
     is_unfinished: bool = False
     metadata: Json = field(default_factory=dict)  # empty for LUKS1
+
+    @property
+    def tokens(self) -> list[Json]:
+        return list(self.metadata.get("tokens", {}).values())
 
     @property
     def algorithms(self) -> list[str]:
@@ -57,6 +62,8 @@ def _add_luks2(info: HeaderInfo, metadata: Json, device_size: int) -> None:
     info.is_unfinished = bool(reencryption.is_recorded(metadata) or reencryption.token(metadata))
     if previous := md.flagged(metadata, "backup-previous"):
         info.old_cipher_spec = segments[previous].get("encryption", PLAINTEXT)
+        if reencryption.is_decrypting(metadata):
+            info.cipher_spec, info.old_cipher_spec = info.old_cipher_spec, info.cipher_spec
         with suppress(Failure):  # cryptsetup has other kinds of reencryption
-            progress = reencryption.Reencryption(metadata, device_size)
+            progress = reencryption.progress(metadata, device_size)
             info.percent = 100 * progress.done // progress.size

@@ -2,6 +2,7 @@
 """The JSON of a LUKS2 header. Offsets and sizes are decimal strings there, and so are the
 numbers of keyslots, segments, digests and tokens."""
 
+import hashlib
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -53,6 +54,22 @@ def add(metadata: Json, section: str, entry: Json) -> str:
         raise Failure(f"the LUKS header has no room for more {section}: remove one first")
     metadata[section][free[0]] = entry
     return free[0]
+
+
+def tokens(metadata: Json, kind: str) -> list[Json]:
+    """LUKS1, whose metadata is empty, has none."""
+    return [token for token in metadata.get("tokens", {}).values() if token["type"] == kind]
+
+
+def remove_tokens(metadata: Json, gone: list[Json]) -> None:
+    metadata["tokens"] = {n: token for n, token in metadata["tokens"].items() if token not in gone}
+
+
+def key_id(metadata: Json) -> str:
+    """A name for the key that the data has or is getting, which gives away no more than LUKS."""
+    segment = flagged(metadata, "backup-final") or "0"
+    digest = metadata["digests"].get(digest_of(metadata, "segments", segment), {}).get("digest", "")
+    return hashlib.sha256(digest.encode()).hexdigest()[:16]
 
 
 def flagged(metadata: Json, flag: str) -> str | None:

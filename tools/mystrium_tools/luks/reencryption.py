@@ -10,6 +10,8 @@ the header displaced, the moved segment, waits at the end of the device and goes
 
     | header | plaintext ...... | gap | new key ...... | moved segment |
 
+A decryption passes through the same layouts in reverse, so to cryptsetup it is an encryption.
+
 Positions count bytes from the start of the volume's data.
 """
 
@@ -22,6 +24,7 @@ from dataclasses import dataclass
 
 from ..base import MIB
 from ..base.errors import Failure
+from ..base.extents import Extents
 from . import metadata as md
 from .disk import SECTOR
 from .library import Key
@@ -42,15 +45,17 @@ def is_cancelled(metadata: Json) -> bool:
     return bool(metadata and (token(metadata) or {}).get("cancelled"))
 
 
+def is_decrypting(metadata: Json) -> bool:
+    return is_recorded(metadata) and bool((token(metadata) or {}).get("decrypting"))
+
+
 def is_recorded(metadata: Json) -> bool:
     return any(slot["type"] == "reencrypt" for slot in metadata["keyslots"].values())
 
 
 def token(metadata: Json) -> Json | None:
     """Ours. It is in the header from the first step until nothing is left to wipe."""
-    found: Json | None = next(
-        (entry for entry in metadata["tokens"].values() if entry["type"] == TOKEN_TYPE), None
-    )
+    found = next(iter(md.tokens(metadata, TOKEN_TYPE)), None)
     if found and found.get("version") != TOKEN_VERSION:
         raise Failure("a newer mystrium-convert began this conversion: finish it with that one")
     return found
@@ -60,6 +65,11 @@ def tail(metadata: Json) -> Extent | None:
     """Where the plaintext of the moved segment is still to be wiped."""
     entry = token(metadata) or {}
     return md.extent(entry["tail"]) if "tail" in entry else None
+
+
+def skipped(metadata: Json) -> Extents:
+    """The free space that has not been moved."""
+    return Extents.unpack((token(metadata) or {}).get("skipped", ""))
 
 
 def ensure_token(metadata: Json) -> Json:
@@ -90,6 +100,11 @@ class Step:
     length: int
     source: int  # the offset on the device of the old content
     target: int  # and of the new
+    is_skipped: bool = False  # it is all free space, so only the header changes
+
+    @property
+    def span(self) -> range:
+        return range(self.position, self.position + self.length)
 
 
 class Reencryption:
@@ -132,6 +147,21 @@ class Reencryption:
     def journal(self) -> Extent:
         return md.extent(self.keyslot["area"])
 
+    @property
+    def route(self) -> tuple[Segment, Segment]:
+        """What the data moves from, and to."""
+        return self.old, self.new
+
+    @property
+    def behind(self) -> range:
+        """The positions that are done."""
+        return range(self.size - self.done, self.size) if self.moved else range(self.done)
+
+    def used(self, free: Extents) -> tuple[int, int]:
+        """The bytes that are done, and all of them, without free space."""
+        used = Extents([range(self.size)]) - free
+        return Extents(used.within(self.behind)).size, used.size
+
     def digests(self) -> set[str]:
         """Those whose keys are needed."""
         return {key for _, key in (self.old, self.new) if key is not None}
@@ -145,15 +175,26 @@ class Reencryption:
         ):
             raise Failure("the header's record of the conversion does not match its digest")
 
-    def next_step(self, limit: int = MAX_STEP) -> Step:
-        if not self.moved:
-            room = min(limit, self.journal[1]) // ALIGNMENT * ALIGNMENT
-            offset = self.data_offset + self.done
-            return Step(self.done, self.hotzone or min(room, self.size - self.done), offset, offset)
-        # cryptsetup can go on only from a whole number of shifts, so the limit does not apply.
-        end = self.size - self.done
-        start = max(end - self.data_offset, self.moved[1]) if end > self.moved[1] else 0
-        return Step(start, end - start, start or self.moved[0], self.data_offset + start)
+    def next_step(self, limit: int, free: Extents) -> Step:
+        """The runs of free space are aligned to the largest sector."""
+        if self.moved:
+            return self._next_shift(self.moved, free)
+        offset, run = self.data_offset + self.done, free.next_run(self.done)
+        if self.hotzone:
+            return Step(self.done, self.hotzone, offset, offset)
+        if self.done in run:
+            return Step(self.done, min(run.stop, self.size) - self.done, offset, offset, True)
+        room = min(limit, self.journal[1]) // ALIGNMENT * ALIGNMENT
+        end = min(self.done + room, run.start if run else self.size, self.size)
+        return Step(self.done, end - self.done, offset, offset)
+
+    def _next_shift(self, moved: Extent, free: Extents) -> Step:
+        """cryptsetup can go on only from a whole number of shifts, so no limit applies."""
+        shift, end = self.data_offset, self.size - self.done
+        run = free.next_run(end - 1)
+        shifts = (end - max(run.start, moved[1])) // shift if end - 1 in run else 0
+        start = max(end - max(shifts, 1) * shift, moved[1]) if end > moved[1] else 0
+        return Step(start, end - start, start or moved[0], shift + start, is_skipped=shifts > 0)
 
     def during(self, step: Step) -> Json:
         """The metadata that marks this step as the hotzone, and its journal as flushed."""
@@ -169,15 +210,15 @@ class Reencryption:
         return (token(self.metadata) or {}).get("journal") == str(self.done)
 
     def after(self, step: Step) -> Json:
-        done = self.done + step.length
-        if done == self.size:
-            return self.ended()
-        if not self.moved:
-            return self._with(self._converted(0, done) + self._unconverted(done))
-        offset, length = self.moved
-        pieces = (offset, length), (length, step.position - length)
-        plain: list[Segment] = [(linear(*piece), None) for piece in pieces if piece[1]]
-        return self._with(plain + self._converted(step.position, done))
+        if (done := self.done + step.length) == self.size:
+            metadata = self.ended()
+        elif self.moved:
+            metadata = self.shifted_from(step.position)
+        else:
+            metadata = self._with(self._converted(0, done) + self._unconverted(done))
+        if step.is_skipped:
+            ensure_token(metadata)["skipped"] = Extents([*skipped(metadata), step.span]).pack()
+        return metadata
 
     def ended(self) -> Json:
         """The metadata of an ordinary volume, but for our token, which says what to wipe."""
@@ -209,6 +250,14 @@ class Reencryption:
         del metadata["config"]["requirements"]
         return metadata
 
+    def shifted_from(self, position: int) -> Json:
+        """The metadata of an encryption whose plaintext ends here."""
+        assert self.moved
+        offset, length = self.moved
+        pieces = (offset, min(length, position)), (length, position - length)
+        plain: list[Segment] = [(linear(*piece), None) for piece in pieces if piece[1] > 0]
+        return self._with(plain + self._converted(position, self.size - position))
+
     def _converted(self, position: int, length: int) -> list[Segment]:
         return [_part(self.new, position, length)] if length else []
 
@@ -220,6 +269,60 @@ class Reencryption:
         backups = sorted(metadata["segments"], key=int)[len(md.data_segments(metadata)) :]
         md.set_segments(metadata, segments + [_segment(metadata, number) for number in backups])
         return metadata
+
+
+class Decryption(Reencryption):
+    """Here `done` counts the plaintext. When that is all, only the header is left to replace."""
+
+    def __init__(self, metadata: Json, device_size: int) -> None:
+        super().__init__(metadata, device_size)
+        self.done = self.size - self.done
+
+    @property
+    def route(self) -> tuple[Segment, Segment]:
+        return self.new, self.old
+
+    @property
+    def behind(self) -> range:
+        return range(self.done)
+
+    def next_step(self, limit: int, free: Extents) -> Step:
+        shift, start, run = self.data_offset, self.done, free.next_run(self.done)
+        if self.moved and not start:
+            return Step(0, self.moved[1], shift, self.moved[0])
+        reach = min(run.stop, self.size) if start in run else start
+        skips_to = reach - (reach - self.size) % shift
+        end = max(skips_to, self.size - (self.size - start - 1) // shift * shift)
+        return Step(start, end - start, shift + start, start, is_skipped=end == skips_to)
+
+    def after(self, step: Step) -> Json:
+        return self.shifted_from(step.span.stop)
+
+
+def progress(metadata: Json, device_size: int) -> Reencryption:
+    return (Decryption if is_decrypting(metadata) else Reencryption)(metadata, device_size)
+
+
+def as_shift(at_rest: Json, device_size: int, keys: Keys, plaintext: int) -> Json:
+    """A volume's metadata as that of an encryption, with up to so many bytes still to do.
+
+    The data then ends two headers before the device does.
+    """
+    metadata, final = deepcopy(at_rest), _segment(at_rest, "0")
+    shift, (offset, _) = int(final[0]["offset"]), next(md.free_areas(metadata), (0, 0))
+    if not offset:
+        raise Failure("the LUKS header has no room for a conversion: remove a keyslot")
+    size = device_size - 2 * shift
+    area = {"type": "datashift", "offset": str(offset), "size": str(ALIGNMENT)}
+    area["shift_size"] = str(shift)
+    backups: dict[str, Segment] = {
+        "backup-moved-segment": (linear(device_size - shift, min(size, shift)), None),
+        "backup-previous": (linear(0, size), None),
+        "backup-final": final,
+    }
+    md.set_segments(metadata, [backups["backup-previous"]])
+    record(metadata, {"mode": "encrypt", "direction": "backward", "area": area}, backups, keys)
+    return Reencryption(metadata, device_size).shifted_from(min(plaintext, size))
 
 
 def linear(offset: int, length: int) -> Json:

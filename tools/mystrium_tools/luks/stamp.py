@@ -28,7 +28,9 @@ _TEXT_V1 = b"mystrium-convert was interrupted here. Run it again, with the backu
 @dataclass(frozen=True)
 class Stamp:
     offset: int
-    kind: str  # "log" on the device, "header" in the backup folder, or version 1's "redo" file
+    # "log" on the device, the same over a "volume", "header" in the backup folder, or version 1's
+    # "redo" file
+    kind: str
     source: str  # the log's offset, or the file's name
     digest: str  # its SHA-256
 
@@ -44,7 +46,8 @@ def find(disk: Disk) -> Stamp | None:
             return Stamp(offset, "redo", match[1].decode(), match[2].decode())
         if sector.startswith(_TEXT, len(_SUPERBLOCK)):
             text = sector[len(_SUPERBLOCK + _TEXT) :].decode("ascii", "replace")
-            if fields := re.match(rf"version {VERSION}\n(log \d+|header [-\w.]+) (\w+)\n", text):
+            line = r"((?:log|volume) \d+|header [-\w.]+) (\w+)"
+            if fields := re.match(rf"version {VERSION}\n{line}\n", text):
                 kind, source = fields[1].split()
                 return Stamp(offset, kind, source, fields[2])
             raise Failure(f"a newer mystrium-convert left {disk} half changed: use that one")

@@ -23,6 +23,13 @@ HOTZONE  likewise, but the hotzone   move       the hotzone | commit |          
 MOVING   none has moved yet          cancel     commit, without the new key |              WIPING
 WIPING   under the only key          wipe       zeros on old keyslots, journal and tail |
                                                 commit |                                   LUKS2
+MOVING   next comes free space       move       commit |                                   MOVING
+
+A decryption has these besides. "Cover" is zeros on the second copy's magic | stamp |.
+
+LUKS2    under the only key          shrink_in  free blocks, redo log | cover              STAMPED
+                                     decrypt    commit |                                   MOVING
+MOVING   all of it is plaintext      unwrap     redo log | cover                           STAMPED
 
 No write lands where the state before it has data, and no state changes but by one sector, or by a
 header copy with a checksum. Stock cryptsetup opens every state but PLAIN and STAMPED.
@@ -32,16 +39,18 @@ import hashlib
 import itertools
 from collections.abc import Callable, Iterator
 from copy import deepcopy
+from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 
 from ..base import MIB
+from . import free_space, redo_log, reencryption
 from . import header as headers
 from . import metadata as md
-from . import redo_log, reencryption
 from . import stamp as stamps
 from .disk import SECTOR, Disk, Writes, without_sector
 from .header import Header
+from .metadata import Json
 from .redo_log import Entry
 from .reencryption import Reencryption, Step
 from .stamp import Stamp
@@ -73,14 +82,34 @@ def shrink(
     disk: Disk, changes: Writes, is_free: Callable[[int], bool], spare: Iterator[int]
 ) -> None:
     """Apply changed blocks as one. The spare blocks are free both before and after."""
-    entries: list[Entry] = []
-    for offset, block in changes:
-        disk.write(source := offset if is_free(offset) else next(spare), block)
-        if source != offset:
-            entries.append(Entry(offset, source, len(block)))
-    stamp = redo_log.write_index(disk, entries, spare)
+    stamp = _log(disk, changes, is_free, spare)
     _stamp(disk, stamp)
     _replay(disk, stamp, redo_log.from_device(disk, stamp))
+
+
+def shrink_in(
+    header: Header, changes: Writes, is_free: Callable[[int], bool], spare: Iterator[int]
+) -> None:
+    """The same for the file system in a volume. The changes are ciphertext, at device offsets."""
+    header.repair()
+    under_stamp = stamps.EXT4_SECTOR, header.disk.read(stamps.EXT4_SECTOR, SECTOR)
+    stamp = _log(header.disk, itertools.chain([under_stamp], changes), is_free, spare)
+    _cover(header, replace(stamp, kind="volume"))
+
+
+def decrypt(header: Header, metadata: Json) -> None:
+    """The file system ends a header's length before the volume."""
+    header.repair()
+    header.commit(metadata)
+
+
+def unwrap(header: Header, progress: Reencryption) -> None:
+    """Put the moved segment in the header's place. Each keyslot is overwritten with that."""
+    assert progress.moved
+    tail, length = progress.moved
+    header.repair()
+    gap = iter([tail - redo_log.INDEX_SIZE])
+    _cover(header, redo_log.write_index(header.disk, [Entry(0, tail, length)], gap))
 
 
 def encrypt(disk: Disk, new_header: bytes) -> None:
@@ -104,13 +133,14 @@ def from_luks1(disk: Disk, backup: Path) -> None:
 
 
 def from_luks2(header: Header, draft: Header) -> None:
+    """Also for a draft that only has one keyslot more."""
     added = md.key_areas(draft.metadata) - md.key_areas(header.metadata)
     header.repair()
     header.commit(draft.metadata, [(area[0], draft.disk.read(*area)) for area in sorted(added)])
 
 
 def unstamp(disk: Disk, stamp: Stamp, backups: Path) -> None:
-    if stamp.kind == "log":
+    if stamp.kind in ("log", "volume"):
         _replay(disk, stamp, redo_log.from_device(disk, stamp))
     elif stamp.kind == "header":
         _install(disk, stamp, redo_log.named_file(disk, stamp, backups).read_bytes())
@@ -120,6 +150,8 @@ def unstamp(disk: Disk, stamp: Stamp, backups: Path) -> None:
 
 def move(header: Header, progress: Reencryption, step: Step, recrypt: Recrypt) -> None:
     disk, journal = header.disk, progress.journal[0]
+    if step.is_skipped:
+        return header.commit(progress.after(step))
     old = disk.read(journal if progress.hotzone else step.source, step.length)
     new = recrypt(step.position, old)
     header.repair()
@@ -134,7 +166,7 @@ def move(header: Header, progress: Reencryption, step: Step, recrypt: Recrypt) -
         disk.store([(journal, old)])
         header.commit(progress.during(step))
     disk.store([(step.target, new)])
-    header.commit(progress.after(step))
+    return header.commit(progress.after(step))
 
 
 def cancel(header: Header, progress: Reencryption) -> None:
@@ -149,9 +181,30 @@ def wipe(header: Header, is_tail_free: bool) -> None:
         extents.append(tail)
     for number in metadata["keyslots"].keys() & token.get("ignored", ()):
         metadata["keyslots"][number]["priority"] = md.PRIORITY_IGNORE
-    metadata["tokens"] = {n: entry for n, entry in metadata["tokens"].items() if entry is not token}
+    md.remove_tokens(metadata, [token])
+    if not token.get("cancelled"):  # what an earlier conversion skipped, this one moved or skipped
+        free_space.set_skipped(metadata, reencryption.skipped(header.metadata))
     header.repair()
     header.commit(metadata, [(offset, bytes(length)) for offset, length in extents])
+
+
+def _log(
+    disk: Disk, changes: Writes, is_free: Callable[[int], bool], spare: Iterator[int]
+) -> Stamp:
+    entries: list[Entry] = []
+    for offset, block in changes:
+        disk.write(source := offset if is_free(offset) else next(spare), block)
+        if source != offset:
+            entries.append(Entry(offset, source, len(block)))
+    return redo_log.write_index(disk, entries, spare)
+
+
+def _cover(header: Header, stamp: Stamp) -> None:
+    """From a sound second copy, cryptsetup would restore the first over the stamp."""
+    disk = header.disk
+    disk.write(md.copy_size(header.metadata), bytes(SECTOR))
+    _stamp(disk, stamp)
+    _replay(disk, stamp, redo_log.from_device(disk, stamp))
 
 
 def _stamp(disk: Disk, stamp: Stamp) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from .. import builders, keys
-from ..base.findings import FAIL, UNKNOWN, Finding, finding
+from ..base.findings import FAIL, Finding, finding
 from ..host.crypttab import PATH, Entry
 from ..host.system import System
 from ..loaders import Boot, Loader
@@ -28,9 +28,10 @@ def check(system: System, survey: Survey, volume: Volume) -> Iterator[Finding]:
         faults += builder.line_faults(entry, volume.is_root, is_plain=not volume.header)
     if is_systemds := _is_left_to_systemd(system, volume, entry):
         faults += _for_systemd(system, entry)
-    of_keys = (fault for source in keys.sources(system) for fault in source.line_faults(entry))
+    unlocking = volume.unlocking(entry)
+    of_keys = (fault for s in keys.sources(system) for fault in s.line_faults(entry, unlocking))
     # Any other builder may have the key in its image, whatever the line says.
-    faults += (fault for fault in of_keys if is_copied or is_systemds or fault.level == UNKNOWN)
+    faults += (fault for fault in of_keys if is_copied or is_systemds or fault.level != FAIL)
     for fault in faults:
         yield fault.about(f"{volume.name}:", THEN_REBUILD if volume.is_early else "")
 

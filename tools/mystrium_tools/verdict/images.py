@@ -14,16 +14,27 @@ from ..host.system import System
 from . import kernels, parameters, standby
 from .volumes import Volume
 
-KEPT = re.compile(r"etc/cmdline\.d/.*|.*/(modules\.dep|mystrium(_selftest)?\.ko\.xz)")
+KEPT = re.compile(
+    rf"{CONVERSION_PLAN}|etc/cmdline\.d/.*|.*/(modules\.dep|mystrium(_selftest)?\.ko\.xz)"
+)
 OTHER_WAYS = re.compile(r"(?<!\S)((rd\.)?luks\.(uuid|name)=|rd\.auto|cryptdevice=)")
 # What makes a volume without a header read as it does
 PLAIN_OPTIONS = ("cipher", "size", "hash", "sector-size", "offset", "skip")
 
 
-def read(system: System, paths: Iterable[Path], *also: str) -> Initramfs:
-    """With the content of the files that faults() looks into, and of these too."""
-    names = *also, *(name for source in keys.sources(system) for name in source.image_files)
-    return initramfs.read(paths, lambda path: bool(KEPT.fullmatch(path)) or path.endswith(names))
+def read(system: System, paths: Iterable[Path]) -> Initramfs:
+    """With the content of the files that faults(), the sources of keys and the builders read."""
+    endings = tuple(name for source in keys.sources(system) for name in source.image_files)
+    names = {name for builder in builders.every(system) for name in builder.image_files}
+    return initramfs.read(
+        paths, lambda p: bool(KEPT.fullmatch(p) or p.endswith(endings) or p in names)
+    )
+
+
+def all_arguments(image: Initramfs, arguments: str) -> str:
+    """With those that dracut keeps in its images."""
+    settings = (image.text(path) for path in image.contents if path.startswith("etc/cmdline.d/"))
+    return " ".join((arguments, *settings))
 
 
 def faults(
@@ -61,12 +72,13 @@ def faults(
         fix = system.install("cryptsetup-initramfs", "cryptsetup", "cryptsetup")
         yield finding(FAIL, "lacks cryptsetup", fix)
     table = crypttab.parse("".join(map(image.text, initramfs.CRYPTTABS)))
+    arguments = all_arguments(image, arguments)
     for volume in volumes:
         entry = next((entry for entry in table if entry.name == volume.name), None)
         # The converter gives a root that was plain its line, during the boot.
         if not (volume.is_root and CONVERSION_PLAN in image.sizes and not entry):
             yield from _line_faults(system, image, arguments, volume, entry)
-        yield from keys.image_faults(system, entry, image, arguments)
+        yield from keys.image_faults(system, volume.unlocking(entry), image, arguments)
 
 
 def _module_faults(
@@ -89,9 +101,7 @@ def _module_faults(
 def _line_faults(
     system: System, image: Initramfs, arguments: str, volume: Volume, entry: crypttab.Entry | None
 ) -> Iterator[Finding]:
-    settings = (image.text(path) for path in image.contents if path.startswith("etc/cmdline.d/"))
-    arguments, name = " ".join((arguments, *settings)), volume.name
-    builder = builders.maker_of(system, image) or builders.find(system)
+    builder, name = builders.maker_of(system, image) or builders.find(system), volume.name
     if builder.copies_crypttab and "cryptopts=" in arguments:  # which replace the table
         sources = re.findall(r"(?<!\S)cryptopts=(?:\S*,)?source=([^,\s]*)", arguments)
         if volume.is_root and volume.device not in map(system.find, sources):

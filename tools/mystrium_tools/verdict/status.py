@@ -11,8 +11,8 @@ from ..base.findings import UNKNOWN
 from ..host import block, drivers
 from ..host.block import Device
 from ..host.system import System
+from ..luks import free_space, info, stamp
 from ..luks import header as headers
-from ..luks import info, stamp
 from ..luks.disk import Disk
 from ..luks.info import HeaderInfo
 from .standby import Notice, notice
@@ -49,13 +49,16 @@ def of(system: System) -> Status:
         status.volumes.append(_row(system, volume))
         if volume.header and volume.header.is_unfinished:
             status.jobs.append(_job(volume.place, volume.header))
+        elif volume.header and free_space.skipped(volume.header.metadata):
+            status.jobs.append(_clearing(system, volume.place, volume.header))
     return status
 
 
 def _unlisted(device: Device, is_listed: bool, status: Status) -> list[Volume]:
     with Disk(device.path) as disk:
-        if stamp.find(disk):
-            status.jobs.append(job(str(device), "stamped", resume=_resume(str(device), None)))
+        if found := stamp.find(disk):
+            resume = _resume(str(device), ciphers.NONE.spec if found.kind == "volume" else None)
+            status.jobs.append(job(str(device), "stamped", resume))
             return [] if is_listed else [Volume("", device.path)]
         if is_listed or not (headers.is_luks1(disk) or headers.is_luks2(disk)):
             return []
@@ -91,6 +94,14 @@ def _job(device: str, header: HeaderInfo) -> Row:
     state = "moving" if header.old_cipher_spec else "finishing"
     row = job(device, state, _resume(device, header.cipher_spec), header.cipher_spec)
     return row | {"from": header.old_cipher_spec, "percent": header.percent}
+
+
+def _clearing(system: System, device: str, header: HeaderInfo) -> Row:
+    size = free_space.skipped(header.metadata).size
+    left = free_space.Progress.load(header.metadata, system.path(free_space.FOLDER)).left.size
+    resume = f"keep it mounted; or, to do it now: sudo mystrium clear {shlex.quote(device)}"
+    row = job(device, "clearing", resume, header.cipher_spec)
+    return row | {"percent": min(99, 100 * (size - left) // size)}
 
 
 def _resume(device: str, spec: str | None) -> str:

@@ -13,6 +13,7 @@ from ..host import block, crypttab
 from ..host.crypttab import Entry
 from ..host.mappings import Mapping, open_mappings
 from ..host.system import System
+from ..keys import Unlocking
 from ..luks import info
 from ..luks.info import HeaderInfo
 
@@ -41,6 +42,12 @@ class Volume:
     @property
     def names(self) -> set[str]:
         return {self.name, self.mapping.name} if self.mapping else {self.name}
+
+    def unlocking(self, entry: Entry | None) -> Unlocking:
+        """By its line in the system's crypttab, or in an initramfs's."""
+        return Unlocking(
+            entry, self.header.tokens if self.header else [], self.is_early is not False
+        )
 
     @property
     def place(self) -> str:

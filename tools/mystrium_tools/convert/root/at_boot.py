@@ -4,23 +4,29 @@
 The script convert-boot holds the boot, and starts this again, until handover.py lets it go on.
 """
 
+import hashlib
 import os
 import re
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ... import keys
 from ...base import log, process, programs
 from ...base.errors import Failure, explain
 from ...host import block
 from ...host.block import Device
+from ...host.system import System
 from ...luks.disk import DiskError
+from ...luks.metadata import Json
 from .. import ext4
 from ..backups import Backups
-from ..conversion import Conversion, refuse_to_lose
+from ..conversion import Conversion
+from ..request import refuse_to_lose
 from ..volume_state import PLAIN, is_stamped
-from . import dialogue, disks, handover
+from . import dialogue, disks, first_boot, handover
 from . import plan as plans
 from .dialogue import Console
 from .plan import Plan
@@ -29,6 +35,7 @@ MOUNT_POINT = Path("/run/mystrium-convert-boot")
 RETRIED = dialogue.SHARED / "retried"  # after a disk error
 LOCKS = Path("/run/cryptsetup")
 MODULES = ("dm-crypt", "dm-snapshot", "loop")
+FETCH_SECONDS = 90
 
 
 @contextmanager
@@ -43,9 +50,26 @@ def boot_partition(plan: Plan, root: Device, user: Console) -> Iterator[None]:
         programs.run("umount", MOUNT_POINT)
 
 
+def fetch_patiently(tokens: list[Json]) -> list[bytes]:
+    """A stick takes seconds to appear, and the network longer."""
+    deadline = time.monotonic() + FETCH_SECONDS * bool(keys.fetchable(System(), tokens))
+    while not (found := keys.fetch(tokens)) and time.monotonic() < deadline:
+        time.sleep(2)
+    return found
+
+
+def prepared_header(plan: Plan, device: Device, user: Console) -> bytes:
+    with boot_partition(plan, device, user):
+        image = (MOUNT_POINT / plan.prepared_header).read_bytes()
+    if hashlib.sha256(image).hexdigest() != plan.header_digest:
+        raise Failure(f"{plan.prepared_header} on the boot partition is damaged: prepare again")
+    return image
+
+
 def convert(plan: Plan, device: Device, user: Console) -> None:
     disks.refuse_copies(plan.device, plan.boot_device)
-    conversion = Conversion(device, plan.options, Backups(MOUNT_POINT / plans.FOLDER), user)
+    backups = Backups(MOUNT_POINT / plans.FOLDER)
+    conversion = Conversion(device, plan.options, backups, user, fetch=fetch_patiently)
     if is_stamped(device.path):
         with handover.writing(device), boot_partition(plan, device, user):
             conversion.recover()
@@ -59,18 +83,29 @@ def convert(plan: Plan, device: Device, user: Console) -> None:
             f"{device} is not on the disk that was prepared, and may be a copy of it, so it "
             "stays as it is. To convert it, run sudo mystrium convert --root once it has booted"
         )
-    user.say("", f"mystrium-convert: the root is moving to {conversion.cipher.spec}.")
+    user.say("", f"mystrium-convert: the root is {_purpose(plan, conversion)}.")
     if current.kind == PLAIN or (plan.opens_unasked and not handover.obstacle(plan, device)):
         user.patience = plans.PATIENCE
         user.say(f"With no answer in {plans.PATIENCE // 60} minutes, the system boots as it is.")
     if not conversion.is_begun(current):
+        if plan.header_digest:
+            conversion.prepared = prepared_header(plan, device, user)
+        if plan.image_disk_id:
+            first_boot.unseal(conversion)
         target = conversion.prepare(current)
-        refuse_to_lose(Conversion.lost_slots(current, target))
+        refuse_to_lose(conversion.lost_slots(current, target))
         with boot_partition(plan, device, user), handover.writing(device):
             conversion.begin(current, target)
     with handover.writing(device):
         conversion.finish()
-    user.say("The root is converted. Unlock it now, as at every boot from here on.")
+    how = "" if plan.decrypts or plan.opens_unasked else " Unlock it now, as at every later boot."
+    user.say(f"The root is converted.{how}")
+
+
+def _purpose(plan: Plan, conversion: Conversion) -> str:
+    if plan.decrypts:
+        return "being decrypted"
+    return "getting a new key" if plan.options.old_key else f"moving to {conversion.cipher.spec}"
 
 
 def boots_another_root(plan: Plan) -> bool:
@@ -125,6 +160,9 @@ def attempt(user: Console) -> None:
                 user.say(f"mystrium-convert: {error.args[0]}")
                 return
             raise
+        finally:  # even on a kernel that cannot convert
+            if plan.image_disk_id and not dialogue.HOLD.exists():
+                first_boot.claim_card(plan, device)
     handover.release(plan, device)
 
 

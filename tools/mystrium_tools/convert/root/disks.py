@@ -14,6 +14,7 @@ from ...base.user import User
 from ...host import block
 from ...host.block import Device
 from ...host.hardware import Hardware
+from ..volume_state import by_copying
 from .plan import Plan
 
 ROOT = Path("/")
@@ -32,6 +33,9 @@ def running_root() -> Device:
         if upper.attribute("dm/uuid").startswith("CRYPT-") and upper.mapping
     ]
     device = list(volumes[0].stack())[1] if len(volumes) == 1 else stack[0]
+    if device.attribute("dm/uuid").startswith("LVM-") and not volumes:
+        steps = by_copying(stack[1], "LVM2_member")
+        raise Failure(f"the root is on LVM, which cannot be encrypted in place. Move it:{steps}")
     if len(volumes) > 1 or not device.attribute("partition"):
         raise Failure("the root must be a partition, or lie in one LUKS volume that is a partition")
     return device

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ... import builders, ciphers, loaders
-from ...base import files, log, programs
+from ...base import files, log
 from ...base.errors import CannotTell, Failure
 from ...base.findings import FAIL, Finding
 from ...base.user import User
@@ -22,11 +22,13 @@ from ...verdict.volumes import Volume
 from .. import backups, ext4
 from ..backups import Backups
 from ..conversion import Conversion
+from ..request import Outcome
 from ..volume_state import examine
 from . import (
     cloud_init,
     dialogue,
     disks,
+    first_boot,
     header_backup,
     hibernation,
     rebuild,
@@ -38,6 +40,8 @@ from . import plan as plans
 from .plan import Plan
 
 NOT_CONVERTED = "The root was not converted, and its files are as they were."
+TOO_LATE = "cannot cancel: the root is converted. Reboot to finish, and convert it back"
+DECRYPTED = "The root is decrypted. Its file system can grow again, with resize2fs."
 
 
 def run(user: User) -> None:
@@ -49,8 +53,15 @@ def run(user: User) -> None:
     hibernation.forbid()
     plan, device, loader = _load()
     if (content := block.probe(device.path).get("TYPE")) in ext4.TYPES:
+        if plan.decrypts:
+            edit(Path(crypttab.PATH), lambda text: tables.crypttab_without(text, plan.mapping))
+            _name_the_root(plan.device, loader)
         _call_off(plan, device, loader, user)
-        user.say(NOT_CONVERTED, read_text(dialogue.TRANSCRIPT))
+        if plan.decrypts:
+            _update_other_images(loader)
+            user.say(DECRYPTED)
+        else:
+            _explain_failure(user)
     elif content == "crypto_LUKS":
         _finish_volume(plan, device, loader, user)
     else:
@@ -59,26 +70,37 @@ def run(user: User) -> None:
     hibernation.allow()
 
 
-def cancel(user: User) -> None:
+def cancel(user: User) -> Outcome:
     """The header goes back first: until then, only the armed boot is sure to open the root."""
     if not plans.PATH.exists():
-        return user.say("No conversion of the root is prepared.")
+        user.say("No conversion of the root is prepared.")
+        return Outcome(False)
     plan, device, loader = _load()
     log.keep_in(log.PATH)
     conversion = Conversion(
         device, plan.options, Backups(Path(plan.boot_folder, plans.FOLDER)), user
     )
-    if block.probe(device.path).get("TYPE") not in ext4.TYPES:
-        conversion.cancel()
-        if conversion.is_done(examine(device, mounted=True)):
-            raise Failure(
-                "cannot cancel: the root is converted. Reboot to finish, and convert it back"
-            )
+    if block.probe(device.path).get("TYPE") in ext4.TYPES:
+        if plan.decrypts:
+            raise Failure(TOO_LATE)
+    else:
+        if not conversion.cancel() and conversion.is_done(examine(device, mounted=True)):
+            raise Failure(TOO_LATE)
         files.shred(conversion.backups.path(device.path, "unfinished"))  # if a cut has left it
     _call_off(plan, device, loader, user)
     plans.remove()
     hibernation.allow()
-    return user.say("The conversion of the root is cancelled.")
+    user.say("The conversion of the root is cancelled.")
+    return Outcome(True)
+
+
+def _explain_failure(user: User) -> None:
+    user.say(NOT_CONVERTED, read_text(dialogue.TRANSCRIPT))
+
+
+def _name_the_root(source: str, loader: Loader) -> None:
+    edit(Path("/etc/fstab"), lambda text: tables.fstab_with_source(text, "/", source))
+    loader.set_root(source)
 
 
 def _load() -> tuple[Plan, Device, Loader]:
@@ -89,27 +111,37 @@ def _load() -> tuple[Plan, Device, Loader]:
 
 def _finish_volume(plan: Plan, device: Device, loader: Loader, user: User) -> None:
     if plan.was_plain:  # even halfway, so that no other initramfs gives the partition to fsck
-        source, uuid = f"/dev/mapper/{plan.mapping}", f"UUID={block.probe(device.path)['UUID']}"
-        edit(Path(crypttab.PATH), lambda text: tables.crypttab_with(text, plan.mapping, uuid))
-        edit(Path("/etc/fstab"), lambda text: tables.fstab_with_root(text, source))
-        loader.set_root(source)
+        line = plan.mapping, f"UUID={block.probe(device.path)['UUID']}", plan.key_fields
+        edit(Path(crypttab.PATH), lambda text: tables.crypttab_with(text, *line))
+        _name_the_root(f"/dev/mapper/{plan.mapping}", loader)
     if (current := examine(device, mounted=True)).halfway:
         raise Failure("the root is only half converted: reboot, and give the passphrase")
     conversion = Conversion(device, plan.options, Backups(loader.folder), user)
     converted, cipher = conversion.is_done(current), conversion.cipher
+    if plan.image_disk_id:
+        if not converted:
+            raise Failure("this card still has the key of its image: reboot, and unlock it")
+        first_boot.finish(plan, device, block.holding(loader.folder)[0])
     backup = header_backup.move(device, loader.folder, plan.backup_dir, user)
-    cloud_init.finish(loader.folder, user)
-    swap.finish(user, plan.swap_uuids)
+    if not plan.decrypts:
+        cloud_init.finish(loader.folder, user)
+        swap.finish(user, plan.swap_uuids)
     if converted and cipher is not ciphers.MYSTRIUM:  # MODULES=dep misses parts of Adiantum
-        edit(Path("/etc/initramfs-tools/modules"), lambda t: tables.modules_with(t, cipher.modules))
+        builders.find(loader.system).always_include(cipher.modules)
     _disarm(plan, device, loader, user)
-    for release in loader.other_releases if converted else ():  # for a menu, or another board
-        programs.run(*builders.find(loader.system).update(release, ""), good=(0, 1))
     if converted:
+        _update_other_images(loader)
         user.say(f"The root is on {cipher.spec}.")
     else:
-        user.say(NOT_CONVERTED, read_text(dialogue.TRANSCRIPT))
+        _explain_failure(user)
     user.say(f"Copy {backup} to a safe place, off this disk.", backups.LIMITS)
+
+
+def _update_other_images(loader: Loader) -> None:
+    """For a menu, or another board."""
+    for release in loader.other_releases:
+        with suppress(Failure):
+            rebuild.other_image(loader, release)
 
 
 def _call_off(plan: Plan, device: Device, loader: Loader, user: User) -> None:
@@ -142,7 +174,7 @@ def _disarm(plan: Plan, device: Device, loader: Loader, user: User) -> None:
     builder = builders.find(loader.system)
     for release in loader.other_releases:
         if _may_be_armed(builder.images(release)[0]):
-            programs.run(*builder.update(release, ""))
+            rebuild.other_image(loader, release)
 
 
 def _may_be_armed(image: Path) -> bool:

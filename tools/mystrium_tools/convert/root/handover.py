@@ -37,6 +37,10 @@ def types_as_prepared(plan: Plan) -> tuple[str, ...]:
     return ext4.TYPES if plan.was_plain else (LUKS,)
 
 
+def changes_type(plan: Plan) -> bool:
+    return plan.was_plain or plan.decrypts
+
+
 @contextmanager
 def writing(device: Device) -> Iterator[None]:
     """A failure in here, even SIGKILL, leaves dialogue.HOLD behind."""
@@ -57,7 +61,7 @@ def obstacle(plan: Plan, device: Device) -> str | None:
     """What keeps the boot from going on, as a predicate of the device."""
     if is_stamped(device.path):
         return "is half changed: it holds neither a file system nor a volume until that is finished"
-    if (content := block.probe(device.path).get("TYPE")) in ext4.TYPES and plan.was_plain:
+    if (content := block.probe(device.path).get("TYPE")) in ext4.TYPES and changes_type(plan):
         return None
     if content != LUKS:
         return f"holds {content or 'nothing that blkid knows'}, and not the root"
@@ -98,11 +102,13 @@ def _name_the_root(plan: Plan, device: Device) -> None:
     """By the kernel's name for it, since any other may lead to a copy."""
     root, table = str(device.path), read_text(CRYPTTAB)
     if block.probe(device.path).get("TYPE") == LUKS:
-        table = tables.crypttab_with(table, plan.mapping, root)
+        table = tables.crypttab_with(table, plan.mapping, root, plan.key_fields)
         table = tables.crypttab_with_source(table, plan.mapping, root)
         root = f"/dev/mapper/{plan.mapping}"
+    else:
+        table = tables.crypttab_without(table, plan.mapping)
     CRYPTTAB.parent.mkdir(exist_ok=True)
     CRYPTTAB.write_bytes(os.fsencode(table))  # cryptroot-unlock takes an old one for too early
-    if plan.was_plain:
+    if changes_type(plan):
         with PARAMETERS.open("a") as parameters:
             parameters.write(f"ROOT={shlex.quote(root)}\n")

@@ -6,8 +6,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from ... import keys
 from ...base.errors import Failure
 from ...ciphers import CIPHERS
+from ...host.system import System
 from . import at_boot, handover, plan, remote
 
 PROGRAMS = ("blkid", "dmsetup", "dumpe2fs", "e2fsck", "losetup", "resize2fs")
@@ -19,6 +21,8 @@ def needs() -> Iterator[tuple[str, str]]:
     planned = plan.load()
     yield "setting", f"partition={shlex.quote(planned.device)}"
     yield "setting", f"types={shlex.quote(' '.join(handover.types_as_prepared(planned)))}"
+    yield "setting", f"needs_network={str(planned.needs_network).lower()}"
+    keys.sources(System())  # which imports them
     yield from (("program", name) for name in (*PROGRAMS, sys.executable))
     ciphers = (module for cipher in CIPHERS.values() for module in cipher.modules)
     yield from (("module", name) for name in (*MODULES, *ciphers, planned.boot_type))

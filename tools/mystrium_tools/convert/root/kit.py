@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Putting this board's pair of the rescue kit on the boot partition."""
 
+import filecmp
 import hashlib
 import platform
 from pathlib import Path
@@ -41,6 +42,11 @@ def find(given: Path | None) -> list[Path]:
 
 def targets(paths: list[Path], partition: Path) -> list[Path]:
     return [partition / FOLDER / path.relative_to(paths[0].parent) for path in paths]
+
+
+def is_copied(given: Path, partition: Path) -> bool:
+    pairs = zip(paths := find(given), targets(paths, partition), strict=True)
+    return all(copy.exists() and filecmp.cmp(path, copy, shallow=False) for path, copy in pairs)
 
 
 def copy(paths: list[Path], partition: Path, spare: int) -> None:

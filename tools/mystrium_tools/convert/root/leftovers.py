@@ -8,11 +8,13 @@ from ...base import log
 from ...host import block
 from ...loaders import Loader
 from .. import backups
-from ..conversion import Conversion, Request
+from ..conversion import Conversion
+from ..request import Request
 from . import cloud_init, disks, header_backup, swap
 
 
-def run(conversion: Conversion, loader: Loader, request: Request) -> None:
+def run(conversion: Conversion, loader: Loader, request: Request) -> bool:
+    """Was there anything to clear?"""
     device, user, lines = conversion.device, conversion.user, []
     if has_backup := conversion.backups.path(device.path, "header").exists():
         lines += header_backup.describe(device, loader.folder, request.backup_dir)
@@ -21,11 +23,11 @@ def run(conversion: Conversion, loader: Loader, request: Request) -> None:
     if swap_uuids := swap.plain_uuids():
         lines += swap.describe()
     if not lines:
-        return
+        return False
     disks.unique_name(block.holding(loader.folder)[0])
     user.say("The plan:", *lines)
     if not request.is_agreed(user, []):
-        return
+        return True
     log.keep_in(log.PATH)
     if has_backup:
         path = header_backup.move(device, loader.folder, request.backup_dir, user)
@@ -35,3 +37,4 @@ def run(conversion: Conversion, loader: Loader, request: Request) -> None:
     swap.finish(user, swap_uuids)
     if swap_uuids:
         user.say("So that the boot does not look for the old swap: sudo update-initramfs -u")
+    return True

@@ -10,7 +10,7 @@ from ...base import files
 from ...base.errors import Failure
 from ...host import CONVERSION_PLAN
 from ...host.hardware import Hardware
-from ..conversion import ConvertOptions
+from ..request import ConvertOptions
 
 PATH = Path("/", CONVERSION_PLAN)
 VERSION = 2  # version 1 has no such field, and none of those that have a default
@@ -24,7 +24,7 @@ class Plan:
     device: str  # by a name that the conversion does not change
     mapping: str
     was_plain: bool
-    opens_unasked: bool  # by a key file or a keyscript
+    opens_unasked: bool  # by a key file, a keyscript, a stick or a server
     boot_device: str
     boot_type: str
     boot_folder: str
@@ -33,12 +33,26 @@ class Plan:
     boot_hardware: Hardware | None = None
     backup_dir: str | None = None  # where the user wants the header's backup in the end
     swap_uuids: list[str] | None = None  # of the swap that the user agreed to have overwritten
+    key_fields: str = "none luks,initramfs"  # of the root's line in crypttab
+    unlocks: list[str] | None = None  # as the user gave them
+    needs_network: bool = False
+    header_digest: str | None = None  # the SHA-256 of a new header that waits in FOLDER
+    image_disk_id: str | None = None  # that all the cards of an image have until their first boot
 
-    def save(self) -> None:
-        files.make_folder(PATH.parent)
+    @property
+    def decrypts(self) -> bool:
+        return self.options.to == "none"
+
+    @property
+    def prepared_header(self) -> Path:
+        """Within the boot partition."""
+        return Path(FOLDER, f"{self.options.uuid}.prepared")
+
+    def save(self, path: Path = PATH) -> None:
+        files.make_folder(path.parent)
         fields = {"version": VERSION} | asdict(self)
         fields[OPTIONS_KEY] = fields.pop("options")
-        files.replace(PATH, json.dumps(fields, indent=1).encode())
+        files.replace(path, json.dumps(fields, indent=1).encode())
 
 
 def load(path: Path = PATH) -> Plan:

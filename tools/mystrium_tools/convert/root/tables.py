@@ -2,7 +2,6 @@
 """The edits of the system's files, from text to text. Making one twice is like making it once."""
 
 import re
-from collections.abc import Iterable
 
 from ...host import crypttab, fstab
 from ...host.tree import with_lines
@@ -15,10 +14,15 @@ def _with_field(text: str, line: int, field: int, value: str) -> str:
     return "\n".join(lines)
 
 
-def crypttab_with(text: str, name: str, source: str) -> str:
+def crypttab_with(text: str, name: str, source: str, key_fields: str) -> str:
     if any(entry.name == name for entry in crypttab.parse(text)):
         return text
-    return with_lines(text, f"{name} {source} none luks,initramfs")
+    return with_lines(text, f"{name} {source} {key_fields}")
+
+
+def crypttab_without(text: str, name: str) -> str:
+    gone = {entry.line for entry in crypttab.parse(text) if entry.name == name}
+    return "\n".join(line for n, line in enumerate(text.split("\n"), 1) if n not in gone)
 
 
 def crypttab_with_source(text: str, name: str, source: str) -> str:
@@ -28,14 +32,16 @@ def crypttab_with_source(text: str, name: str, source: str) -> str:
     return text
 
 
-def fstab_with_root(text: str, source: str) -> str:
+def fstab_with_source(text: str, target: str, source: str) -> str:
     for mount in fstab.parse(text):
-        if mount.target == "/":
+        if mount.target == target:
             text = _with_field(text, mount.line, 0, source)
     return text
 
 
-def modules_with(text: str, modules: Iterable[str]) -> str:
-    """For /etc/initramfs-tools/modules, where a carriage return would be part of the name."""
-    listed = {line.strip(" \t").partition(" ")[0] for line in text.split("\n")}
-    return with_lines(text, *(module for module in modules if module not in listed))
+def fstab_with_option(text: str, option: str) -> str:
+    """For the root."""
+    for mount in fstab.parse(text):
+        if mount.target == "/" and option not in mount.options:
+            text = _with_field(text, mount.line, 3, ",".join((*mount.options, option)))
+    return text
