@@ -64,7 +64,7 @@ commands.main('mystrium convert -y --to none --backup-dir /share/backups $disk'.
     ]
     _, _, key, options, *comment = result.text("with").split()
     assert ".key:UUID=" in key and (options, comment) == (
-        "luks,nofail,keyfile-timeout=10s",
+        "luks,nofail,keyfile-timeout=30s",
         ["#", "mine"],
     )
     assert result.text("without").endswith(" none luks,nofail # mine\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import peripherals
 import pytest
-from card import PASSPHRASE, PROMPTS, Card
+from card import PASSPHRASE, Card
 from firmware import PI3
 from peripherals import STICK, TANG, WAIT_FOR_CABLE, WAIT_FOR_STICK, Tang
 from pi_system import DISK_ID, manual
@@ -134,7 +134,8 @@ def the_server_opens_the_new_key_without_the_stick(pi):
 @story.step
 def the_passphrase_opens_it_without_either(pi):
     script = "mystrium key remove tang; mystrium key remove usb; predict; mystrium key list"
-    boot = pi.card.boot(f"{script}; mystrium convert --root --to none -y", type_at=PROMPTS).passed()
+    script += "; mystrium convert --root --to none -y"
+    boot = pi.card.boot(script, options=peripherals.cable()).passed()
     assert "Please unlock disk root" in boot.console and boot.field("check") == "0"
 
 

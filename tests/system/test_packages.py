@@ -120,7 +120,10 @@ def test_dkms_builds_for_the_architecture_of_the_target_kernel(source, arch, wan
 
 
 def test_nothing_changes_a_sysctl(debs, unpacked, source, tmp_path):
-    assert not [name for name in files(unpacked) if re.search("sysctl|modprobe.d|udev", name)]
+    (rules,) = (name for name in files(unpacked) if re.search("sysctl|modprobe.d|udev", name))
+    assert re.findall(r"(\S+?)(?:\+|:|(?<![=!]))=\"", (unpacked / rules).read_text()) == [
+        "ENV{SYSTEMD_WANTS}"
+    ]
     output("dpkg-deb", "-e", debs[0], tmp_path)
     scripts = [unpacked / name for name in [*HOOKS, APT_SNIPPET]]
     scripts += filter(Path.is_file, TOP.glob("packaging/**/*"))

@@ -69,7 +69,8 @@ class UsbStick(KeySource):
     def fields(self, token: Json, volume: Unlocking) -> KeyFields:
         if self.is_read_by_debians_script(volume):
             return KeyFields(options=(f"keyscript={KEYSCRIPT}",))
-        return KeyFields(f"/{token['stick_file']}:{_name(token)}", ("keyfile-timeout=10s",))
+        # systemd counts from its own start, long before a slow board has found its USB devices.
+        return KeyFields(f"/{token['stick_file']}:{_name(token)}", ("keyfile-timeout=30s",))
 
     def fetch(self, token: Json) -> bytes | None:
         with suppress(Failure, OSError), _mounted(_find(_name(token)), "ro") as folder:
