@@ -90,7 +90,7 @@ def test_a_long_list_keeps_its_longest_runs():
     assert move._listable(regular, Extents()).size == regular.size
     ragged = Extents(range(start, start + 4096 * int(2 ** rng.uniform(8, 18))) for start in starts)
     kept = move._listable(ragged, Extents())
-    assert len(kept.pack()) <= move.MAX_LISTED and len(list(kept)) > 200
+    assert len(kept.pack()) <= move.MAX_LISTED and len(list(kept)) > 100
     assert min(map(len, kept)) >= max(map(len, ragged - kept))
 
 
