@@ -5,22 +5,7 @@
 
 #include "hooks.h"
 #include "volume.h"
-
-#define ANY_KEY_SLOT (-1)
-
-/* The members mean what cryptsetup's options of the same names do. */
-struct volume_spec {
-	const char *device, *header;
-	const char *key_file, *volume_key_file;
-	u64 keyfile_offset, keyfile_size;
-	int key_slot;
-	bool debug;
-
-	/* For a plain volume, which @cipher announces */
-	const char *cipher, *hash;
-	u64 offset, skip, sector_size, key_bits;
-	bool iv_large_sectors;
-};
+#include "volume_spec.h"
 
 /* @volume is zero but for its open device.  This sets libcryptsetup's global log. */
 bool unlock_volume(struct volume *volume, const struct volume_spec *spec,
