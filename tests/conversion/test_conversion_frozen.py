@@ -19,9 +19,12 @@ def unpack(bench, path):
 @pytest.mark.parametrize("path", ARCHIVES, ids=lambda path: path.name)
 def test_it_is_finished(bench, path):
     unpack(bench, path)
-    assert bench.convert("-y") == 0, bench.said
-    bench.assert_converted()
+    is_decryption = "decrypt" in path.name
+    assert bench.convert("-y", *["--to=none"] * is_decryption) == 0, bench.said
+    bench.assert_converted("none" if is_decryption else "xymmer-mystrium-plain64")
     assert not list(bench.backups.glob("*.redo"))
+    if "skipped" in path.name:
+        assert bench.skipped()
 
 
 def test_a_damaged_redo_file_is_not_replayed(bench):
