@@ -93,6 +93,17 @@ def test_an_ssh_key_that_was_removed_must_leave_the_image(root):
     root.expect_silence()
 
 
+def test_no_ssh_key_is_a_fault_unless_the_last_was_removed_on_purpose(root):
+    root.write("usr/share/initramfs-tools/hooks/dropbear")
+    listed = root.write("etc/dropbear/initramfs/authorized_keys", "")
+    pack(root, "dropbear")
+    root.expect(2, "UNKNOWN", "lacks dropbear or your ssh key")
+    listed.write_text(f"{public_key(b'a')} mine\n")
+    ssh = keys.by_name(System(root.root))["ssh"]
+    ssh.uninstall({"key": public_key(b"a")})
+    root.expect_silence()
+
+
 def test_wi_fi_is_no_network_for_the_boot(root):
     add_token(root, TANG)
     root.write("usr/share/initramfs-tools/hooks/clevis")

@@ -26,6 +26,8 @@ PUBLIC_KEY = re.compile(
 ONLY_TO_UNLOCK = (
     'no-port-forwarding,no-agent-forwarding,no-X11-forwarding,command="cryptroot-unlock"'
 )
+# A list that is merely empty may be so by accident.
+NONE_WANTED = "# `mystrium key remove` took the last key: ssh is not meant to unlock."
 
 
 class Ssh(KeySource):
@@ -66,12 +68,17 @@ class Ssh(KeySource):
 
     def install(self, key: NewKey) -> None:
         line = f"{ONLY_TO_UNLOCK} {key.token['key']} {key.token['comment']}"
-        self._edit(lambda text: with_lines(text, line))
+        self._edit(lambda text: with_lines(text.replace(f"{NONE_WANTED}\n", ""), line))
         self.keep_drivers(hardware.wired_modules(self.system.machine))
 
     def uninstall(self, token: Json) -> None:
         line = re.compile(rf"(?m)^.*{re.escape(token['key'])}.*\n?")
-        self._edit(lambda text: line.sub("", text))
+
+        def without_key(text: str) -> str:
+            rest = line.sub("", text)
+            return rest if PUBLIC_KEY.search(rest) else with_lines(rest, NONE_WANTED)
+
+        self._edit(without_key)
 
     def line_faults(self, entry: Entry, volume: Unlocking) -> Iterator[Finding]:
         yield from self.cable_faults(volume) if self.enrolled(volume) else ()
@@ -85,7 +92,7 @@ class Ssh(KeySource):
         if has_dropbear and has_list and keys and keys.keys() != wanted.keys():
             yield finding(WARNING, f"has other ssh keys than {KEYS} has")
         elif not (has_dropbear and keys):
-            if wanted or (has_dropbear and not has_list):  # an empty list says that none is wanted
+            if wanted or (has_dropbear and NONE_WANTED not in self._list()):
                 add = self.system.sudo("mystrium key add ssh ~/.ssh/authorized_keys")
                 text = "lacks dropbear or your ssh key, so ssh cannot unlock it"
                 yield finding(WARNING, text, "" if wanted else f"{add}  # and then:")
