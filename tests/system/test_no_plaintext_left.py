@@ -47,6 +47,8 @@ FILL_AND_PREPARE = f"""
 FINISHED = """
     journalctl -b -u mystrium-convert.service -o cat
     test ! -e /etc/mystrium/convert-root
+    timeout 600 sh -c 'while mystrium status | grep "still holds old content"; do sleep 10; done'
+    journalctl -b -o cat -t mystrium-clear | grep 'is cleared'
     test "$(grep -c /dev/dm- /proc/swaps)" = 2
 """
 # The marker goes through both swap areas: the file in memory is larger than either.
