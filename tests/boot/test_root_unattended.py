@@ -93,6 +93,7 @@ def test_decrypting_across_a_power_cut(encrypted, moment):
     assert pi.boot(PASSPHRASE).checked == "/dev/mmcblk0p2" and "root" not in pi.read(
         "cryptroot/crypttab"
     )
+    assert "Nothing to unlock" in pi.read("run/systemd/system/systemd-cryptsetup@root.service")
     pi.run_from()
     pi.run("mystrium", "convert", "--root", "--cancel").refused("cannot cancel")
     assert "is decrypted" in pi.finish().passed().text

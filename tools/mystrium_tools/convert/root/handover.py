@@ -12,6 +12,7 @@ Should this process end without deciding, convert-boot goes by dialogue.HOLD and
 """
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,14 @@ from .plan import Plan
 
 CRYPTTAB, PARAMETERS = Path("/cryptroot/crypttab"), Path("/conf/param.conf")
 LUKS = "crypto_LUKS"
+BOOTS_UNITS = Path("/run/systemd/system")  # they outlast the initramfs, and overrule crypttab's
+NOTHING_TO_OPEN = """[Unit]
+Description=Nothing to unlock, since the root is decrypted
+DefaultDependencies=no
+[Service]
+Type=oneshot
+ExecStart=/bin/true
+"""
 
 
 def types_as_prepared(plan: Plan) -> tuple[str, ...]:
@@ -107,8 +116,20 @@ def _name_the_root(plan: Plan, device: Device) -> None:
         root = f"/dev/mapper/{plan.mapping}"
     else:
         table = tables.crypttab_without(table, plan.mapping)
+        if plan.decrypts:
+            _forestall_unlocking(plan.mapping)
     CRYPTTAB.parent.mkdir(exist_ok=True)
     CRYPTTAB.write_bytes(os.fsencode(table))  # cryptroot-unlock takes an old one for too early
     if changes_type(plan):
         with PARAMETERS.open("a") as parameters:
             parameters.write(f"ROOT={shlex.quote(root)}\n")
+
+
+def _forestall_unlocking(mapping: str) -> None:
+    """The root's own crypttab names the volume until the finish, and systemd would wait for it.
+
+    A masked unit would fail cryptsetup.target, and with that the other volumes.
+    """
+    escaped = re.sub(rb"^\.|[^\w:.]", lambda char: b"\\x%02x" % ord(char[0]), os.fsencode(mapping))
+    BOOTS_UNITS.mkdir(parents=True, exist_ok=True)
+    (BOOTS_UNITS / f"systemd-cryptsetup@{escaped.decode()}.service").write_text(NOTHING_TO_OPEN)
