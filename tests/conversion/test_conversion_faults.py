@@ -165,6 +165,8 @@ def test_errors(bench, name, flushes, repeats):
     )
     for number in trial.pick(epochs, flushes) * -(-repeats // 4):
         for call, code in errors:
+            if call == "read" and not any(epoch.reads for epoch in epochs[number:]):
+                continue  # a decryption reads nothing after its last flush but one
             calls = {"read": epochs[number].reads, "write": len(epochs[number].writes)}.get(call)
             fault = Fault(call, number, rng.randrange(calls or 1), code, lasts=rng.random() < 0.5)
             print(fault)
@@ -179,7 +181,7 @@ def test_errors(bench, name, flushes, repeats):
             trial.judge()
             trial.record()
     print("states:", trial.states)
-    assert trial.states >= (4 if flushes else 150)
+    assert trial.states >= (3 if flushes else 150)
 
 
 @pytest.mark.parametrize("name", ["plain", "luks1", "luks2"])

@@ -60,8 +60,11 @@ class VolumeState:
 
 def by_copying(device: Device, kind: str) -> str:
     """The commands for what cannot be converted in place, each on a line of its own."""
+    # LVM refuses to mix sizes of sector, and cryptsetup would choose by the spare disk.
+    sector_size = device.queue_limit("logical_block_size")
+    options = f"--cipher {MYSTRIUM.spec}" + f" --sector-size {sector_size}" * ("LVM" in kind)
     steps = [
-        f"cryptsetup luksFormat --cipher {MYSTRIUM.spec} SPARE  # erases the partition SPARE",
+        f"cryptsetup luksFormat {options} SPARE  # erases SPARE, which must be 16 MiB larger",
         "cryptsetup open SPARE new",
         *(step.format(old=device.path) for step in COPYING.get(kind, COPYING_FILES)),
     ]
