@@ -109,7 +109,7 @@ async def test_a_swap_file_in_the_way_keeps_the_job_unfinished(guest):
 FILL_THE_CARD = f"""{PRELUDE}
         mkfs.ext4 -qF -Elazy_itable_init=0,lazy_journal_init=1,assume_storage_prezeroed=1 /dev/vda
         mount /dev/vda /mnt
-        head -c 1M /dev/urandom >noise
+        head -c 1048576 /dev/urandom >noise
         for folder in $(seq 128); do
             mkdir /mnt/$folder
             for file in 1 2 3; do cat noise noise noise noise noise noise >/mnt/$folder/$file; done
