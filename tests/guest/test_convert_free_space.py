@@ -44,7 +44,7 @@ print(least / first)
 
 @on(KERNELS)
 async def test_free_space_is_cleared_while_the_volume_is_in_use(guest):
-    result = await guest.run(
+    result = await Check(
         f"""{PRELUDE}{MARKED}
         convert -y -d passphrase $disk >out/log
         [ $(markers) -gt 1000000 ]
@@ -75,6 +75,7 @@ async def test_free_space_is_cleared_while_the_volume_is_in_use(guest):
         fails 1 grep free-space dump
         """,
         FILES | {"watcher.py": WATCHER},
+        seconds=900,
     )
     assert "MiB that are in use" in result.text("log")
     (job,) = json.loads(result.text("before"))["jobs"]
@@ -87,7 +88,7 @@ async def test_free_space_is_cleared_while_the_volume_is_in_use(guest):
 
 @on(PYTHON, quick=[])
 async def test_a_swap_file_in_the_way_keeps_the_job_unfinished(guest):
-    await guest.run(
+    await Check(
         f"""{PRELUDE}{MARKED}
         convert -y -d passphrase $disk
         cryptsetup open -d passphrase $disk data; mount /dev/mapper/data /mnt
@@ -102,6 +103,7 @@ async def test_a_swap_file_in_the_way_keeps_the_job_unfinished(guest):
         [ $(markers) = 0 ]
         """,
         FILES,
+        seconds=900,
     )
 
 

@@ -3,6 +3,7 @@
 
 import json
 
+from guest.check import Check
 from guest.converting import MYSTRIUM, PRELUDE
 from guest.machines import EACH_CRYPTSETUP, on
 from guest.python_tools import FILES
@@ -10,7 +11,7 @@ from guest.python_tools import FILES
 
 @on(EACH_CRYPTSETUP, quick=[])
 async def test_a_sticks_key_outlives_a_new_key_and_then_decrypts(guest):
-    result = await guest.run(
+    result = await Check(
         f"""{PRELUDE}
         scratch_loop 4M; stick=$disk; mkfs.ext4 -q $stick
         scratch_loop 14M
@@ -55,6 +56,7 @@ commands.main('mystrium convert -y --to none --backup-dir /share/backups $disk'.
         [ "$(dmsetup ls)" = 'No devices found' ]
         """,
         FILES,
+        seconds=900,
     )
     added, again, listed = (json.loads(result.text(name)) for name in ("added", "again", "list"))
     assert added["changed"] and not again["changed"]
