@@ -20,6 +20,7 @@ HARMLESS_WARNINGS = (
     # An emulated CPU stands still whenever the host is busy.
     "hrtimer: interrupt took",
     "clocksource",
+    "TSC found unstable",
     "sched: RT throttling activated",
 )
 
