@@ -23,7 +23,7 @@ PRESSURE_MINUTES, MAX_STALL_SECONDS = 20, 30
 
 PREPARE = f"""
     find /usr/bin /usr/sbin -type f -exec md5sum {{}} + >/root/hashes
-    echo yes | mystrium convert --root --sector-size 4096 --console {CHEAP}
+    echo yes | mystrium convert --root --sector-size 4096 --no-discard --console {CHEAP}
 """
 # DKMS keeps what it built, so that this guest needs no compiler. tests/pi has one that compiles.
 LOSE_THE_MODULE = f"""
