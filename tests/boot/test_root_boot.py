@@ -101,6 +101,20 @@ def test_an_untouched_root_boots_as_it_was(running_pi, answers, faults):
     assert PATIENT in boot.text
 
 
+@pytest.mark.parametrize("status_of_sleep, attempts", [(0, 3), (127, 1)])
+def test_the_wait_for_a_network_ends_once_sleep_is_gone(running_pi, status_of_sleep, attempts):
+    pi = running_pi("armed")
+    pi.write("conf/mystrium-convert", pi.read("conf/mystrium-convert") + "needs_network=true\n")
+    pi.program("usr/sbin/sleep", f"exit {status_of_sleep}")
+    pi.write(
+        "scripts/functions",
+        "wait_for_udev() { :; }\n"
+        "configure_networking() { for _ in 1 2 3; do echo >>/attempts; sleep 1; done; }\n",
+    )
+    assert pi.boot("").checked == PARTITION
+    assert len(pi.read("attempts")) == attempts
+
+
 @pytest.mark.deep
 def test_a_root_that_is_missing_holds_the_boot(running_pi):
     pi = running_pi("halfway")

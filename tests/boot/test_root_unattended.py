@@ -7,6 +7,7 @@ import pytest
 from running_pi import DISK_ID, FIRMWARE, PASSPHRASE, PLAN
 
 from common.host import output
+from mystrium_tools.convert.root import handover
 
 KEY = "--key-file=/tmp/key"
 
@@ -101,3 +102,13 @@ def test_decrypting_across_a_power_cut(encrypted, moment):
     for name in "etc/fstab", f"{FIRMWARE}/cmdline.txt":
         assert f"PARTUUID={DISK_ID}-02 " in pi.read(name)
     assert not changed(pi, "--to=none")
+
+
+@pytest.mark.parametrize(
+    "mapping, instance",  # as systemd-escape gives them
+    [("luks-1f", r"luks\x2d1f"), ("my_root", "my_root"), (".é:a.b", r"\x2e\xc3\xa9:a.b")],
+)
+def test_the_unit_of_a_decrypted_root_has_systemds_name(tmp_path, monkeypatch, mapping, instance):
+    monkeypatch.setattr(handover, "BOOTS_UNITS", tmp_path)
+    handover._forestall_unlocking(mapping)
+    assert [unit.name for unit in tmp_path.iterdir()] == [f"systemd-cryptsetup@{instance}.service"]

@@ -181,7 +181,8 @@ def test_errors(bench, name, flushes, repeats):
             trial.judge()
             trial.record()
     print("states:", trial.states)
-    assert trial.states >= (3 if flushes else 150)
+    in_a_sample = 3 if trial.kind.cipher == "none" else 4  # one fewer without the read error
+    assert trial.states >= (in_a_sample if flushes else 150)
 
 
 @pytest.mark.parametrize("name", ["plain", "luks1", "luks2"])
