@@ -21,6 +21,7 @@ PARTS = {
     "faults-sparse": r"test_conversion_faults.*(sparse|decrypt)",
     "faults": r"tests/(conversion|boot)/",
     "free-space": r"tests/guest/test_convert_(free_space|ways_out)",
+    "convert-killed": r"tests/guest/test_convert_interrupted",
     "convert": r"tests/guest/test_convert",
     "endurance": r"tests/guest/test_(soak|crashes|swap|unloading)",
     "new-kernels": r"-7\.[23]|forky",

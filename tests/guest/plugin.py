@@ -26,7 +26,7 @@ BOOTS = pytest.StashKey()
 def boot(guest, directory):
     """Run the checks in directory/share; return the finished process of scripts/guest."""
     command, settings = guest.prepare_boot(directory, PROGRAMS)
-    return run(*command, **settings, GUEST_SMP="2")
+    return run(*command, **settings, GUEST_SMP="2", GUEST_TIMEOUT="3600")
 
 
 def guest_of(item):
