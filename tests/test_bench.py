@@ -133,3 +133,20 @@ def test_a_report_changes_only_its_own_figures(tmp_path):
     )
     table, row = sorted(new - old)
     assert table == "new" and row.startswith("| Cortex-A7 |") and "| 9.00 | 8.00 |" in row
+
+
+def test_a_table_has_each_figure_under_its_core_and_size():
+    figures = {
+        Case("mystrium-neon", "encrypt", 512): [1, 5],
+        Case("mystrium-neon", "decrypt", 512): [2, 6],
+        Case("mystrium-neon", "encrypt-in-place", 4096): [3, 7],
+        Case("mystrium-neon", "setkey", 32): [10, 20],
+        Case("gimli-neon", "encrypt", 4096): [4, 8],
+    }
+    heading, _, *rows = cycles.disk_table("", figures, ["A", "B"]).strip().splitlines()
+    assert heading == "| Core | Driver | 512 bytes | 4096 bytes | Cycles for a key |"
+    assert rows[2:] == [
+        "| B | `mystrium-neon` | 5.00 / 6.00 |  | 640 |",
+        "| B | `mystrium-neon`, in place |  | 7.00 |  |",
+    ]
+    assert list(cycles.other_rows(figures)) == [["`gimli-neon`", "4.00", "8.00"]]

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
 from typing import NamedTuple
 
 from common.host import TOP, Failure, output, say
@@ -84,18 +83,31 @@ def measure(name: str, words: Sequence[str] = (), profile: bool = False) -> dict
         return dict(zip(cases, pool.map(per_byte, cases), strict=True))
 
 
-def rows(figures: dict[Case, list[float]], disk: bool) -> Iterator[list[object]]:
-    """Give the directions of a driver one row."""
+def disk_table(caption: str, figures: dict[Case, list[float]], cores: Sequence[str]) -> str:
+    """A row for each core and driver, and a column for each size."""
 
-    def line(case: Case) -> tuple[str, bool, bool, int]:
-        return case.driver, case.operation == "setkey", "place" in case.operation, case.size
+    def title(case: Case) -> str:
+        return f"`{case.driver}`" + ", in place" * case.operation.endswith("-in-place")
 
-    cases = sorted((c for c in figures if (c.algorithm in DISK_CIPHERS) == disk), key=line)
-    for (driver, setkey, _, size), grouped in groupby(cases, line):
-        group = list(grouped)
-        cores = zip(*(figures[case] for case in group), strict=True)
-        costs = [f"{core[0] * size:.0f} a key" if setkey else joined(core) for core in cores]
-        yield [f"`{driver}`", " / ".join(case.operation for case in group), size, *costs]
+    def cell(name: str, size: int, core: int) -> str:
+        costs = [figures[c][core] for c in cases if (title(c), c.size) == (name, size)]
+        return joined((cost * size for cost in costs), 0) if size == KEY_SIZE else joined(costs)
+
+    cases = [case for case in figures if case.algorithm in DISK_CIPHERS]
+    sizes = [size for size in (*SECTORS, LONG, KEY_SIZE) if any(c.size == size for c in cases)]
+    columns = ["Cycles for a key" if size == KEY_SIZE else f"{size} bytes" for size in sizes]
+    rows = [
+        [core, name, *(cell(name, size, number) for size in sizes)]
+        for number, core in enumerate(cores)
+        for name in sorted(set(map(title, cases)))
+    ]
+    return table(caption, ["Core", "Driver", *columns], rows)
+
+
+def other_rows(figures: dict[Case, list[float]]) -> Iterator[list[str]]:
+    for driver in sorted({case.driver for case in figures if case.algorithm not in DISK_CIPHERS}):
+        directions = (costs for case, costs in figures.items() if case.driver == driver)
+        yield [f"`{driver}`", *map(joined, zip(*directions, strict=True))]
 
 
 def estimate(name: str) -> Report:
@@ -107,12 +119,10 @@ def estimate(name: str) -> Report:
         )
 
     model, figures = MODELS[name], measure(name)
-    cores = model.cores.values()
+    cores, others = list(model.cores.values()), list(other_rows(figures))
     caption = f"Cycles per byte, **{'roughly ' * model.rough}estimated by a model**."
-    layout = caption, ["Driver", "Operation", "Bytes", *cores]
-    others = list(rows(figures, disk=False))
     return Report(
-        {name: table(*layout, rows(figures, disk=True))},
-        {name: table(*layout, others)} if others else {},
+        {name: disk_table(caption, figures, cores)},
+        {name: table(caption, ["Driver", *cores], others)} if others else {},
         {core: [lead(number, size) for size in SECTORS] for number, core in enumerate(cores)},
     )

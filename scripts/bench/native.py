@@ -17,8 +17,8 @@ from .report import SECTOR, SECTORS, Report, joined
 ROUNDS = 301
 DIRECTIONS = ("encrypt", "decrypt")
 # The end of the operation's name, the size, and what the manual calls that
-MESSAGES = [("", size, str(size)) for size in (*SECTORS, 65536, 655360)]
-MESSAGES += [("-new-key", 65536, "as `cryptsetup benchmark`")]
+MESSAGES = [("", size, f"{size} bytes") for size in (*SECTORS, 65536, 655360)]
+MESSAGES += [("-new-key", 65536, "As `cryptsetup benchmark`")]
 
 # For each of our drivers, the kernel's Adiantum on a CPU that would choose it; the fastest counts.
 # Without SSSE3 the kernel has no assembly for ChaCha, so SSE2 meets a stronger rival than it would.
@@ -53,12 +53,22 @@ def leads(speeds: dict[Case, float], driver: str, ending: str, size: int) -> lis
     ]
 
 
-def disk_rows(speeds: dict[Case, float]) -> Iterator[list[object]]:
+def disk_rows(speeds: dict[Case, float]) -> Iterator[list[str]]:
     for driver in dict.fromkeys(case.driver for case in speeds if case.algorithm in DISK_CIPHERS):
-        for ending, size, title in MESSAGES:
-            ours = joined((speeds[Case(driver, d + ending, size)] for d in DIRECTIONS), 0)
-            lead = joined(leads(speeds, driver, ending, size)) if driver in RIVALS else ""
-            yield [f"`{driver}`", title, ours, lead]
+        ours = (
+            joined((speeds[Case(driver, direction + ending, size)] for direction in DIRECTIONS), 0)
+            for ending, size, _ in MESSAGES
+        )
+        yield [f"`{driver}`", *ours]
+        if driver in RIVALS:
+            ratios = (joined(leads(speeds, driver, ending, size)) for ending, size, _ in MESSAGES)
+            yield ["times Adiantum's", *ratios]
+
+
+def other_rows(speeds: dict[Case, float]) -> Iterator[list[str]]:
+    for driver in sorted({case.driver for case in speeds if case.algorithm not in DISK_CIPHERS}):
+        directions = (speed for case, speed in speeds.items() if case.driver == driver)
+        yield [f"`{driver}`", joined(directions, 0)]
 
 
 def time() -> Report:
@@ -79,12 +89,11 @@ def time() -> Report:
     samples = harness.run("time", str(ROUNDS), *(word for case in cases for word in case.words))
     speeds = parse_samples(cases, samples.decode())
 
-    caption = f"One core of an {cpu_model()}, **measured on hardware**."
-    heading = ["Driver", "Bytes", "MB/s (encrypt / decrypt)", "Times Adiantum's"]
-    other_rows = [[f"`{case.driver}`", case.operation, round(speeds[case])] for case in others]
+    caption = f"MB/s on one core of an {cpu_model()}, **measured on hardware**."
+    heading = ["Driver", *(title for _, _, title in MESSAGES)]
     return Report(
         {"native": table(caption, heading, disk_rows(speeds))},
-        {"native": table(caption, ["Driver", "Operation", "MB/s"], other_rows)},
+        {"native": table(caption, ["Driver", "MB/s"], other_rows(speeds))},
         {
             cpu: [min(leads(speeds, driver, "", size)) for size in SECTORS]
             for cpu, driver in HEADLINES.items()
