@@ -14,10 +14,13 @@ from guest.python_tools import FILES
 pytestmark = pytest.mark.deep
 
 KILLING = f"""{PRELUDE}
+        # On two emulated CPUs, each system call would wait for the host to run the other one.
+        traced() {{ taskset 1 strace -P $disk "$@"; }}
+
         # killed_at N: fails unless the run was killed at its Nth flush of $disk.
         killed_at() {{
             status=0
-            strace -o /dev/null -P $disk -e trace=fsync -e inject=fsync:signal=KILL:when=$1 \\
+            traced -o /dev/null -e trace=fsync -e inject=fsync:signal=KILL:when=$1 \\
                 mystrium-convert --backup-dir /share/backups {OPTIONS} -y -d passphrase $disk ||
                 status=$?
             [ $status = 0 ] || [ $status = 137 ] || exit
@@ -126,7 +129,7 @@ async def test_a_write_error_under_an_open_volume_leaves_it_able_to_close(guest)
         f"""{KILLING}
         scratch_loop 10M
         volume $disk -c {ADIANTUM} -s 256
-        fails 1 strace -o trace -P $disk -e trace=pwrite64 -e inject=pwrite64:error=EIO:when=15+ \\
+        fails 1 traced -o trace -e trace=pwrite64 -e inject=pwrite64:error=EIO:when=15+ \\
             mystrium-convert --backup-dir /share/backups {OPTIONS} -y -d passphrase $disk
         dmsetup table data | grep error
         cryptsetup close data
