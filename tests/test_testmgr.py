@@ -165,6 +165,5 @@ def test_it_builds_without_kernel_mode_neon(tmp_path):
     )
     assert "Advanced_SIMD" not in output(target.tool("readelf"), "--arch-specific", code)
     for algorithm in ALGORITHMS:
-        *fast, generic = (driver.encode() for driver in algorithm.drivers(DEBUG[0]))
-        assert generic in code.read_bytes()
-        assert not any(driver in code.read_bytes() for driver in fast)
+        for driver in algorithm.drivers(DEBUG[0]):
+            assert (driver.encode() in code.read_bytes()) == ("neon" not in driver), driver

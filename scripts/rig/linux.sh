@@ -66,7 +66,7 @@ make_linux() {
 	if [[ $kver == *-noneon ]]; then
 		logged linux_make crypto/mystrium/
 		xargs -a <("$triplet-ar" t "$objects/crypto/mystrium/built-in.a") \
-			"$triplet-ld" -r -o mystrium.o
+			"$triplet-ld" -z noexecstack -r -o mystrium.o # as kbuild links
 	else
 		logged linux_make "$image" modules
 		collect_kernel
