@@ -55,6 +55,14 @@ def test_debug_shows_the_programs(system):
     assert "running cryptsetup status vault" in system.run("--debug").stderr
 
 
+@pytest.mark.parametrize("words", ["--debug fallback", "fallback --debug", "fallback"])
+def test_debug_may_stand_before_or_after_an_action(system, words):
+    last = [] if "--debug" in words else ["--debug"]
+    result = run(LAUNCHER, *words.split(), "--sysroot", system.root, "status", *last)
+    assert result.returncode == 0 and "mystrium fallback 1." in result.stdout
+    assert output(LAUNCHER, "key", "list", "--version") == output(LAUNCHER, "--version")
+
+
 def test_the_check_in_json(system):
     system.use()
     system.install(NEW, ())

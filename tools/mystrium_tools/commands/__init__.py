@@ -13,6 +13,7 @@ import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from .. import VERSION
 from ..base import log, programs
@@ -57,23 +58,28 @@ def _load(name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{name}")
 
 
-def _parser(prog: str, description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog, None, description, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
-    )
-    parser.add_argument("--version", action="version", version=f"mystrium {VERSION}")
-    parser.add_argument("--debug", action="store_true", help="show programs and tracebacks")
-    return parser
+class _Parser(argparse.ArgumentParser):
+    """argparse makes those of a command's actions from this class too."""
+
+    def __init__(self, **options: Any) -> None:
+        options.update(formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False)
+        super().__init__(**options)
+        self.add_argument("--version", action="version", version=f"mystrium {VERSION}")
+        # An action's default would overrule a --debug that stands before the action.
+        summary = "show programs and tracebacks"
+        self.add_argument("--debug", action="store_true", default=argparse.SUPPRESS, help=summary)
 
 
 def _parse_without_command(words: list[str]) -> list[str]:
     """Return the words with the command first, or exit with the help or an error."""
     summaries = (f"{name:9} {(_load(name).__doc__ or '').splitlines()[0]}" for name in NAMES)
-    parser = _parser("mystrium", "Disk encryption for CPUs without AES instructions.")
+    parser = _Parser(
+        prog="mystrium", description="Disk encryption for CPUs without AES instructions."
+    )
     parser.add_argument("command", choices=NAMES, metavar="COMMAND", help="\n".join(summaries))
     parser.add_argument("rest", nargs=argparse.REMAINDER, help="see mystrium COMMAND --help")
     options = parser.parse_args(words or ["--help"])
-    return [options.command, *["--debug"] * options.debug, *options.rest]
+    return [options.command, *["--debug"] * ("debug" in options), *options.rest]
 
 
 def _run(launcher: Path, prog: str, command: ModuleType, words: list[str]) -> int:
@@ -82,9 +88,9 @@ def _run(launcher: Path, prog: str, command: ModuleType, words: list[str]) -> in
         if path := shutil.which(program, path=f"{folder}:{folder.parent / 'build'}"):
             programs.become(Path(path), *("--help" if word == "-h" else word for word in words))
         sys.exit(f"{prog}: {program} was not built: see what `make tools` says, and install again")
-    command.add_arguments(parser := _parser(prog, command.__doc__))
+    command.add_arguments(parser := _Parser(prog=prog, description=command.__doc__))
     options = parser.parse_args(words, argparse.Namespace(parser=parser))
-    log.start(options.debug)
+    log.start("debug" in options)
     log.record("%s %s: %s", prog, VERSION, shlex.join(words))
     try:
         return int(command.run(options) or 0)

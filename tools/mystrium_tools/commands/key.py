@@ -31,8 +31,7 @@ ssh: a file with public keys"""
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     texts = {"add": "add a key", "list": "show each way in", "remove": "remove keys of one kind"}
-    style = {"formatter_class": parser.formatter_class, "allow_abbrev": False}
-    add, _, remove = parsers = [actions.add_parser(n, help=t, **style) for n, t in texts.items()]  # type: ignore[arg-type]
+    add, _, remove = parsers = [actions.add_parser(n, help=t) for n, t in texts.items()]
     for action in add, remove:
         action.add_argument("kind", type=str.lower, choices=keys.by_name(System()))
     add.add_argument("where", metavar="WHERE", help=WHERE)
@@ -82,7 +81,8 @@ def show(change: KeyChange, as_json: bool) -> None:
             )
     for source, token in enrolled:
         number = next(map(int, token.get("keyslots", ())), None)
-        rows.append({"kind": source.name, "keyslot": number, "text": source.describe(token)})
+        kind = source.name if source.is_own_kind(token) else "other"
+        rows.append({"kind": kind, "keyslot": number, "text": source.describe(token)})
     if as_json:
         print(json.dumps({"keys": rows}, indent=1))
         return

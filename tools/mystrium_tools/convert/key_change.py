@@ -71,7 +71,8 @@ class KeyChange:
         """Those of a source whose description has this text. Has anything changed?"""
         system, volume = System(), self._checked()
         source = keys.by_name(system)[name]
-        gone = [token for token in source.enrolled(volume) if which in source.describe(token)]
+        of_kind = filter(source.is_own_kind, source.enrolled(volume))
+        gone = [token for token in of_kind if which in source.describe(token)]
         if gone:
             self._refuse_lockout(volume, gone, trusts_console)
             log.keep_in(log.PATH)

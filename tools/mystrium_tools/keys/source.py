@@ -63,6 +63,10 @@ class KeySource:
     def enrolled(self, volume: Unlocking) -> list[Json]:
         return [token for token in volume.tokens if token["type"] == self.token_type]
 
+    def is_own_kind(self, token: Json) -> bool:
+        """False for an enrolled key that `mystrium key add` could not have made."""
+        return True
+
     def describe(self, token: Json) -> str:
         raise NotImplementedError
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A key that a tang server helps to recover, in the token that `clevis luks bind` would make.
 
-A binding of the user's own, to any other pin of clevis, is listed and fetched like it.
+A binding of the user's own, to any other pin of clevis, is fetched like it, and never removed.
 """
 
 import base64
@@ -37,6 +37,9 @@ class Tang(KeySource):
 
     def gives_key(self, volume: Unlocking) -> bool:
         return bool(self.enrolled(volume))
+
+    def is_own_kind(self, token: Json) -> bool:
+        return "tang" in _pin(token)
 
     def describe(self, token: Json) -> str:
         if not (server := _pin(token).get("tang")):
