@@ -9,7 +9,7 @@ import pytest
 from common.host import output, pipe
 from mystrium_tools.base.errors import Failure
 from mystrium_tools.base.user import User
-from mystrium_tools.convert.root import first_boot
+from mystrium_tools.convert.root import first_boot, tables
 from mystrium_tools.image.parts import Parts
 from mystrium_tools.luks import sealed
 
@@ -67,3 +67,15 @@ def test_only_the_volume_key_reads_the_sealed_secrets():
     assert len(sealed.token([b"a"], key)["sealed"]) == len(sealed.token([b"a" * 99], key)["sealed"])
     with pytest.raises(Failure, match="damaged"):
         sealed.secrets(token, bytearray(32))
+
+
+@pytest.mark.parametrize(
+    "line, edited",
+    [
+        ("LABEL=a /", "LABEL=a / auto defaults,x"),
+        ("LABEL=a /\text4\r", "LABEL=a /\text4 defaults,x\r"),
+        ("LABEL=a / ext4  noatime  0 1", "LABEL=a / ext4  noatime,x  0 1"),
+    ],
+)
+def test_the_roots_line_of_fstab_gets_an_option(line, edited):
+    assert tables.fstab_with_option(f"# a\n{line}\n", "x") == f"# a\n{edited}\n"

@@ -82,6 +82,7 @@ def test_a_new_key(encrypted):
     pi.run_from()
     assert "The root is on aes" in pi.finish().passed().text
     assert before not in pi.partition().read_bytes()
+    assert len(list(pi.root.glob("var/backups/mystrium/*"))) == 1  # none has the old key
 
 
 @pytest.mark.parametrize("moment", ["halfway", "stamped"])

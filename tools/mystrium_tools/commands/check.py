@@ -7,6 +7,7 @@ It changes nothing. Run it as root. The exit status is 0 if every disk will open
 
 import argparse
 import json
+import os
 import sys
 
 from ..base.errors import Failure, explain
@@ -38,7 +39,8 @@ def run(options: argparse.Namespace) -> int:
         findings += (survey := volumes.survey(system)).findings
         findings.extend(overall.examine(system, survey, thorough=not options.quiet))
     except (Failure, OSError) as error:
-        findings.append(finding(UNKNOWN, explain(error), "# some files take sudo to read"))
+        advice = "# some files take sudo to read" if os.geteuid() else ""
+        findings.append(finding(UNKNOWN, explain(error), advice))
     status, verdict, findings = overall.conclude(survey, findings)
     if options.json:
         rows = [vars(found) | {"level": found.level.lower()} for found in findings]

@@ -2,17 +2,21 @@
 """The folder, off the volume, that takes the header's backups."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..base import files
 from ..base.errors import Failure
+from ..base.user import User
 from ..host import block
 from ..host.block import Device
 from ..luks import header as headers
 from ..luks import keyslots
+from ..luks import metadata as md
 from ..luks.disk import Disk
 from ..luks.header import Header
+from ..luks.metadata import Json
 
 DEFAULT = Path("/var/backups/mystrium")
 VOLATILE = ("overlay", "ramfs", "rootfs", "tmpfs", "devtmpfs")
@@ -20,6 +24,9 @@ DATA_FIRST = "A power cut loses nothing, but a failing disk can: back up the dat
 LIMITS = """\
 That backup restores the header and its keyslots, and none of the data. It opens with today's
 passphrases, even those that you remove later. Older backups no longer fit: never restore one."""
+SET_ASIDE = """\
+{path} had another key, perhaps that of a copy of this disk.
+That backup is now {kept}."""
 
 
 @dataclass(frozen=True)
@@ -42,17 +49,35 @@ class Backups:
     def is_outdated(self, device: Path) -> bool:
         return self.path(device, "unfinished").exists()
 
-    def save(self, device: Path) -> Path:
+    def save(self, device: Path, user: User, begun_in: "Backups | None" = None) -> Path:
+        """begun_in has the unfinished backup, if this folder does not."""
         with Disk(device) as disk:
-            path = self.save_as(headers.load(disk), "header")
+            path = self.path_of((header := headers.load(disk)).uuid, "header")
+            if key := (begun_in or self)._foreign_key(path, header):
+                kept = path.rename(path.with_suffix(f".{key}.header"))
+                files.sync(self.folder)
+                user.say(SET_ASIDE.format(path=path, kept=kept))
+            self.save_as(header, "header")
         for suffix in (".redo", ".unfinished"):
             files.shred(path.with_suffix(suffix))
         return path
 
-    def discard(self, uuid: str) -> None:
+    def discard(self, header: Header) -> None:
         """Of a volume that is no more."""
-        for suffix in ("unfinished", "header"):
-            files.shred(self.path_of(uuid, suffix))
+        path = self.path_of(header.uuid, "header")
+        if not self._foreign_key(path, header):
+            files.shred(path)
+        files.shred(path.with_suffix(".unfinished"))
+
+    def _foreign_key(self, backup: Path, header: Header) -> str | None:
+        """The ID of the backup's key, unless the volume has that key or had it until now.
+
+        A copy of a disk has the same UUID, and once it is converted another key.
+        """
+        unfinished = _metadata(self.path_of(header.uuid, "unfinished")) or header.metadata
+        own = md.key_ids(header.metadata) | md.key_ids(unfinished)
+        metadata = _metadata(backup)
+        return md.key_id(metadata) if metadata and md.key_id(metadata) not in own else None
 
     def path(self, device: Path, suffix: str) -> Path:
         with Disk(device) as disk, keyslots.volume(disk) as volume:
@@ -69,3 +94,10 @@ class Backups:
         except OSError as error:
             raise Failure(f"cannot write {path}: {error.strerror}") from error
         return path
+
+
+def _metadata(backup: Path) -> Json | None:
+    """None if the backup is absent or damaged."""
+    with suppress(Failure, OSError), Disk(backup) as disk:
+        return headers.load(disk).metadata
+    return None

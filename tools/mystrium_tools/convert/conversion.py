@@ -145,7 +145,7 @@ class Conversion:
             name = current.top.mapping
             raise Failure(f"{path} is open: unmount it, and run sudo cryptsetup close {name}")
         if self.cipher is not NONE and dm_crypt.lacks(self.cipher):
-            cure = "sudo modprobe -v dm-crypt " + self.cipher.modules[0]
+            cure = "sudo modprobe -va dm-crypt " + self.cipher.modules[0]
             raise Failure(f"this kernel cannot use {self.cipher.spec}: to see why, run {cure}")
         is_at_rest = current.key_size and not current.halfway
         if is_at_rest and dm_crypt.lacks(Cipher("", current.cipher_spec, current.key_size)):
@@ -210,9 +210,8 @@ class Conversion:
             try:
                 last_chance()
                 if current.state is State.PLAIN:
-                    ext4.shrink(
-                        disk, current.data_size, target.cipher, partial(states.shrink, disk)
-                    )
+                    apply, fsck = partial(states.shrink, disk), f"run sudo e2fsck -f {disk}"
+                    ext4.shrink(disk, current.data_size, target.cipher, apply, fsck)
                 with process.signals_deferred() as caught:
                     if current.state is State.PLAIN:
                         states.encrypt(disk, headers.image(new))
@@ -280,9 +279,9 @@ class Conversion:
 
     def _finish_decryption(self, header: Header, stack: ExitStack) -> None:
         self._move(header, self._unlock(header, stack), None)
+        self.backups.discard(header)  # now, since a run that finds the stamp has no UUID
         with process.signals_deferred():
             states.unwrap(header, reencryption.progress(header.metadata, header.disk.size))
-        self.backups.discard(header.uuid)
 
     def _ask(self, current: VolumeState) -> dict[int, bytes]:
         if self.prepared:

@@ -13,7 +13,7 @@ from ..host.block import Device
 from ..host.crypttab import KeyFields
 from ..host.system import System
 from ..loaders.loader import is_by_content
-from ..luks import free_space, info
+from ..luks import free_space, info, reencryption
 from . import backups, claim, enrolment, key_change, summary
 from .backups import Backups
 from .conversion import HALFWAY, Conversion
@@ -53,11 +53,14 @@ def run(name: str, request: Request, user: User) -> Outcome:
         user.say(f"{device} is not encrypted.")
         return Outcome(is_changing)
     user.say(f"{device} is on {conversion.cipher.spec}.")
-    is_changing |= _add_keys(conversion, request)
-    if is_changing or conversion.backups.is_outdated(device.path):
-        user.say(f"Copy {conversion.backups.save(device.path)} to a safe place.", backups.LIMITS)
-        is_changing = True
-    _advise(device, current, request, user)
+    is_changing |= conversion.backups.is_outdated(device.path)
+    try:
+        is_changing |= _add_keys(conversion, request)
+    finally:  # the volume is converted, even if a stick or a server has gone meanwhile
+        if is_changing:
+            backup = conversion.backups.save(device.path, user)
+            user.say(f"Copy {backup} to a safe place.", backups.LIMITS)
+        _advise(device, current, request, user)
     return Outcome(is_changing)
 
 
@@ -68,10 +71,12 @@ def _begin(name: str, conversion: Conversion, current: VolumeState, request: Req
     if conversion.cipher is NONE:
         _check_unlisted(device)
     volume = enrolment.of(device, current.tokens, is_root=False)
-    new = enrolment.new_keys(System(), request.unlocks, volume) if current.kind == PLAIN else []
+    new, later = enrolment.new_keys(System(), request.unlocks, volume), []
+    if new and current.kind != PLAIN:  # so far they are only checked; _add_keys() makes them
+        new, later = [], [f"- Then add the key {'='.join(unlock)}." for unlock in request.unlocks]
     target = conversion.prepare(current, ask=not request.is_dry_run or bool(request.key_files))
     user.say("The plan:", *summary.describe(conversion, current, target), *enrolment.describe(new))
-    user.say(backups.DATA_FIRST)
+    user.say(*later, backups.DATA_FIRST)
     if current.kind != PLAIN and conversion.cipher is not NONE:
         user.say(HALFWAY)
     elif is_by_content(name):
@@ -90,7 +95,7 @@ def _add_keys(conversion: Conversion, request: Request) -> bool:
 
 def _advise(device: Device, before: VolumeState, request: Request, user: User) -> None:
     header = info.read(device.path)
-    if before.kind == PLAIN:
+    if before.kind == PLAIN or reencryption.is_encrypting(before.metadata):
         options = KeyFields(options=("luks", "nofail", *["discard"] * request.allows_discards))
         fields = enrolment.fields(System(), enrolment.of(device, header.tokens, False), options)
         line = f"    data UUID={block.probe(device.path)['UUID']} {fields}"

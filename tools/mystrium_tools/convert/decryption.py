@@ -58,4 +58,5 @@ def shrink(header: Header, keys: Keys, current: VolumeState) -> None:
 
         check(current, view.path)
         for_snapshot = Cipher("", current.cipher_spec, current.key_size)
-        ext4.shrink(inside, current.data_size - shift, for_snapshot, apply)
+        fsck = f"open {disk} with cryptsetup, run sudo e2fsck -f /dev/mapper/NAME, close it"
+        ext4.shrink(inside, current.data_size - shift, for_snapshot, apply, fsck)

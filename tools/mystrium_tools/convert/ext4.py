@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..base import MIB, log, programs
-from ..base.errors import Failure
+from ..base.errors import CannotTell, Failure
 from ..base.extents import Extents
 from ..ciphers import Cipher
 from ..host import block
@@ -95,14 +95,31 @@ def check_room(path: Path, size: int, name: str) -> None:
         raise Failure(f"{name} is too full: free {-(-2 * needed // MIB)} MiB in it first")
 
 
-def _check(disk: Disk, view: Path) -> None:
+def _check(disk: Disk, view: Path, fsck: str) -> None:
     try:
         programs.run("e2fsck", "-f", "-p", view, good=(0, 1))
+    except CannotTell:
+        raise
     except Failure as error:
         log.record_error(error)
         raise Failure(
             f"the file system of {disk} has errors that e2fsck does not mend unasked.\n"
-            f"Back it up, run sudo e2fsck -f {disk}, and try again."
+            f"Back it up, {fsck}, and try again."
+        ) from error
+
+
+def _resize(disk: Disk, view: Path, size: int) -> None:
+    """What resize2fs prints is about the snapshot, and asks for a repair that nothing needs."""
+    try:
+        programs.run("resize2fs", "-f", view, f"{size // snapshot.CHUNK * snapshot.CHUNK >> 10}K")
+    except CannotTell:
+        raise
+    except Failure as error:
+        log.record("%s", error)
+        raise Failure(
+            f"resize2fs cannot shrink the file system of {disk}, which is as it was.\n"
+            "It may lack free blocks or inodes: delete some files, and try again. "
+            "--debug shows the cause."
         ) from error
 
 
@@ -114,8 +131,8 @@ def _is_clean(view: Path) -> bool:
     return False
 
 
-def shrink(disk: Disk, size: int, cipher: Cipher, apply: Apply) -> None:
-    """The cipher protects the snapshot's store."""
+def shrink(disk: Disk, size: int, cipher: Cipher, apply: Apply, fsck: str) -> None:
+    """The cipher protects the snapshot's store. fsck tells the user how to mend the file system."""
     # A journal that is yet to be replayed may hold a larger size.
     if not excess(disk.path, size) and not needs_recovery(disk.read(0, ALIGNMENT)):
         return
@@ -123,15 +140,14 @@ def shrink(disk: Disk, size: int, cipher: Cipher, apply: Apply) -> None:
     with snapshot.of(disk, cipher) as view:
         # Until e2fsck has replayed the journal, the bitmaps may be out of date.
         on_disk = free_space(disk.path)
-        _check(disk, view.path)
+        _check(disk, view.path, fsck)
         was_free = on_disk & free_space(view.path)
         # resize2fs guesses the smallest size far too high, and its test of the clock fails on a
         # board that has none. Should it run out of room, only the snapshot suffers.
         if excess(view.path, size):
-            kib = size // snapshot.CHUNK * snapshot.CHUNK >> 10
-            programs.run("resize2fs", "-f", view.path, f"{kib}K")
+            _resize(disk, view.path, size)
         if "bigalloc" in superblock(view.path)["Filesystem features"].split():
-            _check(disk, view.path)  # resize2fs miscounts clusters
+            _check(disk, view.path, fsck)  # resize2fs miscounts clusters
         if not _is_clean(view.path) or excess(view.path, size):
             raise Failure(f"resize2fs did not shrink the file system of {disk}, which is as it was")
         end = int(superblock(view.path)["Block count"]) * block_size

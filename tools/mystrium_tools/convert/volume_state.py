@@ -100,12 +100,19 @@ def examine(device: Device, mounted: bool = False, decrypts: bool = False) -> Vo
 
 
 def _file_system(device: Device, content: dict[str, str], mounted: bool) -> VolumeState:
-    if content.get("TYPE") not in ext4.TYPES or "PTTYPE" in content:
-        found = content.get("TYPE") or ("PTTYPE" in content and "a partition table")
+    if (found := content.get("TYPE")) and found not in ext4.TYPES:
         raise Failure(
-            f"{device} holds {found or 'nothing known'}, but only LUKS and ext4 can be converted: "
-            f"copy its data to a new volume{by_copying(device, str(found))}"
+            f"{device} holds {found}, but only LUKS and ext4 can be converted: "
+            f"copy its data to a new volume{by_copying(device, found)}"
         )
+    if "PTTYPE" in content:
+        is_image = isinstance(device, block.ImageFile)
+        attach = f"attach it with sudo losetup -fP {device}, and " * is_image
+        raise Failure(
+            f"{device} holds a partition table: {attach}name a partition; lsblk -f lists them"
+        )
+    if not found:
+        raise Failure(f"{device} holds nothing known: lsblk -f shows which device has LUKS or ext4")
     if device.attribute("dm/uuid").startswith("CRYPT-"):
         raise Failure(f"{device} is an open volume: name the partition below it")
     if not mounted and claim.is_claimed(device):

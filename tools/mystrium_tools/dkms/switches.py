@@ -24,7 +24,7 @@ def left_out(file: Path, arguments: Iterable[str]) -> list[str]:
 
 def refuse_if_needed(switch: str, volumes: Iterable[Volume]) -> None:
     for volume in (volume for volume in volumes if OPTIONAL[switch] in volume.modules):
-        uses = f"the volume {volume.name} uses {' '.join(volume.algorithms)}"
+        uses = f"the volume {volume.name} needs {' and '.join(volume.algorithms)}"
         raise Failure(f"{uses}, and would not open with {switch}=n")
 
 

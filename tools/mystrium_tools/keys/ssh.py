@@ -53,6 +53,8 @@ class Ssh(KeySource):
             raise Failure("ssh needs dropbear. First: sudo apt install dropbear-initramfs")
         for fault in self.cable_faults(volume):
             raise Failure(f"{fault.text}: plug one in")
+        if not Path(where).exists():
+            raise Failure(f"{where} does not exist: give a file such as ~/.ssh/authorized_keys")
         # A line with options is that of a certificate authority, or of a key for something else.
         lines = PUBLIC_KEY.finditer(read_text(Path(where)))
         given = {line[1]: line[2] for line in lines if line[0].lstrip().startswith(line[1])}

@@ -68,8 +68,16 @@ def remove_tokens(metadata: Json, gone: list[Json]) -> None:
 def key_id(metadata: Json) -> str:
     """A name for the key that the data has or is getting, which gives away no more than LUKS."""
     segment = flagged(metadata, "backup-final") or "0"
-    digest = metadata["digests"].get(digest_of(metadata, "segments", segment), {}).get("digest", "")
-    return hashlib.sha256(digest.encode()).hexdigest()[:16]
+    return _key_id(metadata["digests"].get(digest_of(metadata, "segments", segment), {}))
+
+
+def key_ids(metadata: Json) -> set[str]:
+    """Of all its keys: during a conversion, the old one and the new."""
+    return set(map(_key_id, metadata["digests"].values()))
+
+
+def _key_id(digest: Json) -> str:
+    return hashlib.sha256(digest.get("digest", "").encode()).hexdigest()[:16]
 
 
 def flagged(metadata: Json, flag: str) -> str | None:

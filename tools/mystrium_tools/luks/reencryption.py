@@ -61,6 +61,12 @@ def token(metadata: Json) -> Json | None:
     return found
 
 
+def is_encrypting(metadata: Json) -> bool:
+    """Is this a header that a plain file system got, whose conversion is unfinished?"""
+    is_moving = bool(metadata and md.flagged(metadata, "backup-moved-segment"))
+    return (is_moving or bool(tail(metadata))) and not is_decrypting(metadata)
+
+
 def tail(metadata: Json) -> Extent | None:
     """Where the plaintext of the moved segment is still to be wiped."""
     entry = token(metadata) or {}

@@ -106,11 +106,11 @@ def _check_files(
         yield from _check_images(loader, boot, early, modules_of(early), allows_standby)
     # A root that could not be traced matters only if the initramfs cannot open every candidate.
     if unsure := [volume for volume in volumes if volume.is_early is None]:
-        doubt = f"cannot tell whether the root lies on {' or '.join(v.name for v in unsure)}"
+        unknown = f"cannot tell whether the root lies on {' or '.join(v.name for v in unsure)}"
         advice = "# open the volumes, and check again; or, to be safe:"
         for found in _check_images(loader, boot, unsure, modules_of(unsure)):
             if found.level in (FAIL, UNKNOWN):
-                yield finding(UNKNOWN, f"{doubt}; if so: {found.text}", advice, *found.fixes)
+                yield finding(UNKNOWN, f"{unknown}; if so: {found.text}", advice, *found.fixes)
     roots = [volume for volume in volumes if volume.is_root and not volume.is_usr_alone]
     if roots and not system.has(CONVERSION_PLAN):  # the converter overrules root=
         yield from _check_root_argument(loader, boot, roots)

@@ -18,16 +18,16 @@ from .volumes import Survey, Volume
 
 def examine(system: System, survey: Survey, thorough: bool) -> Iterator[Finding]:
     """Unless thorough, it reads no initramfs that no volume depends on."""
-    loader, doubt = None, UNKNOWN if survey.ours else NOTE
+    loader, level = None, UNKNOWN if survey.ours else NOTE
     try:
         loader = loaders.find(system)
     except loaders.NotMounted as error:
-        yield finding(doubt, str(error), system.sudo(f"mount {error.place}"))
+        yield finding(level, str(error), system.sudo(f"mount {error.place}"))
     except CannotTell as error:
-        yield finding(doubt, str(error))
+        yield finding(level, str(error))
     if any(volume.entry for volume in survey.ours):
         yield from _byte_order_marks(system, FAIL, [system.path(crypttab.PATH)])
-    yield from _byte_order_marks(system, doubt, loader.settings() if loader else [])
+    yield from _byte_order_marks(system, level, loader.settings() if loader else [])
     roles.assign(system, survey, loader.arguments if loader else "")
     if system.has(CONVERSION_PLAN):
         yield finding(NOTE, "the root is being converted, which goes on at the next boot")
@@ -65,7 +65,9 @@ def conclude(survey: Survey, findings: list[Finding]) -> tuple[int, str, list[Fi
 
 def _describe(volume: Volume) -> str:
     text = f"{volume.name}: {volume.algorithms[0]} on {volume.place}"
-    if old := volume.header and volume.header.old_cipher_spec:
+    if volume.header and volume.header.cipher_spec == PLAINTEXT:
+        text += ", being decrypted"
+    elif old := volume.header and volume.header.old_cipher_spec:
         text += f", being converted from {'plaintext' if old == PLAINTEXT else old}"
     return text + (", opened by the initramfs" if volume.is_early else "")
 

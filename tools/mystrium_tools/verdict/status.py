@@ -58,6 +58,8 @@ def _unlisted(device: Device, is_listed: bool, status: Status) -> list[Volume]:
     with Disk(device.path) as disk:
         if found := stamp.find(disk):
             resume = _resume(str(device), ciphers.NONE.spec if found.kind == "volume" else None)
+            if found.kind != "volume":  # a decryption's last stamp is like an encryption's first
+                resume += "  # with the --to of the first run, if that had one"
             status.jobs.append(job(str(device), "stamped", resume))
             return [] if is_listed else [Volume("", device.path)]
         if is_listed or not (headers.is_luks1(disk) or headers.is_luks2(disk)):

@@ -65,13 +65,13 @@ def erase(boot_folder: Path, uuid: str | None, but: Path | None = None) -> None:
 
 def move(root: Device, boot_folder: Path, wanted: str | Path | None, user: User) -> Path:
     """The new backup is flushed before any old one is touched. Return its path."""
-    default = Backups(default_folder(root))
+    default, begun_in = Backups(default_folder(root)), Backups(boot_folder / plans.FOLDER)
     try:
-        path = (Backups(Path(wanted)) if wanted else default).save(root.path)
+        path = (Backups(Path(wanted)) if wanted else default).save(root.path, user, begun_in)
     except Failure as error:
         if not wanted:
             raise
         user.say(f"The header's backup goes to {default.folder} instead: {error}")
-        path = default.save(root.path)
+        path = default.save(root.path, user, begun_in)
     erase(boot_folder, path.stem, but=path)
     return path

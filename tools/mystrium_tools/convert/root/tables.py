@@ -43,5 +43,8 @@ def fstab_with_option(text: str, option: str) -> str:
     """For the root."""
     for mount in fstab.parse(text):
         if mount.target == "/" and option not in mount.options:
-            text = _with_field(text, mount.line, 3, ",".join((*mount.options, option)))
+            fields = text.split("\n")[mount.line - 1].split()
+            last = min(len(fields) - 1, 3)  # the type and the options may be left out
+            rest = [fields[1], mount.type, ",".join((*mount.options, option))][last - 1 :]
+            text = _with_field(text, mount.line, last, " ".join(rest))
     return text
