@@ -115,6 +115,7 @@ def test_an_import_that_does_is_found(tmp_path, line):
         (r"subprocess\.(run|Popen|call|check_)|os\.(system|popen|exec|spawn)", "base/programs.py"),
         (r"-plain64\b", "ciphers.py"),
         (r"ctypes\.CDLL\(.libcryptsetup", "luks/library.py"),
+        (r"\bTang\b|clevis-initramfs", "keys/tang.py"),
         (r"\.has_program\(.cryptsetup", "verdict/images.py"),
     ],
 )

@@ -72,6 +72,11 @@ def test_a_tang_server(root):
     root.expect_silence()
 
 
+@pytest.mark.parametrize("tokens, needed", [([], False), ([STICK], False), ([STICK, TANG], True)])
+def test_only_a_key_from_a_server_needs_the_network(root, tokens, needed):
+    assert keys.need_network(System(root.root), keys.Unlocking(None, tokens)) == needed
+
+
 def test_dracut_must_be_told_to_start_the_network(root):
     add_token(root, TANG)
     root.write("usr/share/initramfs-tools/hooks/clevis")

@@ -135,7 +135,7 @@ class New(Builder):
     "keys": """from ..base.findings import FAIL, finding
 from .source import KeySource
 class New(KeySource):
-    priority = 1
+    priority, name, where_help = 1, "new", "the new place"
     image_faults = lambda self, volume, image, arguments: [finding(FAIL, "lacks the new source")]
 """,
 }
@@ -151,3 +151,5 @@ def test_a_new_loader_builder_or_source_of_keys_is_one_file(system, tmp_path):
         command, capture_output=True, text=True, env={"PATH": os.defpath}
     ).stdout
     assert all(text in report for text in ("new loader loads", "the-new-builder", "new source"))
+    usage = subprocess.check_output([command[0], "key", "add", "--help"], text=True)
+    assert "new: the new place" in " ".join(usage.split())

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from .. import clearing
+from .. import clearing, keys
 from ..base import files, process
 from ..base.findings import FAIL, UNKNOWN, Finding, has
 from ..base.user import User
@@ -19,7 +19,6 @@ from ..dkms import boot_images, switches
 from ..host.block import LIVE, Device
 from ..host.system import System
 from ..image import settings as image_settings
-from ..keys.tang import Tang
 from ..verdict import standby, volumes
 
 MOTD = Path("/run/motd.d/mystrium")
@@ -74,8 +73,8 @@ def warn(findings: Iterable[Finding]) -> int:
 def needs_network(system: System, names: list[str]) -> bool:
     """For an image that opens these volumes, or converts the root."""
     early = (volume for volume in volumes.survey(system).volumes if volume.name in names)
-    has_tang = any(Tang(system).gives_key(volume.unlocking(volume.entry)) for volume in early)
-    return has_tang or (plans.PATH.exists() and plans.load().needs_network)
+    for_keys = any(keys.need_network(system, volume.unlocking(volume.entry)) for volume in early)
+    return for_keys or (plans.PATH.exists() and plans.load().needs_network)
 
 
 def announce_standby() -> int:

@@ -22,19 +22,16 @@ from ..host.system import System
 from ..luks import info
 from . import add_key_files
 
-WHERE = """\
-usb: the stick's partition, or where it is mounted
-tang: http://HOST[:PORT][#THUMBPRINT]
-ssh: a file with public keys"""
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     texts = {"add": "add a key", "list": "show each way in", "remove": "remove keys of one kind"}
     add, _, remove = parsers = [actions.add_parser(n, help=t) for n, t in texts.items()]
+    sources = keys.by_name(System())
     for action in add, remove:
-        action.add_argument("kind", type=str.lower, choices=keys.by_name(System()))
-    add.add_argument("where", metavar="WHERE", help=WHERE)
+        action.add_argument("kind", type=str.lower, choices=sources)
+    forms = (f"{name}: {source.where_help}" for name, source in sources.items())
+    add.add_argument("where", metavar="WHERE", help="\n".join(forms))
     add_key_files(add, "a passphrase of the volume, instead of being asked")
     remove.add_argument(
         "which", nargs="?", default="", metavar="TEXT", help="only those listed with it"

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from .. import keys
 from ..base import programs
 from ..base.errors import Failure
 from ..host import dpkg
@@ -23,7 +24,6 @@ PACKAGES = (
     *("cryptsetup-initramfs", "dkms", "gcc", "make", "pkgconf", "python3", "xz-utils"),
     *("libcryptsetup-dev", "libfuse3-dev", "libjson-c-dev", "libssl-dev"),
 )
-FOR_KEYS = {"ssh": "dropbear-initramfs", "tang": "clevis-initramfs"}
 SOURCE = "source.tar.xz"
 
 
@@ -87,7 +87,8 @@ def _run(system: System, what: str, script: str, *arguments: str) -> None:
 
 
 def install_packages(system: System, key_sources: list[str]) -> None:
-    wanted = *PACKAGES, *filter(None, map(FOR_KEYS.get, key_sources))
+    for_keys = (keys.by_name(system)[name].debian_package for name in key_sources)
+    wanted = *PACKAGES, *filter(None, for_keys)
     if missing := [name for name in wanted if name not in dpkg.installed(system)]:
         script = 'apt-get update; apt-get install -y --no-install-recommends "$@"; apt-get clean'
         _run(system, f"install {' '.join(missing)}", script, *missing)

@@ -18,7 +18,6 @@ from ..host.initramfs import Initramfs
 from ..host.system import System
 from ..host.tree import edit, shell_settings
 from ..keys import Unlocking
-from ..keys.tang import Tang
 from ..loaders import Boot
 from ..loaders.loader import packaged_kernels
 from ..luks.metadata import Json
@@ -65,7 +64,7 @@ def for_first_boot(
         options=options,
         swap_uuids=[],
         key_fields=str(fields),
-        needs_network=Tang(system).gives_key(volume),
+        needs_network=keys.need_network(system, volume),
         image_disk_id=parts.disk_id,
     )
     plan.save(system.path(CONVERSION_PLAN))

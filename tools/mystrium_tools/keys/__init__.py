@@ -41,6 +41,10 @@ def opens_unasked(system: System, volume: Unlocking) -> bool:
     return any(source.gives_key(volume) for source in sources(system))
 
 
+def need_network(system: System, volume: Unlocking) -> bool:
+    return any(source.needs_network and source.gives_key(volume) for source in sources(system))
+
+
 def prompts(system: System, arguments: str, trusts_console: bool) -> list[str]:
     return list(filter(None, (s.prompt(arguments, trusts_console) for s in sources(system))))
 

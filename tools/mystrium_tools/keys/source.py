@@ -39,6 +39,9 @@ class KeySource:
     name: ClassVar[str] = ""  # if `mystrium key` can add it, with the second group of methods
     token_type: ClassVar[str] = ""  # if it gives a key of its own
     way_to_answer: ClassVar[str] = ""  # if it lets someone type the passphrase instead
+    where_help: ClassVar[str] = ""  # what the user gives to new_keys()
+    debian_package: ClassVar[str] = ""  # that puts it into an image of initramfs-tools
+    needs_network: ClassVar[bool] = False  # to give its key
 
     system: System
 

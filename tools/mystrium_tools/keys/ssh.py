@@ -33,6 +33,7 @@ NONE_WANTED = "# `mystrium key remove` took the last key: ssh is not meant to un
 class Ssh(KeySource):
     priority, name, image_files = 20, "ssh", ("authorized_keys",)
     way_to_answer = "over ssh: log in as root by cable, not Wi-Fi, and run cryptroot-unlock"
+    where_help, debian_package = "a file with public keys", "dropbear-initramfs"
 
     def prompt(self, arguments: str, trusts_console: bool) -> str | None:
         return self.way_to_answer if self._authorized() else None
@@ -50,7 +51,7 @@ class Ssh(KeySource):
         if not (builder := builders.find(self.system)).copies_crypttab:
             raise Failure(f"dropbear does not run in an image of {builder.name}: use usb or tang")
         if not self.system.has(HOOK):
-            raise Failure("ssh needs dropbear. First: sudo apt install dropbear-initramfs")
+            raise Failure(f"ssh needs dropbear. First: sudo apt install {self.debian_package}")
         for fault in self.cable_faults(volume):
             raise Failure(f"{fault.text}: plug one in")
         if not Path(where).exists():

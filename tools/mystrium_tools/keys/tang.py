@@ -34,6 +34,8 @@ AGENT = "/usr/lib/systemd/system/clevis-luks-askpass.path"  # of clevis-systemd
 
 class Tang(KeySource):
     priority, name, token_type = 60, "tang", "clevis"
+    where_help = "http://HOST[:PORT][#THUMBPRINT]"
+    debian_package, needs_network = "clevis-initramfs", True
 
     def gives_key(self, volume: Unlocking) -> bool:
         return bool(self.enrolled(volume))
@@ -48,7 +50,7 @@ class Tang(KeySource):
 
     def new_keys(self, where: str, volume: Unlocking) -> list[NewKey]:
         if not (place := PLACE.fullmatch(where)):
-            raise Failure(f"{where} is no tang server: write http://HOST[:PORT][#THUMBPRINT]")
+            raise Failure(f"{where} is no tang server: write {self.where_help}")
         (url, thumbprint), secret = place.groups(), secrets.token_hex(32)
         for fault in self._system_faults(volume):
             raise Failure("\n".join((f"tang cannot unlock the volume: {fault.text}", *fault.fixes)))

@@ -28,6 +28,7 @@ FILE_SYSTEMS = ("vfat", "ext2", "ext3", "ext4")  # passdev knows no exFAT
 
 class UsbStick(KeySource):
     priority, name, token_type = 50, "usb", "mystrium-usb"
+    where_help = "the stick's partition, or where it is mounted"
 
     def gives_key(self, volume: Unlocking) -> bool:
         return any(self._is_named(token, volume) for token in self.enrolled(volume))

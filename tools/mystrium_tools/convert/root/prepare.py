@@ -15,7 +15,6 @@ from ...host.hardware import Hardware
 from ...host.system import System
 from ...host.tree import read_bytes
 from ...keys import Unlocking
-from ...keys.tang import Tang
 from ...loaders import Loader
 from ...luks import draft, keyslots
 from ...luks import metadata as md
@@ -146,7 +145,7 @@ def make_plan(current: VolumeState, request: Request, boot: fstab.Mount, volume:
         swap_uuids=swap.plain_uuids(),
         key_fields=str(fields),
         unlocks=_unlocks(request),
-        needs_network=Tang(system).gives_key(volume),
+        needs_network=keys.need_network(system, volume),
     )
 
 
