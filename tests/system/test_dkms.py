@@ -122,7 +122,7 @@ def make_install_brings_a_module_back_with_dracut(system):
 def a_module_that_a_volume_needs_is_not_left_out(system):
     system.output("echo sealed /dev/vda none plain,cipher=gimli-random >>/etc/crypttab")
     process = system.run("make -C /root/tree install CONFIG_CRYPTO_GIMLI=n")
-    assert process.returncode and "the volume sealed uses gimli-random" in process.stdout
+    assert process.returncode and "the volume sealed needs gimli-random" in process.stdout
     assert "GIMLI" not in (system.root / "etc/mystrium.conf").read_text()
     assert_modules(system, "6.1", ESSENTIAL | {"gimli"})
 
