@@ -26,8 +26,9 @@ SCRIPT = r"""
         cryptsetup status new | grep xymmer-mystrium-plain64
     }
 
-    old=$(loop 128M btrfs); mkfs.btrfs -q $old; mount $old old; cp file old
-    refuse $old btrfs; follow $(loop 144M spare)
+    # btrfs replace needs unallocated room, which a tiny file system can lack.
+    old=$(loop 1G btrfs); mkfs.btrfs -q $old; mount $old old; cp file old
+    refuse $old btrfs; follow $(loop 1040M spare)
     umount old; losetup -d $old; mount /dev/mapper/new old; cmp file old/file
     umount old; cryptsetup close new
 
