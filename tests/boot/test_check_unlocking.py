@@ -11,7 +11,9 @@ from made_up import LINE, MODULES, NEW, OLD, cpio
 from common.host import pipe
 from mystrium_tools import keys
 from mystrium_tools.base.errors import Failure
+from mystrium_tools.host import crypttab
 from mystrium_tools.host.system import System
+from mystrium_tools.image import guest
 from mystrium_tools.keys import tang
 
 SETTINGS = {"clevis": {"pin": "tang", "tang": {"url": "http://tang.test", "adv": {"keys": []}}}}
@@ -72,9 +74,20 @@ def test_a_tang_server(root):
     root.expect_silence()
 
 
-@pytest.mark.parametrize("tokens, needed", [([], False), ([STICK], False), ([STICK, TANG], True)])
+@pytest.mark.parametrize("tokens, needed", [([STICK], False), ([STICK, TANG], True)])
 def test_only_a_key_from_a_server_needs_the_network(root, tokens, needed):
-    assert keys.need_network(System(root.root), keys.Unlocking(None, tokens)) == needed
+    (entry,) = crypttab.read(root.write("etc/crypttab", WITH_SCRIPT))
+    system, volume = System(root.root), keys.Unlocking(entry, tokens)
+    assert keys.opens_unasked(system, volume)
+    assert keys.need_network(system, volume) == needed
+
+
+def test_an_image_gets_the_packages_of_its_keys(root, monkeypatch):
+    asked = []
+    monkeypatch.setattr(guest.dpkg, "installed", lambda system: guest.PACKAGES)
+    monkeypatch.setattr(guest, "_run", lambda system, what, script, *names: asked.extend(names))
+    guest.install_packages(System(root.root), ["usb", "ssh", "tang"])
+    assert asked == ["dropbear-initramfs", "clevis-initramfs"]
 
 
 def test_dracut_must_be_told_to_start_the_network(root):
